@@ -1,0 +1,77 @@
+"""Graphs to measure on, as symmetric scipy matrices whose values are edge lengths."""
+
+import numpy as np
+import scipy.io
+from scipy import sparse, spatial
+from scipy.sparse import csgraph
+
+from benchmarks.common import ROOT
+
+PUBLIC = ROOT.parent / "shared/data/graphs"
+
+
+def _largest_component(first, second, lengths=None):
+    size = max(first.max(), second.max()) + 1
+    keep = np.unique(
+        np.minimum(first, second) * np.int64(size) + np.maximum(first, second), return_index=True
+    )[1]
+    keep = keep[first[keep] != second[keep]]
+    values = np.ones(len(keep)) if lengths is None else lengths[keep]
+    matrix = sparse.csr_array((values, (first[keep].astype("i4"), second[keep].astype("i4"))), (size, size))
+    labels = csgraph.connected_components(matrix, directed=False)[1]
+    members = np.flatnonzero(labels == np.bincount(labels).argmax())
+    return (matrix + matrix.T)[members][:, members].tocsr()
+
+
+def public(name):
+    """The largest component of a SuiteSparse or SNAP graph, with unit lengths."""
+    (path,) = PUBLIC.glob(f"{name}.*.gz")
+    if ".mtx" in path.name:
+        return _largest_component(*scipy.io.mmread(path, spmatrix=False).coords)
+    return _largest_component(*np.loadtxt(path, dtype=int).T)
+
+
+def _triangulation(size, seed):
+    points = np.random.default_rng(seed).random((size, 2)) * [2, 1]
+    triangles = spatial.Delaunay(points).simplices
+    first, second = triangles.ravel(), np.roll(triangles, 1, axis=1).ravel()
+    lengths = np.linalg.norm(points[first] - points[second], axis=1) * np.sqrt(size / 2)
+    short = lengths < 4  # hull edges would be short cuts
+    return first[short], second[short], lengths[short]
+
+
+def mesh(size, lengths=False, seed=0):
+    first, second, values = _triangulation(size, seed)
+    return _largest_component(first, second, values if lengths else None)
+
+
+def roads(size, lengths=False, seed=0):
+    """A spanning tree of random points, and a few more edges."""
+    matrix = sparse.triu(mesh(size, True, seed)).tocsr()
+    extra = matrix.copy()
+    extra.data *= np.random.default_rng(seed).random(extra.nnz) < 0.1
+    edges = sparse.coo_array(csgraph.minimum_spanning_tree(matrix).maximum(extra))
+    return _largest_component(*edges.coords, edges.data if lengths else None)
+
+
+def _random_lengths(first, second, lengths, rng):
+    return _largest_component(first, second, rng.uniform(0.5, 2, len(first)) if lengths else None)
+
+
+def tree(size, lengths=False, seed=0):
+    rng, children = np.random.default_rng(seed), np.arange(1, size)
+    return _random_lengths(children, rng.integers(children), lengths, rng)
+
+
+def small_world(size, lengths=False, seed=0):
+    """Watts and Strogatz's ring: six neighbours each, 3% of the edges rewired."""
+    rng, first = np.random.default_rng(seed), np.repeat(np.arange(size), 3)
+    second = (first + np.tile([1, 2, 3], size)) % size
+    second = np.where(rng.random(len(first)) < 0.03, rng.integers(size, size=len(first)), second)
+    return _random_lengths(first, second, lengths, rng)
+
+
+def scale_free(size, lengths=False, seed=0):
+    """Each vertex joins two earlier ones, with the odds that preferential attachment gives on average."""
+    rng, first = np.random.default_rng(seed), np.repeat(np.arange(1, size), 2)
+    return _random_lengths(first, (first * rng.random(len(first)) ** 2).astype(int), lengths, rng)

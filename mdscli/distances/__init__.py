@@ -1,0 +1,1 @@
+"""Everything that turns an input into target distances."""

@@ -1,0 +1,1 @@
+"""What the hardware offers: compiled kernels, vectors, threads and memory."""

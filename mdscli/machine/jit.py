@@ -1,0 +1,98 @@
+"""Compile kernels with numba, and keep them in a per-user cache.
+
+numba's own cache goes stale when a callee in another file changes, fails where nothing is writable,
+and can mix up signatures when processes race on its index. Here each compiled kernel is one file,
+named by a hash of all that it depends on.
+"""
+
+import hashlib
+import logging
+import os
+import pickle
+import re
+import sys
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+import platformdirs
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
+from numba.core.serialize import dumps
+
+ROOT = Path(__file__).parents[2]
+log = logging.getLogger("mdscli")
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """A compiled function that Python calls. It releases the GIL and keeps IEEE arithmetic."""
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled._cache = _KernelCache(function)
+    return compiled
+
+
+def inline(function: Callable[..., Any]) -> Any:
+    """A compiled function that only kernels call. It allocates nothing, so it counts no references."""
+    wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return numba.njit(forceinline=True, error_model="numpy", _nrt=False, **wrappers)(function)
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("MDSCLI_CACHE") or platformdirs.user_cache_path("mdscli"))
+
+
+@cache
+def _source(module: str) -> str:
+    path = ROOT / f"{module.replace('.', '/')}.py"
+    return path.read_text("utf-8") if path.is_file() else ""
+
+
+@cache
+def _sources_behind(module: str) -> tuple[str, ...]:
+    """The source of a module and of every module of ours that it imports, directly or not."""
+    modules = [module]
+    for name in modules:
+        for parent, names in re.findall(r"^from (mdscli\S*) import (\([^)]*|.*)", _source(name), re.M):
+            imported = [parent, *(f"{parent}.{child}" for child in re.findall(r"\w+", names))]
+            modules += [each for each in imported if each not in modules and _source(each)]
+    return tuple(map(_source, modules))
+
+
+@cache
+def _announce_compilation() -> None:
+    log.info("compiling for this processor; later runs start at once")
+
+
+class _KernelCache(NullCache):
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+
+    def _path(self, signature: Any, context: Any) -> Path:
+        machine = context.codegen().magic_tuple(), numba.__version__, sys.version
+        key = repr((signature, machine, _sources_behind(self.function.__module__)))
+        return cache_folder() / f"{self.function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:32]}"
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            state = pickle.loads(self._path(signature, context).read_bytes())
+        except (OSError, EOFError, pickle.UnpicklingError):
+            _announce_compilation()
+            return None
+        # Finished machine code needs only the runtime. Loading the whole compiler costs 0.3 s.
+        rtsys.initialize(context)
+        return CompileResult._rebuild(context, *state)
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        path = self._path(signature, result.target_context)
+        draft = path.with_suffix(f".{uuid.uuid4().hex}")
+        with suppress(OSError):  # with nowhere to write, every run compiles
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            draft.write_bytes(dumps(result._reduce()))
+            draft.replace(path)
+        with suppress(OSError):
+            draft.unlink()

@@ -1,0 +1,1 @@
+"""Everything that turns target distances into coordinates."""
