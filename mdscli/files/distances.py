@@ -1,0 +1,123 @@
+"""From a square of numbers to a distance table: symmetric, with a zero diagonal and nothing negative."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mdscli.data import Array, DistanceTable
+from mdscli.errors import DataError
+from mdscli.files.ids import quoted, require_distinct
+from mdscli.machine.resources import require_memory
+from mdscli.options.reading import ReadOptions
+
+TILE = 256  # a tile and its mirror image fit in the cache
+ROUNDING = 1e-6  # of a value: differences below this are not real
+
+
+def reserve_table(name: str, count: int) -> None:
+    require_memory(8 * count**2, f"{name}: a table of {count:,} items", "give them as a graph or as points")
+
+
+def _tiles(count: int) -> Iterator[tuple[slice, slice]]:
+    for top in range(0, count, TILE):
+        for left in range(top, count, TILE):
+            yield slice(top, top + TILE), slice(left, left + TILE)
+
+
+def _largest(values: Array) -> float:
+    return float(np.max(values, initial=0, where=np.isfinite(values)))
+
+
+def _converted(table: Array, how: str) -> Array:
+    np.fill_diagonal(table, np.nan)
+    with np.errstate(all="ignore"):
+        if how == "reciprocal":
+            return np.divide(1, table, out=table)
+        top = np.fmax.reduce(table, None) + np.fmin.reduce(table, None) if how == "reverse" else 1
+        np.subtract(top, table, out=table)
+        return np.sqrt(table, out=table, where=table > 0) if how == "correlation" else table
+
+
+def _check_diagonal(table: Array, ids: Array, options: ReadOptions, name: str, noise: float) -> None:
+    diagonal = table.diagonal()
+    if not (real := np.abs(diagonal) > noise).any():
+        return
+    at = int(real.argmax())
+    where = f"{name}: {quoted(ids[at])} is at {diagonal[at]:g} from itself, not 0"
+    if np.mean(diagonal >= np.fmax.reduce(table, axis=1)) > 0.5:
+        raise DataError(f"{where}, so these look like similarities; convert them with --similarities")
+    if not options.symmetrize:
+        raise DataError(
+            f"{where}; --symmetrize zeroes the diagonal,"
+            " and --input-format points or edges reads other tables"
+        )
+
+
+def _has_one_side(table: Array) -> bool:
+    """Whether a triangle was saved with zeros in place of its mirror image."""
+    return len(table) > 2 and any(
+        not any(np.nan_to_num(row[at + 1 :]).any() for at, row in enumerate(side))
+        for side in (table, table.T)
+    )
+
+
+def to_distances(
+    table: Array, ids: Array, options: ReadOptions, name: str, form: str, *, owned: bool
+) -> DistanceTable:
+    """`table` is changed only if `owned`, and copied only if it must change."""
+    require_distinct(ids, name)
+    one_sided = _has_one_side(table)
+    if options.similarities or one_sided or table.diagonal().any() or not table.flags.c_contiguous:
+        table, owned = np.array(table, order="C", copy=None if owned else True), True
+    if one_sided:
+        for rows, columns in _tiles(len(table)):
+            upper, lower = table[rows, columns], table[columns, rows].T
+            both = np.where((upper == 0) | np.isnan(upper) & (lower != 0), lower, upper)
+            table[rows, columns] = both = np.where(np.isnan(both) & (lower == 0), upper, both)
+            table[columns, rows] = both.T
+    if options.similarities:
+        table, form = (
+            _converted(table, options.similarities),
+            f"{form}, from similarities ({options.similarities})",
+        )
+    noise = ROUNDING * _largest(table[:: len(table) // 8 + 1])
+    _check_diagonal(table, ids, options, name, noise)
+    if owned:
+        np.fill_diagonal(table, 0)
+    for rows, columns in _tiles(len(table)):
+        upper, lower = table[rows, columns], table[columns, rows].T
+        if np.array_equal(upper, lower) and upper.min() >= 0 and upper.max() < np.inf:
+            continue
+        both = _reconciled(upper, lower, ids[rows], ids[columns], options, name, noise * ROUNDING)
+        if not owned:
+            table, owned = table.copy(), True
+        table[rows, columns], table[columns, rows] = both, both.T
+    return DistanceTable(
+        ids=ids, distances=table, name=name, reading=form + ", symmetrized" * options.symmetrize
+    )
+
+
+def _reconciled(
+    upper: Array, lower: Array, rows: Array, columns: Array, options: ReadOptions, name: str, noise: float
+) -> Array:
+    def pair(faults: Array) -> tuple[tuple[int, int], str]:
+        row, column = np.argwhere(faults)[0]
+        return (row, column), f"{quoted(rows[row])} and {quoted(columns[column])}"
+
+    low, high = np.fmin(upper, lower), np.fmax(upper, lower)
+    if (low < -noise).any():
+        at, items = pair(low < -noise)
+        mend = "choose another conversion" if options.similarities else "correct it, or give --similarities"
+        raise DataError(f"{name}: the distance between {items} is negative ({low[at]:g}); {mend}")
+    if (high == np.inf).any():
+        raise DataError(
+            f"{name}: the distance between {pair(high == np.inf)[1]} is infinite; leave the cell empty"
+        )
+    gap = high - low
+    if not options.symmetrize and (real := gap > ROUNDING * high + noise).any():
+        at, items = pair(real)
+        raise DataError(
+            f"{name}: the table is not symmetric: {items} are {upper[at]:.9g} apart one way"
+            f" and {lower[at]:.9g} the other; --symmetrize averages the two"
+        )
+    return np.maximum(low + gap / 2, 0)

@@ -1,0 +1,117 @@
+"""Graphviz's DOT: read through pydot, and written with positions for `neato -n2`."""
+
+import io
+import re
+from contextlib import redirect_stdout
+from itertools import product
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from mdscli.data import Graph, Input, Layout
+from mdscli.files.graphs import from_attributes
+from mdscli.files.ids import as_ids, match_rows
+from mdscli.files.source import Source
+from mdscli.options.reading import ReadOptions
+
+NAMES = ("dot", "gv")
+SUFFIXES = (".dot", ".gv")
+HAS_COLUMNS = True
+MOST_BYTES = 1_000_000  # pydot parses some tens of kilobytes a second
+LABELLED = 300  # points: more are drawn as dots
+_OPENING = re.compile(
+    rb'(?:\xef\xbb\xbf)?(?:\s|/\*.*?\*/|(?://|#)[^\n]*\n)*+(?:strict\s+)?(?:di)?graph\b\s*(?:"[^"]*"|[^\s{,;]+)?\s*\{(?![\'}]\S*:)',
+    re.S | re.I,
+)
+_PORTLESS = re.compile(r'"((?:[^"\\]|\\.)*)"|<(.*)>$|([^:]*)', re.S)
+
+
+def recognises(source: Source) -> bool:
+    return source.suffix in SUFFIXES or bool(_OPENING.match(source.start))
+
+
+def _unquoted(name: Any) -> str:
+    found = _PORTLESS.match(str(name))
+    return found[found.lastindex or 0].replace('\\"', '"').replace("\\\\", "\\") if found else ""
+
+
+def _collect(graph: Any, defaults: dict[str, Any], edges: list[Any]) -> dict[str, None]:
+    """The vertices of a graph or subgraph, in order. Its edges go to `edges`."""
+    vertices: dict[str, None] = {}
+    statements = [
+        (each["sequence"] or 0, kind, each)
+        for kind in ("nodes", "edges", "subgraphs")
+        for group in graph[kind].values()
+        for each in group
+    ]
+    for _, kind, each in sorted(statements, key=lambda statement: statement[0]):
+        if kind == "subgraphs":
+            vertices |= _collect(each, defaults, edges)
+        elif kind == "edges":
+            sides = [
+                _collect(end, defaults, edges) if isinstance(end, dict) else {_unquoted(end): None}
+                for end in each["points"]
+            ]
+            edges += [(*pair, {**defaults, **each["attributes"]}) for pair in product(*sides)]
+            vertices |= sides[0] | sides[1]
+        elif each["name"] == "edge":
+            defaults = {**defaults, **each["attributes"]}
+        elif each["name"] not in ("node", "graph"):
+            vertices[_unquoted(each["name"])] = None
+    return vertices
+
+
+def read(source: Source, options: ReadOptions) -> Input:
+    try:
+        import pydot
+    except ImportError:
+        raise source.error("reading DOT needs pydot; run: pip install 'mdscli[formats]'") from None
+    text = source.text()
+    if len(text) > MOST_BYTES:
+        raise source.error(
+            f"DOT is read up to {MOST_BYTES // 10**6} MB; convert it to GML with Graphviz's gv2gml"
+        )
+    try:
+        with redirect_stdout(io.StringIO()) as complaint:
+            graphs = pydot.graph_from_dot_data(text.decode())
+    except (RecursionError, pydot.Error):
+        graphs = None
+    if not graphs or len(graphs) > 1:
+        cause = "it holds several graphs" if graphs else complaint.getvalue().strip().rpartition("\n")[2]
+        raise source.error(f"not one graph in the DOT language: {cause[:200]}")
+    edges: list[Any] = []
+    position = {name: at for at, name in enumerate(_collect(graphs[0].obj_dict, {}, edges))}
+    ends = np.array([(position[tail], position[head]) for tail, head, _ in edges])
+    keys = dict.fromkeys(key for edge in edges for key in edge[2])
+    # Graphviz takes `len` and `weight` to be 1 where they are not given.
+    attributes = {
+        key: [_unquoted(edge[2].get(key, "1" * (key in ("len", "weight")))) for edge in edges] for key in keys
+    }
+    return from_attributes(as_ids(position), ends, attributes, options, source.name, "DOT graph")
+
+
+def _quoted(label: str) -> str:
+    return '"' + label.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def write_layout(layout: Layout, file: BinaryIO) -> None:
+    count = len(layout)
+    edges = np.empty((0, 2), int)
+    if isinstance(layout.input, Graph):
+        edges = match_rows(layout.input.ids, layout)[layout.input.edges]
+    points = np.column_stack([layout.coordinates, np.zeros(count)])[:, :2]
+    points = points - points.min(axis=0)
+    side = np.clip(70 * np.sqrt(count), 200, 1200 if count <= LABELLED else 1000)  # in points
+    points *= side / (points.max() or 1)
+    style = "shape=plain, fontname=Helvetica, fontsize=11, style=filled, fillcolor=white"
+    if count > LABELLED:
+        style = f'shape=point, width={max(1.5 / np.sqrt(count), 0.01):.3f}, color="#0072b2"'
+    file.write(f"graph {{\n  outputorder=edgesfirst\n  node [{style}]\n".encode())
+    file.write(f"  edge [color=gray55, penwidth={np.clip(40 / np.sqrt(count), 0.1, 1):.2f}]\n".encode())
+    labels = list(map(str, layout.ids.tolist()))
+    names = list(map(_quoted, labels))
+    for label, name, (x, y) in zip(labels, names, points.tolist(), strict=True):
+        shown = f", label={_quoted(label.replace('&', '&amp;'))}" if re.search(r"[&\\]|^%", label) else ""
+        file.write(f'  {name} [pos="{x:.3f},{y:.3f}"{shown}]\n'.encode())
+    file.writelines(f"  {names[tail]} -- {names[head]}\n".encode() for tail, head in edges.tolist())
+    file.write(b"}\n")

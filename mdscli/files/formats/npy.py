@@ -1,0 +1,37 @@
+"""numpy's `.npy`: square or condensed distances, points, edges or a layout."""
+
+import math
+import os
+import tokenize
+
+import numpy as np
+
+from mdscli.files.matrices import Matrix, from_array
+from mdscli.files.source import Source
+from mdscli.options.reading import ReadOptions
+
+NAMES = ("npy",)
+
+
+def recognises(source: Source) -> bool:
+    return source.start.startswith(b"\x93NUMPY")
+
+
+def read(source: Source, options: ReadOptions) -> Matrix:
+    with source.seekable() as file:
+        try:
+            old = np.lib.format.read_magic(file) == (1, 0)
+            read_header = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
+            shape, _, dtype = read_header(file)
+            missing = file.tell() + math.prod(shape) * dtype.itemsize - file.seek(0, os.SEEK_END)
+        except (ValueError, SyntaxError, TypeError, tokenize.TokenError) as error:
+            raise source.error(f"the .npy header is damaged ({error})") from None
+        if dtype.kind not in "biuf" or min(shape, default=0) < 0:
+            raise source.error(f"expected an array of real numbers, not of {dtype} and shape {shape}")
+        if missing > 0:
+            raise source.error(
+                f"it is cut short: {missing:,} bytes of its array of shape {shape} are missing"
+            )
+        source.reserve(math.prod(shape) * (dtype.itemsize + 8 * (dtype != np.float64)))
+        file.seek(0)
+        return from_array(np.load(file, allow_pickle=False), source.name, owned=True)

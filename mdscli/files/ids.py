@@ -1,0 +1,99 @@
+"""Labels: keeping them as typed, numbering them, and matching the rows of two files."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from mdscli.data import Array, Items
+from mdscli.errors import DataError
+from mdscli.files.spelling import restored
+
+TEXT = np.dtypes.StringDType()
+_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+
+
+def as_ids(labels: Iterable[Any]) -> Array:
+    """Integers where writing them gives every label back, else text."""
+    texts = list(map(str, labels))
+    if all(map(_PLAIN_INTEGER.fullmatch, texts)):
+        return np.array(texts, np.int64)
+    return np.array(texts, TEXT)
+
+
+def numbered(count: int, first: int = 1) -> Array:
+    return np.arange(first, first + count)
+
+
+def factorize(keys: Array) -> tuple[Array, Array]:
+    """The distinct integers in order of appearance, and each key's position among them."""
+    flat = keys.ravel()
+    if len(flat) and flat.min() >= 0 and flat.max() < 4 * len(flat):
+        values, small = np.arange(flat.max() + 1), flat
+    else:
+        values, small = np.unique(flat, return_inverse=True)
+    first_seen = np.full(len(values), len(flat), np.uint32)
+    np.minimum.at(first_seen, small, np.arange(len(flat), dtype=np.uint32))
+    order = small[np.sort(first_seen[first_seen < len(flat)])]
+    position = np.empty(len(values), np.int32)
+    position[order] = np.arange(len(order))
+    return values[order], position[small].reshape(keys.shape)
+
+
+def factorize_text(labels: Sequence[str]) -> tuple[Array, Array]:
+    position = {label: index for index, label in enumerate(dict.fromkeys(labels))}
+    return as_ids(map(restored, position)), np.fromiter(
+        map(position.__getitem__, labels), np.int32, len(labels)
+    )
+
+
+def require_distinct(ids: Array, name: str) -> None:
+    if ids.dtype.kind == "T" and len(set(ids.tolist())) == len(ids):
+        return
+    ordered = np.sort(ids)
+    if len(repeats := ordered[1:][ordered[1:] == ordered[:-1]]):
+        raise DataError(f"{name}: the id {quoted(repeats[0])} is repeated; give each row its own")
+
+
+def quoted(label: Any) -> str:
+    """A user's text, short enough for a message."""
+    text = str(label)
+    return repr(text if len(text) <= 40 else text[:37] + "...")
+
+
+def _positions(ids: Array, among: Array) -> Array:
+    if ids.dtype.kind == "T" or among.dtype.kind == "T" or not len(among):
+        position = {label: index for index, label in enumerate(among.astype(TEXT).tolist())}
+        return np.array([position.get(label, -1) for label in ids.astype(TEXT).tolist()], np.int64)
+    order = np.argsort(among)
+    found = order[np.minimum(np.searchsorted(among[order], ids), len(among) - 1)]
+    return np.where(among[found] == ids, found, -1)
+
+
+def match_rows(ids: Array, other: Items, *, subset: bool = False) -> Array:
+    """The row of `other` for each id. With `subset`, `other` may lack ids, whose rows are given as -1."""
+    if not getattr(other, "has_ids", True):
+        if len(other) != len(ids):
+            raise DataError(
+                f"{other.name}: it has {len(other):,} rows and no ids, for {len(ids):,} items;"
+                " give it a row for each, or an id column"
+            )
+        return np.arange(len(ids))
+    if ids.dtype == other.ids.dtype and np.array_equal(ids, other.ids):
+        return np.arange(len(ids))
+    require_distinct(other.ids, other.name)
+    rows = _positions(ids, other.ids)
+    used = np.zeros(len(other), bool)
+    used[rows[rows >= 0]] = True
+    faults = [
+        f"the id {quoted(some[0])}{f' (and {len(some) - 1:,} more)' if len(some) > 1 else ''} {fault}"
+        for some, fault in (
+            (ids[:0] if subset else ids[rows < 0], "is missing"),
+            (other.ids[~used], "is extra"),
+        )
+        if len(some)
+    ]
+    if faults:
+        raise DataError(f"{other.name}: {', and '.join(faults)}; rows are matched by id")
+    return rows

@@ -1,0 +1,183 @@
+"""The readers that every command shares. A source is a path, "-" for stdin, or an object in memory."""
+
+import os
+import pkgutil
+from dataclasses import replace
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mdscli.data import Columns, DistanceTable, Graph, Input, Layout, PointTable
+from mdscli.errors import DataError, UsageError
+from mdscli.files import formats, objects
+from mdscli.files.formats import hdf5
+from mdscli.files.matrices import Matrix, interpret, to_points
+from mdscli.files.source import Source
+from mdscli.files.text import coordinates, tables
+from mdscli.files.text.sheet import Sheet
+from mdscli.files.write import layout_columns
+from mdscli.options.reading import MEANINGS, ReadOptions
+
+
+@cache
+def _formats() -> list[Any]:
+    return [
+        import_module(f"{formats.__name__}.{each.name}") for each in pkgutil.iter_modules(formats.__path__)
+    ]
+
+
+def _reading(options: ReadOptions | None, **changes: Any) -> ReadOptions:
+    """A command's options, cut down to those of reading."""
+    own = {name: getattr(options, name) for name in ReadOptions.__dataclass_fields__} if options else {}
+    return ReadOptions(**{**own, **changes})
+
+
+def open_source(source: Any, options: ReadOptions | None = None) -> Any:
+    """What the readers can read again and again, though it came from a pipe."""
+    if isinstance(source, str | os.PathLike):
+        return Source(source)
+    return objects.as_text(source, options or ReadOptions()) or source
+
+
+def _format_of(source: Source, options: ReadOptions) -> Any:
+    """A module of `formats`, or None for a plain table."""
+    if options.input_format in (None, *MEANINGS):
+        return next((each for each in _formats() if each.recognises(source)), None)
+    for each in _formats():
+        if options.input_format in each.NAMES:
+            return each
+    known = ", ".join([*MEANINGS, *(each.NAMES[0] for each in _formats() if each.NAMES)])
+    raise UsageError(f"--input-format must be one of {known}, not {options.input_format!r}")
+
+
+def _load(source: Any, options: ReadOptions) -> Input | Layout | Matrix:
+    if not isinstance(source, Source):
+        if options.input_format not in (None, *MEANINGS):
+            raise UsageError(f"--input-format must be one of {', '.join(MEANINGS)} for data in memory")
+        return objects.read(source, options)
+    module = _format_of(source, options)
+    if module is None:
+        return tables.read(source, options)
+    options.refuse("header", "delimiter", "decimal", because=f"to {source.name}, which is no plain table")
+    if not getattr(module, "HAS_COLUMNS", False):
+        options.refuse("columns", because=f"to {source.name}, which is no plain table")
+    return module.read(
+        source, options if options.input_format in MEANINGS else replace(options, input_format=None)
+    )
+
+
+def _read(source: Any, options: ReadOptions) -> Input | Layout:
+    found = _load(open_source(source, options), options)
+    if isinstance(found, Matrix):
+        found = interpret(
+            found, options if options.input_format in MEANINGS else replace(options, input_format=None)
+        )
+    if not len(found):
+        raise DataError(f"{found.name}: it has no vertices")
+    if isinstance(found, Layout) and options.input_format == "points":
+        return to_points(Matrix(found.coordinates, found.ids, name=found.name), options)
+    return found
+
+
+def _refuse_unused(found: Input | Layout, options: ReadOptions) -> None:
+    because = f"to {found.name} ({found.reading or 'already read'})"
+    if not isinstance(found, PointTable):
+        options.refuse("metric", because=f"{because}; it needs --input-format points")
+    if not isinstance(found, DistanceTable):
+        options.refuse("symmetrize", "similarities", because=because)
+    if not isinstance(found, Graph) and options.edge_values != "length":
+        options.refuse("edge_values", because=because)
+    kinds = {"points": PointTable, "distances": DistanceTable, "pairs": DistanceTable, "edges": Graph}
+    if not isinstance(found, kinds.get(options.input_format or "", object)):
+        options.refuse("input_format", because=because)
+
+
+def read_any(source: Any, options: ReadOptions | None = None) -> Input | Layout:
+    options = _reading(options)
+    found = _read(source, options)
+    _refuse_unused(found, options)
+    return found
+
+
+def read_input(source: Any, options: ReadOptions | None = None) -> Input:
+    options = _reading(options)
+    found = _read(source, options)
+    if isinstance(found, Layout):
+        if found.input is None:
+            raise DataError(
+                "{}: this looks like coordinates ({:,} rows of {:,}), not a graph or a square table;".format(
+                    found.name, *found.coordinates.shape
+                )
+                + " give --input-format points to fit their distances, or --input-format edges"
+            )
+        found = found.input
+    _refuse_unused(found, options)
+    return found
+
+
+def read_layout(source: Any) -> Layout:
+    found = _read(source, ReadOptions(input_format="layout"))
+    if not isinstance(found, Layout):
+        raise DataError(
+            f"{found.name}: a layout is expected, and this is an input ({found.reading}); lay it out first"
+        )
+    return found
+
+
+def read_matrix(source: Any, options: ReadOptions | None = None) -> Matrix:
+    """Any rectangular table of numbers."""
+    source, options = open_source(source), _reading(options, input_format="layout")
+    if isinstance(source, Source) and _format_of(source, options) is None:
+        return coordinates.read_matrix(Sheet(source, options), options)
+    found = _load(source, options)
+    if isinstance(found, Matrix):
+        return replace(found, values=np.asarray(found.values, float).reshape(len(found.values), -1))
+    if isinstance(found, Graph):
+        raise DataError(f"{found.name}: a table of numbers is expected, and this is a graph")
+    values = next(
+        getattr(found, name) for name in ("coordinates", "distances", "points") if hasattr(found, name)
+    )
+    return Matrix(
+        values, found.ids if getattr(found, "has_ids", True) else None, name=found.name, owned=False
+    )
+
+
+def read_tables(source: Any) -> dict[str, Columns]:
+    """Every table of an HDF5 file that `write_tables` wrote, or the one table of any other file."""
+    source = open_source(source)
+    if isinstance(source, Source) and hdf5.recognises(source) and hdf5.content(source) == "tables":
+        return hdf5.read_tables(source)
+    return {"table": read_columns(source)}
+
+
+def read_columns(source: Any) -> Columns:
+    """A table with a header. Columns of numbers become numbers, with NaN for empty cells."""
+    if isinstance(source, dict):
+        return {name: np.asarray(values) for name, values in source.items()}
+    source = open_source(source)
+    if isinstance(source, Source) and _format_of(source, ReadOptions()) is None:
+        return coordinates.read_columns(Sheet(source, ReadOptions()))
+    if isinstance(source, Source) and hdf5.recognises(source) and hdf5.content(source) == "tables":
+        return next(iter(hdf5.read_tables(source).values()), {})
+    return layout_columns(read_layout(source))
+
+
+def read_sources(source: Any, options: ReadOptions | None = None) -> dict[str, DistanceTable]:
+    """The tables of a long file `source,a,b,distance`, or one ordinary table under its file's name."""
+    options = _reading(options)
+    source = open_source(source, options)
+    if isinstance(source, Source) and options.columns and options.columns.count(",") == 3:
+        return tables.read_sources(source, options)
+    try:
+        found = read_input(source, options)
+    except tables.SeveralSources:
+        return tables.read_sources(source, options)
+    if not isinstance(found, DistanceTable):
+        raise DataError(
+            f"{found.name}: a table of distances is expected, not this ({found.reading});"
+            " give --input-format pairs for a list of distances, or --columns SOURCE,A,B,DISTANCE"
+        )
+    return {Path(found.name).name.partition(".")[0] or found.name: found}

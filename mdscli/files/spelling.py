@@ -1,0 +1,65 @@
+"""How numbers, gaps and labels are spelt in cells."""
+
+import math
+import re
+from typing import Any
+
+MISSING = {"", "na", "n/a", "nan", "null", "none", "-", "--", "–", "—", ".", "?", "#n/a", "<na>"}
+_DIGITS = (
+    r"[+\-−]?(?:\d+{mark}?\d*|{mark}\d+|[1-9]\d{{0,2}}(?:[{group}' \u00a0\u202f’]\d{{3}})+(?:{mark}\d*)?)"
+)
+_EXPONENT = r"(?:[ed][+\-−]?\d+)?|[+\-−]?inf(?:inity)?"
+_PATTERNS = {
+    mark: re.compile(_DIGITS.format(mark=re.escape(mark), group=group) + _EXPONENT, re.I | re.A)
+    for mark, group in (".,", ",.")
+}
+_TO_PLAIN = {
+    mark: str.maketrans(f"{mark}−dD", ".-ee", f"{group}' \u00a0\u202f’") for mark, group in (".,", ",.")
+}
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_PLAIN_NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.I | re.A)
+
+
+def is_missing(cell: str) -> bool:
+    return cell.lower() in MISSING
+
+
+def number(cell: str, mark: str) -> float | None:
+    """The cell's value where `mark` is the decimal mark, or None."""
+    if len(cell) < 400 and _PATTERNS[mark].fullmatch(cell):
+        return float(cell.translate(_TO_PLAIN[mark]))
+    return None
+
+
+def any_number(cell: str) -> float | None:
+    value = number(cell, ".")
+    return number(cell, ",") if value is None else value
+
+
+def is_number(cell: str) -> bool:
+    return len(cell) < 400 and bool(_PATTERNS["."].fullmatch(cell) or _PATTERNS[","].fullmatch(cell))
+
+
+def is_value(cell: str) -> bool:
+    """Whether a table of numbers could hold it."""
+    return is_number(cell) or is_missing(cell)
+
+
+def defused(label: str) -> str:
+    """A label that a spreadsheet would run as a formula gets a leading apostrophe."""
+    return "'" + label if _FORMULA.match(label) and not _PLAIN_NUMBER.fullmatch(label) else label
+
+
+def restored(label: str) -> str:
+    return label[1:] if label[:1] == "'" and _FORMULA.match(label) else label
+
+
+def for_json(value: Any) -> Any:
+    """Python's own types in place of numpy's, and None in place of what JSON has no number for."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(name): for_json(each) for name, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(for_json, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value

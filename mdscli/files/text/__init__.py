@@ -1,0 +1,1 @@
+"""Delimited text: edge lists, square tables and tables of coordinates."""

@@ -1,0 +1,140 @@
+"""A delimited text file: its first rows, to judge it by, and its columns.
+
+`csv` defines the reading. In a large file, pyarrow takes each later block that holds nothing unusual.
+"""
+
+import logging
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+
+from mdscli.data import Array
+from mdscli.errors import DataError
+from mdscli.files.ids import quoted
+from mdscli.files.source import Source
+from mdscli.files.spelling import is_missing, number
+from mdscli.files.text import dialect
+from mdscli.files.text.dialect import Row
+from mdscli.options.reading import ReadOptions
+
+log = logging.getLogger("mdscli")
+SMALL_BYTES = 600_000  # `csv` reads this much in the time that importing pyarrow takes
+_DICTIONARY = re.compile(rb"""([ ,;\t])\{((?:['"].*)?)\}[ \t]*(?=[\r\n]|\Z)""")
+_ENTRY = re.compile(rb"""['"]([\w ]{1,40})['"]: ?(?:np\.\w+\()?([-+.\de]+|inf|nan)\b""")
+
+
+class Sheet:
+    def __init__(self, source: Source, options: ReadOptions) -> None:
+        self.source, self.error = source, source.error
+        self.mark = {"point": ".", "comma": ",", None: ""}[options.decimal]
+        head = source.head
+        # networkx ends each line with a dictionary, whose numbers become columns here.
+        self.has_dictionaries = (
+            b"{" in head and bool(_DICTIONARY.search(head)) and b'"{' not in head and b'}"' not in head
+        )
+        entries = _ENTRY.findall(head) if self.has_dictionaries else []
+        self.keys: list[bytes] = list(dict.fromkeys(key for key, _ in entries))[:20]
+        plain = _DICTIONARY.sub(b"", head) if self.has_dictionaries else head
+        self.delimiter = (
+            dialect.named_delimiter(options.delimiter)
+            if options.delimiter
+            else dialect.find_delimiter(source, plain)
+        )
+        lines = [line for line in head.splitlines() if line.strip()[:1] not in b"#%"]
+        ended = self.delimiter != ";" and all(
+            line.rstrip().endswith(b";") for line in lines[len(lines) > 1 :]
+        )
+        self.ends_in_semicolons = ended
+        rows = list(self.parse(self._tidy(head)))
+        if not rows:
+            raise self.error("it holds no data, only comments and empty lines")
+        titles = dialect.count_titles(rows, self.delimiter)
+        if titles:
+            log.info("%s: skipping the title %s", source.name, quoted(" ".join(rows[0].cells)))
+        self.rows = rows[titles:]
+        self.complete = len(list(islice(source.blocks(), 2))) == 1
+        above = head.splitlines()[: self.rows[0].line - 1]
+        self.comments = [line.strip() for line in above if line.strip()[:1] in (b"#", b"%")]
+
+    def _tidy(self, block: bytes) -> bytes:
+        def as_cells(found: re.Match[bytes]) -> bytes:
+            values = dict(_ENTRY.findall(found[2]))
+            return b"".join(found[1] + values.get(key, b"NA") for key in self.keys)
+
+        if self.ends_in_semicolons:
+            block = re.sub(rb";[ \t]*(?=[\r\n]|\Z)", b"", block)
+        return _DICTIONARY.sub(as_cells if self.keys else b"", block) if self.has_dictionaries else block
+
+    def parse(self, block: bytes, lines_before: int = 0) -> Iterator[Row]:
+        return dialect.parse(self.source, block, self.delimiter, lines_before)
+
+    def commented_header(self) -> list[str] | None:
+        """The last comment above the data, where it has a cell for each column."""
+        last = (
+            next(self.parse(self.comments[-1].lstrip(b"#% ").replace(b'"', b"")), None)
+            if self.comments
+            else None
+        )
+        return last.cells if last and len(last.cells) == len(self.rows[0].cells) else None
+
+    def later_blocks(self) -> Iterator[tuple[bytes, int, bool]]:
+        """Each block after the head, the count of lines before it, and whether the file is large."""
+        if self.complete:
+            return
+        blocks = self.source.blocks()
+        before, first = _count_lines(next(blocks)), list(islice(blocks, 2))
+        large = sum(map(len, first)) > SMALL_BYTES
+        for block in chain(first, blocks):
+            yield self._tidy(block), before, large
+            before += _count_lines(block)
+
+    def _settle_mark(self, cells: list[str], place: Any) -> None:
+        marked = [(at, cell) for at, cell in enumerate(cells) if "," in cell or "." in cell]
+        doubtful = None
+        for at, cell in marked:
+            by_point, by_comma = number(cell, "."), number(cell, ",")
+            if (by_point is None) != (by_comma is None):
+                self.mark = "," if by_point is None else "."
+                return
+            if by_point is not None:
+                doubtful = doubtful or (at, cell)
+        if doubtful:
+            at, cell = doubtful
+            self.mark = "," if "," in cell else "."
+            beside_whole = any(each.isdigit() and int(each[:9]) > 1 for each in cells if each.isascii())
+            if (self.delimiter == ";" and beside_whole) or (self.delimiter != ";" and "," in cell):
+                raise self.error(
+                    f"{cell} could be in thousands or have decimals; give --decimal point or --decimal comma",
+                    place(at),
+                )
+
+    def numbers(self, cells: list[str], place: Any, mend: str = "") -> Array:
+        """NaN where a cell is empty. `place` gives the line of the cell at an index."""
+        joined = "".join(cells)
+        if not self.mark and ("," in joined or "." in joined):
+            self._settle_mark(cells, place)
+        if joined.isascii() and "_" not in joined and (self.mark != "," or "." not in joined):
+            try:
+                return np.array([float(cell) for cell in cells], float)
+            except ValueError:
+                pass
+        values = [np.nan if is_missing(cell) else number(cell, self.mark or ".") for cell in cells]
+        if None in values:
+            raise self._not_a_number(cells[values.index(None)], place(values.index(None)), mend)
+        return np.array(values, float)
+
+    def _not_a_number(self, cell: str, line: int, mend: str) -> DataError:
+        if number(cell, "." if self.mark == "," else ",") is not None:
+            mark = "comma" if self.mark == "," else "point"
+            return self.error(
+                f"{quoted(cell)} is not a number with a decimal {mark}; use one mark throughout", line
+            )
+        return self.error(f"{quoted(cell)} is not a number; correct it{mend}", line)
+
+
+def _count_lines(block: bytes) -> int:
+    feeds = int(np.count_nonzero(np.frombuffer(block, np.uint8) == 10))
+    return feeds if feeds else block.count(b"\r")

@@ -1,0 +1,134 @@
+"""Write results in the format that the target's suffix names. None and "-" mean stdout."""
+
+import gzip
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO, cast
+
+import numpy as np
+
+from mdscli.data import Array, Columns, DistanceTable, Graph, Input, Layout, Summary
+from mdscli.files.csv_writer import write_csv
+from mdscli.files.formats import dot, hdf5
+from mdscli.files.source import COMPRESSIONS, format_suffix
+from mdscli.files.spelling import for_json
+from mdscli.files.targets import check_targets, is_stdout, is_stream, replacing, together
+
+__all__ = [
+    "check_targets",
+    "is_hdf5",
+    "layout_columns",
+    "replacing",
+    "table_targets",
+    "together",
+    "write_input",
+    "write_json",
+    "write_layout",
+    "write_tables",
+]
+
+
+def _suffix(target: Any) -> str:
+    return "" if is_stdout(target) else format_suffix(target)
+
+
+def is_hdf5(target: Any) -> bool:
+    return _suffix(target) in hdf5.SUFFIXES
+
+
+@contextmanager
+def _packing(target: Any) -> Iterator[BinaryIO]:
+    suffix = "" if is_stdout(target) else Path(target).suffix.lower()
+    with replacing(target) as file:
+        if suffix == ".gz":  # no draft's name or time in the header, so that equal runs give equal files
+            with gzip.GzipFile("", "wb", 3, file, mtime=0) as packed:
+                yield cast(BinaryIO, packed)
+        elif suffix in COMPRESSIONS:
+            with COMPRESSIONS[suffix].open(file, "wb") as packed:
+                yield cast(BinaryIO, packed)
+        else:
+            yield file
+
+
+def _coordinate_columns(ids: Array, coordinates: Array) -> Columns:
+    dim = coordinates.shape[1]
+    names = list("xyz"[:dim]) if dim in (2, 3) else [f"x{axis + 1}" for axis in range(dim)]
+    return {"id": ids, **dict(zip(names, coordinates.T, strict=True))}
+
+
+def layout_columns(layout: Layout) -> Columns:
+    """`id`, the coordinates and the attributes. An attribute yields its name to a coordinate."""
+    columns = _coordinate_columns(layout.ids, layout.coordinates)
+    for name, values in layout.attributes.items():
+        while name in columns:
+            name = f"input_{name}"
+        columns[name] = values
+    return columns
+
+
+LAYOUT_WRITERS: dict[str, Callable[[Layout, BinaryIO], None]] = {
+    **dict.fromkeys(hdf5.SUFFIXES, hdf5.write_layout),
+    **dict.fromkeys(dot.SUFFIXES, dot.write_layout),
+}
+
+
+def write_layout(layout: Layout, target: Any) -> None:
+    with _packing(target) as file:
+        if writer := LAYOUT_WRITERS.get(_suffix(target)):
+            writer(layout, file)
+        else:
+            write_csv(layout_columns(layout), file)
+
+
+def table_targets(names: list[str], target: Any) -> list[Any]:
+    """Where `write_tables` puts CSV tables of these names. A stream takes only the first."""
+    if is_stream(target) or is_hdf5(target):
+        return [target]
+    path = Path(target)
+    ending = "".join(path.suffixes[-2 if path.suffix.lower() in COMPRESSIONS else -1 :])
+    stem = path.name.removesuffix(ending)
+    return [target, *(path.with_name(f"{stem}.{name}{ending or '.csv'}") for name in names[1:])]
+
+
+def write_tables(
+    tables: dict[str, Columns],
+    target: Any,
+    *,
+    attributes: Summary | None = None,
+    arrays: dict[str, Array] | None = None,
+) -> None:
+    """HDF5 keeps every table, with root `attributes` and further `arrays`. CSV takes a file for each."""
+    with together():
+        if is_hdf5(target):
+            with _packing(target) as file:
+                hdf5.write_tables(tables, attributes or {}, arrays or {}, file)
+            return
+        for place, columns in zip(table_targets(list(tables), target), tables.values() or [{}], strict=False):
+            with _packing(place) as file:
+                write_csv(columns, file)
+
+
+def write_json(value: Any, target: Any) -> None:
+    with _packing(target) as file:
+        file.write((json.dumps(for_json(value), indent=2, allow_nan=False) + "\n").encode())
+
+
+def write_input(input: Input, target: Any) -> None:
+    """An edge list, a square table or a table of points; in HDF5, the group `/input`."""
+    with _packing(target) as file:
+        if is_hdf5(target):
+            hdf5.write_input(input, file)
+        elif isinstance(input, Graph):
+            alone = np.flatnonzero(np.bincount(input.edges.ravel(), minlength=len(input)) == 0)
+            ends = np.concatenate([input.edges, np.column_stack([alone, alone])])  # a loop keeps its vertex
+            columns = {"source": input.ids[ends[:, 0]], "target": input.ids[ends[:, 1]]}
+            if input.lengths is not None:
+                columns["length"] = np.append(input.lengths, np.ones(len(alone)))
+            write_csv(columns, file)
+        elif isinstance(input, DistanceTable):
+            rows = {"": input.ids, **{str(index): row for index, row in enumerate(input.distances)}}
+            write_csv(rows, file, names=["", *input.ids.tolist()])
+        else:
+            write_csv(_coordinate_columns(input.ids, input.points), file)
