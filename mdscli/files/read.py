@@ -45,7 +45,10 @@ def open_source(source: Any, options: ReadOptions | None = None) -> Any:
 def _format_of(source: Source, options: ReadOptions) -> Any:
     """A module of `formats`, or None for a plain table."""
     if options.input_format in (None, *MEANINGS):
-        return next((each for each in _formats() if each.recognises(source)), None)
+        # An edge list may be misnamed, or look like one of these by chance.
+        doubtful = ("metis", "sif", "phylip") if options.input_format == "edges" else ()
+        sure = (each for each in _formats() if not set(each.NAMES) & set(doubtful))
+        return next((each for each in sure if each.recognises(source)), None)
     for each in _formats():
         if options.input_format in each.NAMES:
             return each

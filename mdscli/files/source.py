@@ -15,6 +15,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import islice
 from pathlib import PurePath
 from typing import Any, BinaryIO
 
@@ -34,6 +35,10 @@ def format_suffix(path: Any) -> str:
     """The suffix that names the format: `.csv` of `a.CSV.gz`."""
     path = PurePath(os.fspath(path).lower())
     return path.with_suffix("").suffix if path.suffix in COMPRESSIONS else path.suffix
+
+
+def with_line_feeds(text: bytes) -> bytes:
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
 
 
 class Source:
@@ -119,6 +124,8 @@ class Source:
     def _cut(self, file: BinaryIO) -> Iterator[bytes]:
         rest, size, least_lines = b"", HEAD_BYTES, 16
         while more := file.read(size):
+            if self.compression:
+                self.reserve(file.tell())
             block = rest + more
             end = max(block.rfind(b"\n"), block.rfind(b"\r", 0, -1)) + 1
             few = least_lines and max(block.count(b"\n"), block.count(b"\r")) < least_lines
@@ -136,6 +143,18 @@ class Source:
     @cached_property
     def head(self) -> bytes:
         return next(self.blocks(), b"")
+
+    @cached_property
+    def fits_in_head(self) -> bool:
+        return len(list(islice(self.blocks(), 2))) < 2
+
+    @cached_property
+    def opening(self) -> bytes:
+        """The head, or nothing if the file is not text."""
+        try:
+            return self.head
+        except DataError:
+            return b""
 
     def text(self, growth: float = 4) -> bytes:
         """All the text, for a reader that needs `growth` bytes of memory for each byte of it."""

@@ -20,17 +20,17 @@ HAS_COLUMNS = True
 MOST_BYTES = 1_000_000  # pydot parses some tens of kilobytes a second
 LABELLED = 300  # points: more are drawn as dots
 _OPENING = re.compile(
-    rb'(?:\xef\xbb\xbf)?(?:\s|/\*.*?\*/|(?://|#)[^\n]*\n)*+(?:strict\s+)?(?:di)?graph\b\s*(?:"[^"]*"|[^\s{,;]+)?\s*\{(?![\'}]\S*:)',
+    rb'(?:\s|/\*.*?\*/|(?://|#)[^\n]*\n)*+(?:strict\s+)?(?:di)?graph\b\s*(?:"[^"]*"|[^\s{,;]+)?\s*\{(?![\'}]\S*:)',
     re.S | re.I,
 )
 _PORTLESS = re.compile(r'"((?:[^"\\]|\\.)*)"|<(.*)>$|([^:]*)', re.S)
 
 
 def recognises(source: Source) -> bool:
-    return source.suffix in SUFFIXES or bool(_OPENING.match(source.start))
+    return source.suffix in SUFFIXES or bool(_OPENING.match(source.opening))
 
 
-def _unquoted(name: Any) -> str:
+def unquoted(name: Any) -> str:
     found = _PORTLESS.match(str(name))
     return found[found.lastindex or 0].replace('\\"', '"').replace("\\\\", "\\") if found else ""
 
@@ -49,7 +49,7 @@ def _collect(graph: Any, defaults: dict[str, Any], edges: list[Any]) -> dict[str
             vertices |= _collect(each, defaults, edges)
         elif kind == "edges":
             sides = [
-                _collect(end, defaults, edges) if isinstance(end, dict) else {_unquoted(end): None}
+                _collect(end, defaults, edges) if isinstance(end, dict) else {unquoted(end): None}
                 for end in each["points"]
             ]
             edges += [(*pair, {**defaults, **each["attributes"]}) for pair in product(*sides)]
@@ -57,7 +57,7 @@ def _collect(graph: Any, defaults: dict[str, Any], edges: list[Any]) -> dict[str
         elif each["name"] == "edge":
             defaults = {**defaults, **each["attributes"]}
         elif each["name"] not in ("node", "graph"):
-            vertices[_unquoted(each["name"])] = None
+            vertices[unquoted(each["name"])] = None
     return vertices
 
 
@@ -85,7 +85,7 @@ def read(source: Source, options: ReadOptions) -> Input:
     keys = dict.fromkeys(key for edge in edges for key in edge[2])
     # Graphviz takes `len` and `weight` to be 1 where they are not given.
     attributes = {
-        key: [_unquoted(edge[2].get(key, "1" * (key in ("len", "weight")))) for edge in edges] for key in keys
+        key: [unquoted(edge[2].get(key, "1" * (key in ("len", "weight")))) for edge in edges] for key in keys
     }
     return from_attributes(as_ids(position), ends, attributes, options, source.name, "DOT graph")
 

@@ -20,6 +20,7 @@ from mdscli.options.reading import ReadOptions
 
 NAMES = ("hdf5", "h5")
 SUFFIXES = (".h5", ".hdf5")
+SIGNATURE = b"\x89HDF\r\n\x1a\n"
 FORMAT, VERSION = "mdscli", 1
 INPUTS: dict[str, tuple[Any, tuple[str, ...]]] = {
     "graph": (Graph, ("edges", "lengths")),
@@ -30,7 +31,7 @@ CHUNK_BYTES = 1 << 20
 
 
 def recognises(source: Source) -> bool:
-    return source.start.startswith(b"\x89HDF\r\n\x1a\n") or source.suffix in SUFFIXES
+    return source.start.startswith(SIGNATURE) or source.suffix in SUFFIXES
 
 
 @contextmanager
@@ -151,6 +152,8 @@ def write_tables(
 def _opened(source: Source) -> Iterator[Any]:
     import h5py
 
+    if not source.start.startswith(SIGNATURE):
+        raise source.error("this is not an HDF5 file, or its start is damaged; if it is text, rename it")
     try:
         with source.seekable() as file, h5py.File(file, "r") as root:
             if root.attrs.get("format") != FORMAT:

@@ -10,7 +10,7 @@ from mdscli.data import Input
 from mdscli.files.graphs import from_sparse, reserve_graph
 from mdscli.files.ids import quoted
 from mdscli.files.matrices import Matrix
-from mdscli.files.source import Source
+from mdscli.files.source import Source, with_line_feeds
 from mdscli.options.reading import ReadOptions
 
 NAMES = ("mtx", "matrix-market")
@@ -22,15 +22,11 @@ _FORTRAN = bytes.maketrans(b"Dd\t", b"ee ")
 
 
 def recognises(source: Source) -> bool:
-    return (
-        bool(
-            re.search(
-                rb"%+ ?matrix ?market",
-                source.start.replace(b"\0", b"")[:200].lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")[:20],
-                re.I,
-            )
-        )
-        or source.suffix == ".mtx"
+    """Without a banner, it takes the suffix and the size line of a square matrix."""
+    if _BANNER.match(source.opening):
+        return True
+    return source.suffix == ".mtx" and bool(
+        re.match(rb"(\s|%[^\n]*\n)*+(\d+)[ \t]+\2[ \t]+\d+\s", source.opening)
     )
 
 
@@ -92,9 +88,7 @@ def _is_plainly_numeric(body: bytes) -> bool:
 def read(source: Source, options: ReadOptions) -> Input | Matrix:
     from scipy.io import mmread
 
-    text = source.text(growth=6)
-    if b"\r" in text:
-        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    text = with_line_feeds(source.text(growth=6))
     words, sizes, start = _header(source, text)
     if unknown := set(words) - {"matrix", "coordinate", "array", *_FIELDS, *_SYMMETRIES}:
         raise source.error(f"the Matrix Market banner has the unknown word {quoted(min(unknown))}", 1)

@@ -80,7 +80,7 @@ class Table:
             if len(row.cells) > self.width or (spaced and len(row.cells) < self.width):
                 count = len(row.cells)
                 raise self.sheet.error(
-                    f"{count} cell{'s' * (count > 1)} where the other rows have {self.width}; "
+                    f"{count} cell{'s' * (count > 1)} where the other rows have {self.width};"
                     " complete the row, quote labels that hold the delimiter, or give --columns",
                     row.line,
                 )

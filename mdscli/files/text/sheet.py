@@ -55,7 +55,7 @@ class Sheet:
         if titles:
             log.info("%s: skipping the title %s", source.name, quoted(" ".join(rows[0].cells)))
         self.rows = rows[titles:]
-        self.complete = len(list(islice(source.blocks(), 2))) == 1
+        self.complete = source.fits_in_head
         above = head.splitlines()[: self.rows[0].line - 1]
         self.comments = [line.strip() for line in above if line.strip()[:1] in (b"#", b"%")]
 
@@ -88,7 +88,8 @@ class Sheet:
         before, first = _count_lines(next(blocks)), list(islice(blocks, 2))
         large = sum(map(len, first)) > SMALL_BYTES
         for block in chain(first, blocks):
-            yield self._tidy(block), before, large
+            if not block.isspace():
+                yield self._tidy(block), before, large
             before += _count_lines(block)
 
     def _settle_mark(self, cells: list[str], place: Any) -> None:

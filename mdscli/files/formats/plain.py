@@ -1,0 +1,35 @@
+"""The positions in Graphviz's `-Tplain` and `-Tplain-ext` output."""
+
+import re
+
+import numpy as np
+
+from mdscli.data import Layout
+from mdscli.files.formats.dot import unquoted
+from mdscli.files.ids import as_ids
+from mdscli.files.matrices import Matrix, to_layout
+from mdscli.files.source import Source
+from mdscli.options.reading import ReadOptions
+
+NAMES = ("plain",)
+_NUMBER = r"[-+]?(?:[\d.]+(?:e[-+]?\d+)?|nan|inf)"
+_QUOTED = r'"(?:[^"\\]|\\.)*"'
+_NODE = re.compile(rf"^node +({_QUOTED}|<.*?>|\S+) +(\S+) +(\S+)(?:{_QUOTED}|[^\n])*", re.M | re.S)
+
+
+def recognises(source: Source) -> bool:
+    return bool(re.match(rf"graph( +{_NUMBER}){{3}}\s+(node|stop)\b".encode(), source.opening))
+
+
+def read(source: Source, options: ReadOptions) -> Layout:
+    text = re.sub(r"\\\r?\n", "", source.text().decode())
+    if text.split()[-1:] != ["stop"]:
+        raise source.error("it is cut short: Graphviz ends its output with the line `stop`")
+    nodes = _NODE.findall(text)
+    try:
+        points = np.array([(float(x), float(y)) for _, x, y in nodes])
+    except ValueError as error:
+        raise source.error(f"a node has no position ({error})") from None
+    if not nodes:
+        raise source.error("it has no nodes")
+    return to_layout(Matrix(points, as_ids(unquoted(name) for name, _, _ in nodes), name=source.name))
