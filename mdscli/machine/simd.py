@@ -87,6 +87,24 @@ def store(typing: Any, array: Any, offset: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def scratch(typing: Any, like: Any, size: Any) -> Any:
+    """Aligned, uninitialised room on the stack, of the type of the array `like`. Not for use in a loop."""
+    kind = types.Array(like.dtype, 1, "C")
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = builder.alloca(context.get_data_type(like.dtype), arguments[1])
+        data.align = 64
+        array, itemsize = context.make_array(kind)(context, builder), like.dtype.bitwidth // 8
+        step = arguments[1].type(itemsize)
+        context.populate_array(
+            array, data=data, shape=[arguments[1]], strides=[step], itemsize=step, meminfo=None
+        )
+        return array._getvalue()
+
+    return kind(like, types.intp), emit
+
+
+@intrinsic
 def convert(typing: Any, vector: Any, like: Any) -> Any:
     """Unsigned integers or floats, as floats of the precision of `like`: an array or a vector."""
     kind = VectorType(like.element if isinstance(like, VectorType) else like.dtype, vector.width)
@@ -108,6 +126,12 @@ def full(typing: Any, like: Any, value: Any) -> Any:
         return _as_vector(context, builder, arguments[1], value, like)
 
     return like(like, value), emit
+
+
+@intrinsic
+def lane_numbers(typing: Any) -> Any:
+    kind = VectorType(types.uint8, LANES)
+    return kind(), lambda context, *_: context.get_value_type(kind)(list(range(LANES)))
 
 
 def _lanewise(emit: Callable[..., Any], function: Any = None, compares: bool = False) -> Any:
@@ -156,6 +180,8 @@ for _name in "add", "sub", "mul":
     _lanewise(_arithmetic(_name), getattr(operator, f"i{_name}"))
 for _name, _symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items():
     _lanewise(_comparison(_symbol), getattr(operator, _name), compares=True)
+type_callable(operator.neg)(lambda context: lambda kind: kind if isinstance(kind, VectorType) else None)
+lower_builtin(operator.neg, VectorType)(lambda context, builder, _, arguments: builder.fneg(*arguments))
 _lanewise(_arithmetic("div"), operator.truediv)
 _lanewise(lambda builder, _, a, b: builder.and_(a, b), operator.and_)
 _lanewise(lambda builder, _, a, b: builder.or_(a, b), operator.or_)
@@ -208,25 +234,55 @@ lane_min = _reduction(_extreme("<"))
 lane_max = _reduction(_extreme(">"))
 
 
-@intrinsic
-def exchange(typing: Any, vector: Any, pattern: Any) -> Any:
-    """Lane k takes lane k ^ pattern. Doing so twice restores the vector."""
+@intrinsic(prefer_literal=True)
+def rotate(typing: Any, vector: Any, places: Any) -> Any:
+    """Lane k takes lane (k - places) mod the width. One instruction a register where `places` is constant."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        value, bits = arguments
-        for bit in (1 << power for power in range(vector.width.bit_length() - 1)):
+        (value, bits), width = arguments, vector.width
+        if isinstance(places, types.Literal):
+            return _shuffle(builder, value, [(k - places.literal_value) % width for k in range(width)])
+        for bit in (1 << power for power in range(width.bit_length() - 1)):
             wanted = builder.icmp_unsigned("!=", builder.and_(bits, bits.type(bit)), bits.type(0))
             value = builder.select(
-                wanted, _shuffle(builder, value, [k ^ bit for k in range(vector.width)]), value
+                wanted, _shuffle(builder, value, [(k - bit) % width for k in range(width)]), value
             )
         return value
 
-    return vector(vector, pattern), emit
+    return vector(vector, places), emit
+
+
+@intrinsic
+def mirror(typing: Any, vector: Any) -> Any:
+    """Lane k takes lane -k mod the width."""
+    lanes = [-k % vector.width for k in range(vector.width)]
+    return vector(vector), lambda context, builder, _, arguments: _shuffle(builder, arguments[0], lanes)
 
 
 @intrinsic
 def sqrt(typing: Any, vector: Any) -> Any:
     return vector(vector), lambda context, builder, _, arguments: _llvm(builder, "sqrt", *arguments)
+
+
+@intrinsic
+def multiply_add(typing: Any, first: Any, second: Any, addend: Any) -> Any:
+    """Fused even where the product is used twice, which keeps the compiler from fusing by itself."""
+    return first(first, second, addend), lambda context, builder, _, values: _llvm(
+        builder, "fmuladd", *values
+    )
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, offset: Any) -> Any:
+    """Start reading a vector into the cache. Any offset is safe."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _address(context, builder, signature, arguments, VectorType(array.dtype, 1))
+        for byte in range(0, LANES * array.dtype.bitwidth // 8, 64):
+            line = builder.gep(builder.bitcast(address, cgutils.voidptr_t), [INDEX(byte)])
+            _call(builder, "llvm.prefetch.p0", ir.VoidType(), line, INDEX(0), INDEX(3), INDEX(1))
+
+    return types.void(array, offset), emit
 
 
 def _estimate(context: Any, builder: Any, name: str, value: Any, kind: VectorType) -> Any:

@@ -4,9 +4,11 @@ numba's own thread pools compile slowly and do not all survive `fork`, so Python
 """
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import Any, TypeVar
 
@@ -51,6 +53,21 @@ def run_together(function: Callable[..., None], threads: int, *arguments: Any) -
     for helper in helpers:
         if not helper.cancel():
             helper.result()
+
+
+@cache
+def _blas(with_scipy: bool) -> Any:
+    """Finding the libraries is slow. scipy brings one of its own."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def single_threaded_blas() -> AbstractContextManager[Any]:
+    """BLAS threads would spin beside ours, and make sums depend on their count."""
+    if os.environ.get("OPENBLAS_NUM_THREADS") == os.environ.get("MKL_NUM_THREADS") == "1":
+        return nullcontext()
+    return _blas("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas")
 
 
 def _counter(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

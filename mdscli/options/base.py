@@ -83,7 +83,7 @@ class Options:
         for name in self.given(*names):
             raise UsageError(f"{flag(name)} does not apply {because}")
 
-    def record(self) -> dict[str, Any]:
+    def as_dict(self) -> dict[str, Any]:
         """The options that have a value, fit for JSON."""
 
         def plain(value: Any) -> Any:

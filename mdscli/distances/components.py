@@ -1,0 +1,72 @@
+"""From an input to its metric, and that into pieces which share no distance."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from mdscli.data import Array, DistanceTable, Graph, Input
+from mdscli.distances.metric import Metric
+from mdscli.distances.network import Network
+from mdscli.distances.tables import Points, Table
+
+BUNDLE_LIMITS = (256, 128, 64, 32, 1)  # components between two of these sizes are worked on together
+
+
+def metric_of(source: Input, precise: bool = False) -> Metric:
+    """`precise` keeps lengths in float64 at any size."""
+    if isinstance(source, Graph):
+        return Network.of(source, precise=precise)
+    return Table.of(source, precise) if isinstance(source, DistanceTable) else Points.of(source, precise)
+
+
+@dataclass
+class Part:
+    """One component, or a bundle of small ones, so that thousands of those cost no more than one large."""
+
+    metric: Metric
+    members: Array  # positions in the whole input, component by component
+    sizes: Array  # of the components, never rising
+
+    @property
+    def bounds(self) -> Array:
+        return np.concatenate([[0], self.sizes.cumsum()])
+
+    def sum_by_component(self, values: Array) -> Array:
+        return np.add.reduceat(values, self.bounds[:-1])
+
+    def spread(self, values: Array) -> Array:
+        """From a row a component to a row an item."""
+        return np.repeat(values, self.sizes, axis=0)
+
+    def centred(self, coordinates: Array) -> Array:
+        return coordinates - self.spread(self.sum_by_component(coordinates) / self.sizes[:, None])
+
+    def runs(self, capacity: int) -> Iterator[slice]:
+        """Consecutive whole components, at most `capacity` items at a time unless one alone has more."""
+        bounds, first = self.bounds, 0
+        while first < len(self.sizes):
+            last = max(first + 1, int(bounds.searchsorted(bounds[first] + capacity, "right")) - 1)
+            yield slice(int(bounds[first]), int(bounds[last]))
+            first = last
+
+
+def split(metric: Metric) -> list[Part]:
+    """The parts, largest components first. Isolated items belong to none."""
+    order, sizes = metric.components()
+    if len(sizes) > 1:
+        order = order[np.argsort(-np.repeat(sizes, sizes), kind="stable")]
+        sizes = -np.sort(-sizes)
+    whole = Part(metric.take(order), order, sizes)
+    larger = [int((sizes > limit).sum()) for limit in BUNDLE_LIMITS]
+    cuts, bounds = sorted({*range(larger[0]), *larger, 0}), whole.bounds
+    parts = []
+    for first, last in pairwise(cuts):
+        span = slice(int(bounds[first]), int(bounds[last]))
+        parts.append(Part(whole.metric.take(span), order[span], sizes[first:last]))
+    return parts
+
+
+def count_components(size: int, parts: list[Part]) -> int:
+    return size + sum(len(part.sizes) - len(part.members) for part in parts)

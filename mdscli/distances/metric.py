@@ -1,0 +1,67 @@
+"""One view of every input: distances from any few items to all items, on demand."""
+
+from abc import ABC, abstractmethod
+from typing import Self
+
+import numpy as np
+
+from mdscli.data import Array
+from mdscli.distances.search import BATCH
+
+SMALL = 256  # up to this many items, float64 costs nothing that a user would notice
+FLOAT32_RANGE = 1e4  # float32 coordinates place a distance this much shorter than the longest to about 0.1%
+
+
+class Metric(ABC):
+    """Distances in multiples of `unit`, chosen so that changing the input's units changes nothing else.
+
+    An unknown distance is infinite, or the largest value of an integer `dtype`.
+    """
+
+    size: int
+    unit: float
+    dtype: np.dtype
+    has_gaps = False  # whether a pair within one component can be unknown
+
+    @abstractmethod
+    def from_sources(self, sources: Array) -> Array:
+        """A (size, BATCH) array whose first columns are the distances from up to BATCH sources."""
+
+    @abstractmethod
+    def take(self, members: Array | slice) -> Self:
+        """The metric among some items, which must be whole components, in the given order."""
+
+    @abstractmethod
+    def components(self) -> tuple[Array, Array]:
+        """An order that keeps each component together, and the size of each in turn."""
+
+    @abstractmethod
+    def merge_duplicates(self) -> tuple[Self, Array] | None:
+        """If items lie at distance zero: the metric with those joined, and each old item's new position."""
+
+    @abstractmethod
+    def spacing(self) -> tuple[float, float]:
+        """A typical distance to the nearest other item, and a typical step: for a graph, the mean edge."""
+
+    def source_order(self) -> Array:
+        """All items, in the order whose runs of BATCH are the quickest sources."""
+        return np.arange(self.size, dtype=np.uint32)
+
+    def batches(self) -> list[Array]:
+        order = self.source_order()
+        return [order[start : start + BATCH] for start in range(0, self.size, BATCH)]
+
+    def rows(self, sources: Array) -> Array:
+        """Plain float64 distances, (len(sources), size), in multiples of `unit`."""
+        parts = [sources[start : start + BATCH] for start in range(0, len(sources), BATCH)]
+        found = np.vstack([self.from_sources(part)[:, : len(part)].T for part in parts])
+        return np.where(found == unknown(self.dtype), np.inf, found.astype(float))
+
+
+def unknown(dtype: np.dtype) -> float:
+    return np.iinfo(dtype).max if dtype.kind == "u" else np.inf
+
+
+def round_off(values: Array) -> Array:
+    """Drop the last bits, which dividing by another unit could change, and a fit would then amplify."""
+    return ((values.view(np.int64) + (1 << 11)) & -(1 << 12)).view(float)

@@ -1,0 +1,131 @@
+"""Shortest paths in a graph."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from mdscli.data import Array, Graph, simple_graph
+from mdscli.distances import search
+from mdscli.distances.metric import FLOAT32_RANGE, SMALL, Metric, round_off, unknown
+
+
+@dataclass
+class Network(Metric):
+    starts: Array  # CSR, uint32
+    neighbours: Array
+    lengths: Array | None  # float64; None where all are 1
+    unit: float = 1.0
+    precise: bool = False  # insist on float64 paths
+
+    def __post_init__(self) -> None:
+        self.size = len(self.starts) - 1
+
+    @classmethod
+    def of(cls, graph: Graph, unit: float = 1.0, precise: bool = False) -> Self:
+        starts = np.bincount(graph.edges.ravel(), minlength=len(graph) + 1).cumsum(dtype=np.uint32)
+        neighbours = np.empty(graph.edges.size, np.uint32)
+        lengths = graph.lengths
+        edge_of = np.empty(0 if lengths is None else len(neighbours), np.uint32)
+        search.fill_adjacency(np.ascontiguousarray(graph.edges, np.int32), starts, neighbours, edge_of)
+        if lengths is None or not len(lengths):
+            return cls(starts, neighbours, None, unit, precise)
+        longest = float(lengths.max()) or 1.0
+        lengths = round_off(lengths / longest)
+        return cls(
+            starts, neighbours, None if lengths.min() == 1 else lengths[edge_of], unit * longest, precise
+        )
+
+    @cached_property
+    def dtype(self) -> np.dtype:  # type: ignore[override]
+        """The narrowest type that holds every distance well."""
+        if self.lengths is None:
+            longest = min(self.size - 1, 2 * self.reach)
+            return np.dtype(
+                "u1" if longest < 255 else "u2" if longest < 65535 else "f4" if longest < 2**24 else "f8"
+            )
+        if self.precise or self.size <= SMALL:
+            return np.dtype(np.float64)
+        # A few very short edges hardly move the stress, but a whole class of them is structure.
+        short = np.quantile(self.lengths[:: 1 + len(self.lengths) // 4096], 0.05)
+        return np.dtype("f4" if self.reach < short * FLOAT32_RANGE else "f8")
+
+    @cached_property
+    def reach(self) -> float:
+        """No distance is longer than twice this."""
+        return float(self._cluster(self.size + 1)[2].max(initial=0))
+
+    @cached_property
+    def _typed_lengths(self) -> Array:
+        return (
+            np.empty(0, self.dtype) if self.lengths is None else self.lengths.astype(self.dtype, copy=False)
+        )
+
+    def from_sources(self, sources: Array) -> Array:
+        distances = np.full((self.size, search.BATCH), unknown(self.dtype), self.dtype)
+        scratch = np.empty(self.size + 1, np.uint32), np.zeros(self.size, np.uint8)
+        sources = np.ascontiguousarray(sources, np.uint32)
+        search.relax_batch(self.starts, self.neighbours, self._typed_lengths, sources, distances, *scratch)
+        return distances
+
+    def _cluster(self, size: int) -> tuple[Array, Array, Array]:
+        order, depths, first = (
+            np.empty(self.size, np.uint32),
+            np.full(self.size, -1.0),
+            np.zeros(self.size, bool),
+        )
+        lengths = np.empty(0) if self.lengths is None else self.lengths
+        search.cluster(self.starts, self.neighbours, lengths, size, order, depths, first)
+        return order, np.diff(np.flatnonzero(first), append=self.size), depths
+
+    def source_order(self) -> Array:
+        return self._cluster(search.BATCH)[0]
+
+    def components(self) -> tuple[Array, Array]:
+        """Breadth-first order, which also keeps neighbours close in memory."""
+        return self._cluster(self.size + 1)[:2]
+
+    def take(self, members: Array | slice) -> Self:
+        if isinstance(members, slice):
+            starts = self.starts[members.start : members.stop + 1]
+            edges: Array | slice = slice(starts[0], starts[-1])
+            starts, neighbours = starts - starts[0], self.neighbours[edges] - np.uint32(members.start)
+        else:
+            degrees = np.diff(self.starts)[members]
+            starts = np.concatenate([[0], degrees]).cumsum().astype(np.uint32)
+            edges = np.repeat(self.starts[members] - starts[:-1], degrees) + np.arange(
+                starts[-1], dtype=np.uint32
+            )
+            renamed = np.empty(self.size, np.uint32)
+            renamed[members] = np.arange(len(members))
+            neighbours = renamed[self.neighbours[edges]]
+        lengths = None if self.lengths is None else self.lengths[edges]
+        return replace(self, starts=starts, neighbours=neighbours, lengths=lengths)
+
+    def spacing(self) -> tuple[float, float]:
+        if self.lengths is None or not self.lengths.any():
+            return 1.0, 1.0
+        positive = np.where(self.lengths > 0, self.lengths, self.lengths.max())
+        nearest = np.minimum.reduceat(positive, self.starts[:-1][np.diff(self.starts) > 0].astype(int))
+        return float(np.median(nearest)), float(self.lengths.mean())
+
+    def tails(self) -> Array:
+        """The vertex at the other end from each of `neighbours`."""
+        return np.repeat(np.arange(self.size, dtype=np.uint32), np.diff(self.starts))
+
+    def merge_duplicates(self) -> tuple[Self, Array] | None:
+        if self.lengths is None or self.lengths.all():
+            return None
+        tails, heads, zero = self.tails(), self.neighbours, self.lengths == 0
+        group = groups_joined_by(self.size, tails[zero], heads[zero])
+        merged = simple_graph(np.arange(group.max() + 1), group[tails], group[heads], self.lengths)
+        return self.of(merged, self.unit, self.precise), group
+
+
+def groups_joined_by(size: int, first: Array, second: Array) -> Array:
+    """Each item's component number, in the graph of the given pairs."""
+    order, sizes = Network.of(simple_graph(np.arange(size), first, second)).components()
+    group = np.empty(size, np.int64)
+    group[order] = np.repeat(np.arange(len(sizes)), sizes)
+    return group

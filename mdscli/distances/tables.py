@@ -1,0 +1,167 @@
+"""Distances that are looked up in a table, or computed from points."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from mdscli.data import Array, DistanceTable, PointTable
+from mdscli.distances.metric import FLOAT32_RANGE, SMALL, Metric, round_off
+from mdscli.distances.network import groups_joined_by
+from mdscli.distances.search import BATCH
+from mdscli.errors import DataError
+from mdscli.machine.jit import kernel
+
+
+@kernel
+def _gather(rows: Array, sources: Array, members: Array, factor: float, out: Array) -> None:
+    for first in range(0, len(members), 128):  # a piece of `out` that stays in the cache
+        for lane in range(len(sources)):
+            row = rows[sources[lane]]
+            for item in range(first, min(first + 128, len(members))):
+                value = row[members[np.uint64(item)]]
+                out[np.uint64(item), lane] = value * factor if value == value else np.inf
+
+
+class _Direct(Metric):
+    precise: bool
+
+    def _sample(self) -> Array:
+        """Distances from a few items, in the input's units; NaN where they are zero or unknown."""
+        rows, sources, members = self._lookup(
+            np.linspace(0, self.size - 1, min(self.size, 16)).astype(np.uint32)
+        )
+        found = rows[sources][:, members]
+        found = np.where(found > 0, found, np.nan)
+        return found[~np.isnan(found).all(axis=1)]
+
+    def spacing(self) -> tuple[float, float]:
+        nearest = (
+            float(np.median(np.nanmin(sample, axis=1))) / self.unit if len(sample := self._sample()) else 1.0
+        )
+        return nearest, 2 * nearest
+
+    def _lookup(self, sources: Array) -> tuple[Array, Array, Array]:
+        """A matrix, the rows of it that belong to `sources`, and the columns that belong to all items."""
+        raise NotImplementedError
+
+    @cached_property
+    def dtype(self) -> np.dtype:  # type: ignore[override]
+        if self.precise or self.size <= SMALL or not len(sample := self._sample()):
+            return np.dtype(np.float64)
+        sample = sample[sample > 0][:: 1 + self.size // 256]
+        return np.dtype("f4" if sample.max() < np.quantile(sample, 0.01) * FLOAT32_RANGE else "f8")
+
+    def from_sources(self, sources: Array) -> Array:
+        out = np.empty((self.size, BATCH), self.dtype)
+        out[:, len(sources) :] = np.inf
+        _gather(*self._lookup(sources), 1 / self.unit, out)
+        return round_off(out) if self.size <= SMALL else out
+
+
+@dataclass
+class Table(_Direct):
+    distances: Array
+    members: Array
+    unit: float
+    has_gaps: bool = False
+    precise: bool = False
+
+    def __post_init__(self) -> None:
+        self.size = len(self.members)
+
+    @classmethod
+    def of(cls, table: DistanceTable, precise: bool = False) -> Self:
+        distances = np.ascontiguousarray(table.distances, np.result_type(table.distances, np.float32))
+        longest = distances.max(initial=0)
+        has_gaps = bool(np.isnan(longest))
+        unit = float(np.nanmax(distances) if has_gaps else longest) or 1.0
+        return cls(distances, np.arange(len(table), dtype=np.uint32), unit, has_gaps, precise)
+
+    def _lookup(self, sources: Array) -> tuple[Array, Array, Array]:
+        return self.distances, self.members[sources], self.members
+
+    def take(self, members: Array | slice) -> Self:
+        return replace(self, members=self.members[members])
+
+    def _own(self) -> Array:
+        whole = np.array_equal(self.members, np.arange(len(self.distances)))
+        return self.distances if whole else self.distances[np.ix_(self.members, self.members)]
+
+    def components(self) -> tuple[Array, Array]:
+        if not self.has_gaps:
+            return np.arange(self.size), np.array([self.size])
+        known, group = ~np.isnan(self._own()), np.full(self.size, -1)
+        for seed in range(self.size):
+            frontier = np.array([seed] if group[seed] < 0 else [], int)
+            while len(frontier):
+                group[frontier] = seed
+                frontier = np.flatnonzero(known[frontier].any(axis=0) & (group < 0))
+        return np.argsort(group, kind="stable"), np.unique(group, return_counts=True)[1]
+
+    def merge_duplicates(self) -> tuple[Self, Array] | None:
+        distances = self._own()
+        zero = distances == 0
+        if np.count_nonzero(zero) == self.size:
+            return None
+        group = groups_joined_by(self.size, *np.nonzero(zero))
+        order = np.argsort(group, kind="stable")
+        starts = np.flatnonzero(np.diff(group[order], prepend=-1))
+        sums, counts = np.nan_to_num(distances), (~np.isnan(distances)).astype(np.float32)
+        for _ in range(2):
+            sums, counts = (np.add.reduceat(each[order], starts).T for each in (sums, counts))
+        means = sums / np.where(counts > 0, counts, np.nan)
+        np.fill_diagonal(means, 0)
+        return self.of(DistanceTable(ids=starts, distances=means), self.precise), group
+
+
+@dataclass
+class Points(_Direct):
+    points: Array
+    metric: str
+    constants: dict[str, Any]  # what cdist would otherwise estimate afresh from each batch
+    ids: Array
+    unit: float = 1.0
+    precise: bool = False
+
+    def __post_init__(self) -> None:
+        self.size = len(self.points)
+
+    @classmethod
+    def of(cls, table: PointTable, precise: bool = False) -> Self:
+        points, constants = np.ascontiguousarray(table.points, float), {}
+        if table.metric == "seuclidean" and len(points) > 1:
+            constants["V"] = np.where(np.ptp(points, axis=0) > 0, points.var(axis=0, ddof=1), 1)
+        elif table.metric == "mahalanobis" and len(points) > 1:
+            constants["VI"] = np.linalg.pinv(np.atleast_2d(np.cov(points.T)), hermitian=True)
+        metric = cls(points, table.metric, constants, table.ids, precise=precise)
+        metric.unit = float(metric._lookup(np.array([0]))[0].max()) or 1.0
+        return metric
+
+    def _lookup(self, sources: Array) -> tuple[Array, Array, Array]:
+        from scipy.spatial.distance import cdist
+
+        rows, lanes = (
+            cdist(self.points[sources], self.points, self.metric, **self.constants),
+            np.arange(len(sources)),
+        )
+        rows[lanes, sources] = 0
+        if not (rows.min() > -1e-9 and np.isfinite(rows.max())):
+            lane, item = np.argwhere(~((rows > -1e-9) & np.isfinite(rows)))[0]
+            raise DataError(
+                f"the {self.metric} distance from {self.ids[sources[lane]]} to {self.ids[item]} is "
+                f"{rows[lane, item]:g}; choose another --metric, or drop the row at fault"
+            )
+        return np.abs(rows, out=rows), lanes.astype(np.uint32), np.arange(self.size, dtype=np.uint32)
+
+    def take(self, members: Array | slice) -> Self:
+        return replace(self, points=self.points[members], ids=self.ids[members])
+
+    def components(self) -> tuple[Array, Array]:
+        return np.arange(self.size), np.array([self.size])
+
+    def merge_duplicates(self) -> tuple[Self, Array] | None:
+        rows = (self.points + 0.0).view(f"V{self.points.strides[0]}").ravel()  # adding zero turns -0 into 0
+        _, first, group = np.unique(rows, return_index=True, return_inverse=True)
+        return (self.take(first), group) if len(first) < self.size else None

@@ -1,0 +1,129 @@
+"""The options of `layout`, and which of them go together."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from mdscli.errors import UsageError
+from mdscli.options.base import Data, RunOptions, option
+from mdscli.options.reading import ReadOptions
+
+ALL_PAIRS_LIMIT = 20_000  # items in one component
+DEFAULT_PIVOTS = 200
+WEIGHTINGS = ["uniform", "inverse", "inverse-squared"]
+STARTS = ["random", "classical", "pivot"]
+Backend = Literal["sgd", "smacof", "classical", "pivot"]
+Schedule = Literal["zheng", "hybrid", "convergent"]
+
+
+def named(value: Data, names: list[str]) -> str | None:
+    """Which of `names` an option that also takes a file holds, if any."""
+    name = value.lower().replace("_", "-") if isinstance(value, str) else None
+    return name if name in names else None
+
+
+@dataclass(kw_only=True)
+class LayoutOptions(RunOptions, ReadOptions):
+    backend: Backend | None = option(
+        None, "SGD, majorization, classical scaling or PivotMDS.", "Method", shown="sgd"
+    )
+    dim: int = option(2, "Dimensions of the layout.", "Method", least=1, most=1000)
+    weights: Data = option(
+        None,
+        "How much each pair counts: uniform, inverse or inverse-squared.",
+        "Method",
+        metavar="WEIGHTS",
+        shown="inverse-squared for graphs, else uniform",
+        suggest=WEIGHTINGS,
+    )
+    init: Data = option(
+        None,
+        "The start: random, classical, pivot, or a layout file to refine.",
+        "Method",
+        metavar="START",
+        shown="classical for SMACOF",
+        suggest=STARTS,
+    )
+    starts: int = option(
+        1, "Fit this many times, from further random starts, and keep the best.", "Method", least=1
+    )
+    pivots: int | None = option(
+        None,
+        "Fit sparse stress with this many pivots; 0 fits all pairs.",
+        "Method",
+        least=0,
+        shown=f"{DEFAULT_PIVOTS} above {ALL_PAIRS_LIMIT:,} items, else 0",
+    )
+    via_dim: int | None = option(
+        None, "Fit in this many dimensions first, then project by PCA.", "Method", least=2, most=1000
+    )
+    refine: bool = option(True, "With --via-dim, fit again after projecting.", "Method")
+    schedule: Schedule | None = option(
+        None, "Run plain SGD with these learning rates.", "Tuning", shown="zheng, once any tuning is named"
+    )
+    max_iter: int | None = option(
+        None, "Most passes or iterations.", "Tuning", least=1, most=10**8, shown="by method"
+    )
+    tol: float | None = option(
+        None,
+        "End SMACOF when normalized stress falls by less, or convergent when moves are this many edges.",
+        "Tuning",
+        least=0,
+        shown="1e-8; 0.03",
+    )
+    epsilon: float | None = option(
+        None, "The last step size of zheng and convergent.", "Tuning", above=0, most=1, shown="0.01"
+    )
+    rate: float | None = option(None, "The first rate of hybrid.", "Tuning", above=0, shown="0.5")
+    final_rate: float | None = option(None, "The last rate of hybrid.", "Tuning", above=0, shown="0.01")
+    trace: bool = option(False, "Measure the error after every pass. --diagnostics implies it.", "Output")
+    record: bool = option(False, "Keep the solver's states, for HDF5 output or an animation.", "Output")
+    record_every: int | None = option(
+        None,
+        "With --record, also keep a state about this many pairs apart.",
+        "Output",
+        least=1,
+        metavar="PAIRS",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.backend = self.backend or "sgd"
+        self.weights = named(self.weights, WEIGHTINGS) or self.weights
+        self.init = named(self.init, STARTS) or self.init
+        if self.weights is not None and not named(self.weights, WEIGHTINGS):
+            raise UsageError(f"--weights must be one of {', '.join(WEIGHTINGS)}, not {self.weights!r}")
+        self._check_method()
+        if self.via_dim is None:
+            self.refuse("refine", because="without --via-dim")
+        elif self.via_dim <= self.dim:
+            raise UsageError(f"--via-dim must be above --dim, which is {self.dim}")
+        if self.record:
+            self.refuse("starts", because="with --record, which follows one fit")
+        else:
+            self.refuse("record_every", because="without --record")
+
+    def _check_method(self) -> None:
+        to_backend = f"to --backend {self.backend}"
+        if self.backend != "sgd":
+            self.refuse("schedule", "epsilon", "rate", "final_rate", "record_every", because=to_backend)
+        if self.backend in ("classical", "pivot"):
+            self.refuse("init", "starts", "via_dim", "max_iter", "tol", "record", because=to_backend)
+        if self.backend in ("smacof", "classical") and self.pivots:
+            self.refuse("pivots", because=f"{to_backend}, which uses all pairs")
+        if self.backend == "pivot" and self.pivots == 0:
+            raise UsageError("--backend pivot needs --pivots above 0; --backend classical uses all pairs")
+        if self.backend == "sgd" and self.schedule != "convergent":
+            self.refuse("tol", because="to SGD without --schedule convergent")
+        if self.schedule == "hybrid":
+            self.refuse("epsilon", because="to --schedule hybrid")
+        else:
+            self.refuse("rate", "final_rate", because="without --schedule hybrid")
+
+    @property
+    def has_given_start(self) -> bool:
+        return self.init is not None and not named(self.init, STARTS)
+
+    @property
+    def is_automatic(self) -> bool:
+        """With no tuning named, SGD is free to find the best layout that it quickly can."""
+        return self.backend == "sgd" and not self.given("schedule", "init", "max_iter", "epsilon")

@@ -1,0 +1,78 @@
+"""The default fit: sketch several layouts cheaply, anneal the most promising, and polish.
+
+Which local minimum a layout ends in is settled while rates are high, and then a few thousand updates an
+item are as good as whole passes. Every budget here depends on the input alone, never on the clock.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from mdscli.solvers.axes import principal_axes
+from mdscli.solvers.fit import Fit, Run
+from mdscli.solvers.polish import polish
+from mdscli.solvers.sgd import anneal
+from mdscli.solvers.terms import AllPairs, Terms
+
+SKETCH_UPDATES = 3000  # for each item
+SKETCH_RATES = 12
+SPARE_UPDATES = 1.5e8  # what a small input may spend on further starts: under a tenth of a second
+CALL_COST = 1e5  # Python's share of a pass, in updates
+JUDGED_PAIRS = 1e6  # sketches are compared on about this many pairs, the same for all
+
+
+def rate_unit(terms: Terms) -> float:
+    """Below this rate the layout's overall shape is frozen, and only near neighbours still move."""
+    if isinstance(terms, AllPairs) and terms.tiles.weights is not None:
+        return 0.25 / terms.weight_range()[1]
+    return (6 * terms.part.metric.spacing()[0]) ** terms.power / 4
+
+
+def sketch(terms: Terms, dim: int, lifted: bool, share: float, cool: float, run: Run) -> Fit:
+    """A quick anneal down to the rate `cool`. An extra dimension at first lets a twisted sheet unfold."""
+    rates = np.geomspace(max(0.5 / terms.weight_range()[0], cool), cool, SKETCH_RATES)
+    fit = Fit(run.rng.random((terms.part.metric.size, dim + lifted)))
+    if lifted:
+        fit = anneal(terms, fit, rates[: SKETCH_RATES // 3], run, "lift", share)
+        fit.coordinates, rates = principal_axes(terms.part, fit.coordinates, dim), rates[SKETCH_RATES // 3 :]
+    return anneal(terms, fit, rates, run, "sketch", share)
+
+
+def best_of(terms: Terms, fits: list[Fit]) -> Fit:
+    """The fit of least stress. In a bundle, each component takes its own best."""
+    winner, part = min(fits, key=lambda fit: fit.stress), terms.part
+    if len(fits) == 1 or len(part.sizes) == 1 or not isinstance(terms, AllPairs):
+        return winner
+    stresses = np.array([part.sum_by_component(terms.stress_by_item(fit.coordinates)) for fit in fits])
+    chosen = np.array([fit.coordinates for fit in fits])[
+        part.spread(stresses.argmin(axis=0)), range(part.metric.size)
+    ]
+    return replace(winner, coordinates=chosen, stress=stresses.min(axis=0).sum() / 2)
+
+
+def _spare_passes(terms: AllPairs) -> float:
+    return SPARE_UPDATES / (terms.tiles.targets.size + CALL_COST)
+
+
+def fit_automatically(terms: AllPairs, dim: int, run: Run) -> Fit:
+    spare, unit, size = _spare_passes(terms), rate_unit(terms), int(terms.part.sizes[0])
+    share = min(1, SKETCH_UPDATES / size / SKETCH_RATES)
+    judged = run.rng.permutation(terms.visits)[: max(32, int(terms.visits * JUDGED_PAIRS / terms.count))]
+    sketches: list[Fit] = []
+    while len(sketches) < np.clip(min(spare / 12, size), 4, 16) and not (
+        sketches and run.observer.stop_reason
+    ):
+        sketches.append(sketch(terms, dim, len(sketches) % 2 == 1, share, 0.1 * unit, run))
+        errors = terms.errors(sketches[-1].coordinates, judged)
+        sketches[-1].stress = errors.normalized
+    sketches.sort(key=lambda fit: fit.stress)
+    # Where no layout fits well, as in a social network, many minima lie close together: cool more slowly.
+    passes = round(np.clip(200 * sketches[0].stress ** 2, 8, 26) * np.clip(spare / 150, 1, 3))
+    rates = np.geomspace(0.4 * unit, 0.005 * unit, passes)
+    finalists = [best_of(terms, sketches), *sketches[1 : int(np.clip(min(spare / 100, size / 8), 1, 4))]]
+    return best_of(terms, [finish(terms, anneal(terms, fit, rates, run, "sgd"), run) for fit in finalists])
+
+
+def finish(terms: AllPairs, fit: Fit, run: Run) -> Fit:
+    spare = _spare_passes(terms)
+    return polish(terms, fit, run, int(np.clip(spare / 8, 8, 100)), 1e-5 / np.clip(spare / 50, 1, 100))

@@ -1,0 +1,162 @@
+"""The arithmetic on one vector of pairs. Weights are 1/d^power, times any that were given."""
+
+from typing import Any
+
+from mdscli.data import Array
+from mdscli.distances.sweep import traverse
+from mdscli.machine import simd
+from mdscli.machine.jit import inline, kernel
+from mdscli.machine.simd import LANES, Vector, load, store
+from mdscli.stress import add_errors, weight
+
+TINY = 1e-36  # added to squared distances, so that coincident points divide safely
+
+
+@inline
+def gap(first: Array, i: int, second: Array, j: int, axis: int) -> Vector:
+    return load(first, i + axis * LANES) - load(second, j + axis * LANES)
+
+
+@inline
+def squared_distance(first: Array, i: int, second: Array, j: int, axes: Any) -> Vector:
+    total = simd.full(load(first, i), TINY)
+    for axis in range(len(axes)):
+        difference = gap(first, i, second, j, axis)
+        total += difference * difference
+    return total
+
+
+@inline
+def push_apart(amount: Vector, first: Array, i: int, second: Array, j: int, axes: Any, row: int) -> None:
+    """Add `amount` times the gap to the first end's rows from `row` on, and take it from the second's."""
+    for axis in range(len(axes)):
+        difference, at = gap(first, i, second, j, axis), (row + axis) * LANES
+        one, other = load(first, i + at), load(second, j + at)
+        store(first, i + at, simd.multiply_add(amount, difference, one))
+        store(second, j + at, simd.multiply_add(-amount, difference, other))
+
+
+@inline
+def closing_share(d: Vector, squared: Vector, half_step: Vector) -> Vector:
+    """Zheng's update: each end moves by this share of the gap, μ(d - r)/2r with μ = min(step, 1)."""
+    return simd.minimum(half_step, 0.5) * (d * simd.rough_rsqrt(squared) - 1)
+
+
+@inline
+def add_to_both(amount: Vector, first: Array, i: int, second: Array, j: int, row: int) -> None:
+    simd.add_to(first, i + row * LANES, amount)
+    simd.add_to(second, j + row * LANES, amount)
+
+
+@inline
+def _move(
+    d: Vector,
+    given: Vector,
+    first: Array,
+    i: int,
+    second: Array,
+    j: int,
+    axes: Any,
+    sums: Array,
+    settings: Any,
+) -> Vector:
+    power, rate = settings[:2]
+    half_step = given * (rate / 2)
+    if power:
+        half_step *= simd.rough_reciprocal(d if power == 1 else d * d)
+    squared = squared_distance(first, i, second, j, axes)
+    share = simd.where(d > 0, closing_share(d, squared, half_step), 0)
+    push_apart(share, first, i, second, j, axes, 0)
+    return share * share * squared
+
+
+@kernel
+def move_pairs(plan: Any, state: Array, axes: Any, settings: Any) -> None:
+    """One SGD update a pair. Settings: power and rate."""
+    traverse(_move, plan, state, axes, settings)
+
+
+@inline
+def _move_and_count(
+    d: Vector,
+    given: Vector,
+    first: Array,
+    i: int,
+    second: Array,
+    j: int,
+    axes: Any,
+    sums: Array,
+    settings: Any,
+) -> None:
+    moved = _move(d, given, first, i, second, j, axes, sums, settings)
+    simd.add_to(sums, 0, simd.where(moved >= settings[2] ** 2, simd.full(d, 1), 0))
+
+
+@kernel
+def move_pairs_and_count(plan: Any, state: Array, axes: Any, settings: Any) -> None:
+    """The same, counting the moves at least as long as a third setting."""
+    traverse(_move_and_count, plan, state, axes, settings)
+
+
+@inline
+def _pull(
+    d: Vector, given: Vector, first: Array, i: int, second: Array, j: int, axes: Any, sums: Array, power: int
+) -> None:
+    squared = squared_distance(first, i, second, j, axes)
+    inverse = simd.rsqrt(squared)
+    error = squared * inverse - d
+    force = weight(d, given, power) * error
+    simd.add_to(sums, 0, force * error)
+    push_apart(force * inverse, first, i, second, j, axes, len(axes))
+
+
+@kernel
+def pull_pairs(plan: Any, state: Array, axes: Any, power: int) -> None:
+    """Sum the stress. Half its gradient, which is (V - B(X))X, goes in the rows after the coordinates."""
+    traverse(_pull, plan, state, axes, power)
+
+
+@inline
+def _error(d: Vector, first: Array, i: int, second: Array, j: int, axes: Any) -> Vector:
+    squared = squared_distance(first, i, second, j, axes)
+    return squared * simd.rsqrt(squared) - d
+
+
+@inline
+def _measure(
+    d: Vector, given: Vector, first: Array, i: int, second: Array, j: int, axes: Any, sums: Array, powers: Any
+) -> None:
+    add_errors(sums, d, _error(d, first, i, second, j, axes), given, powers)
+
+
+@kernel
+def measure_pairs(plan: Any, state: Array, axes: Any, powers: Any) -> None:
+    """Sum the fields of Errors under each of `powers`."""
+    traverse(_measure, plan, state, axes, powers)
+
+
+@inline
+def _blame(
+    d: Vector, given: Vector, first: Array, i: int, second: Array, j: int, axes: Any, sums: Array, power: int
+) -> None:
+    error = _error(d, first, i, second, j, axes)
+    add_to_both(weight(d, given, power) * error * error, first, i, second, j, len(axes))
+
+
+@kernel
+def blame_items(plan: Any, state: Array, axes: Any, power: int) -> None:
+    """Each pair's stress goes to both its items, in the row after the coordinates."""
+    traverse(_blame, plan, state, axes, power)
+
+
+@inline
+def _weigh(
+    d: Vector, given: Vector, first: Array, i: int, second: Array, j: int, axes: Any, sums: Array, power: int
+) -> None:
+    add_to_both(weight(d, given, power), first, i, second, j, 0)
+
+
+@kernel
+def weigh_items(plan: Any, state: Array, axes: Any, power: int) -> None:
+    """Each item's total weight, the diagonal of V, goes in the first row."""
+    traverse(_weigh, plan, state, axes, power)

@@ -1,0 +1,176 @@
+"""A whole input: split it, fit each part, and put the parts together."""
+
+import time
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from mdscli.data import Array, Graph, Input, Layout, Summary
+from mdscli.distances.components import Part, count_components, metric_of, split
+from mdscli.distances.tiles import build_tiles
+from mdscli.errors import Stopped
+from mdscli.observer import Observer
+from mdscli.options.layout import LayoutOptions
+from mdscli.solvers.axes import principal_axes
+from mdscli.solvers.fit import Fit, Run
+from mdscli.solvers.history import frames_of, iteration_table
+from mdscli.solvers.packing import pack
+from mdscli.solvers.pivot_mds import pivot_mds
+from mdscli.solvers.recipe import fit_part
+from mdscli.solvers.starts import in_dimensions
+from mdscli.solvers.terms import AllPairs
+from mdscli.stress import POWERS, ZERO, Errors, figures
+
+CONVERGED = ("stress_tolerance", "movement_tolerance", "closed_form")
+
+
+def default_weights(source: Input) -> str:
+    return "inverse-squared" if isinstance(source, Graph) else "uniform"
+
+
+@dataclass
+class _Split:
+    """The items that a fit moves. Under inverse weights, those at distance zero count as one."""
+
+    size: int
+    unit: float
+    parts: list[Part]
+    merged: Array | None  # each input item's position among these
+    terms: dict[int, AllPairs] = field(default_factory=dict)
+
+
+class Problem:
+    """An input, ready for any number of fits. With `keep`, they share its distances."""
+
+    def __init__(self, source: Input, keep: bool = False) -> None:
+        self.source, self.keep, self.metric = source, keep, metric_of(source)
+        self._splits: dict[bool, _Split] = {}
+
+    def _split(self, merge: bool) -> _Split:
+        if merge not in self._splits:
+            joined = self.metric.merge_duplicates() if merge else None
+            metric, merged = joined or (self.metric, None)
+            whole = merge and not joined
+            self._splits[merge] = (
+                self._split(False) if whole else _Split(metric.size, metric.unit, split(metric), merged)
+            )
+        return self._splits[merge]
+
+    def _terms(
+        self, items: _Split, index: int, power: int, options: LayoutOptions, observer: Observer
+    ) -> AllPairs:
+        if index in items.terms:
+            return AllPairs(items.terms[index].tiles, power)
+        terms = AllPairs(build_tiles(items.parts[index], options.thread_count, observer), power)
+        if self.keep:
+            items.terms[index] = terms
+        return terms
+
+    def solve(self, options: LayoutOptions, observer: Observer, start: Array | None = None) -> Layout:
+        """`start` has a row for each item, in the input's order and units."""
+        weights = options.weights or default_weights(self.source)
+        power = POWERS[weights]
+        items = self._split(power > 0)
+        if start is not None:
+            given = np.empty((items.size, start.shape[1]))
+            given[slice(None) if items.merged is None else items.merged] = start / items.unit
+        coordinates, seconds = np.zeros((items.size, options.dim)), 0.0
+        fits: list[Fit] = []
+        sums: list[tuple[Errors, ...] | None] = []
+        for index, part in enumerate(items.parts):
+            own_start = None if start is None else given[part.members]
+            try:
+                terms = self._terms(items, index, power, options, observer)
+            except Stopped:
+                if not fits and observer.stop_reason != "time_limit":
+                    raise
+                fits.append(_rough_fit(part, own_start, options.dim))
+                sums.append(None)
+            else:
+                observer.expect_result()
+                trace = (options.trace or options.record) and not fits
+                rng = np.random.default_rng([options.seed, index])
+                run = Run(rng, observer, trace, options.record and not fits, options.record_every)
+                fits.append(_fit(terms, own_start, options, run))
+                seconds += time.perf_counter() - run.began
+                sums.append(terms.measure(fits[-1].coordinates) if items.merged is None else None)
+                del terms
+            coordinates[part.members] = fits[-1].coordinates
+        lead = fits[0] if fits else Fit(coordinates, termination="closed_form")
+        shifts = self._packing(items, coordinates)
+        restore = slice(None) if items.merged is None else items.merged
+        final = ((coordinates + shifts) * items.unit)[restore]
+        termination = observer.stop_reason or lead.termination
+        summary = {
+            **self._counts(items),
+            "backend": options.backend,
+            "weights": weights,
+            "dim": options.dim,
+            "seed": options.seed,
+            "stages": list(lead.stages),
+            "iterations": lead.iterations,
+            "termination": termination,
+            "converged": termination in CONVERGED,
+            "seconds": seconds,
+            **self._figures(sums, items.unit, power, final, options),
+        }
+        layout = Layout(ids=self.source.ids, name=self.source.name, coordinates=final, summary=summary)
+        layout.options, layout.input = options.as_dict(), self.source
+        layout.diagnostics["iterations"] = iteration_table(lead.steps)
+        if options.record and lead.steps:
+            layout.frames = frames_of(lead.steps, items.parts[0], coordinates, shifts)
+            layout.frames.coordinates = layout.frames.coordinates[:, restore] * np.float32(items.unit)
+        return layout
+
+    def _packing(self, items: _Split, coordinates: Array) -> Array:
+        component, count = np.full(items.size, -1), 0
+        for part in items.parts:
+            component[part.members] = count + part.spread(np.arange(len(part.sizes)))
+            count += len(part.sizes)
+        alone = np.flatnonzero(component < 0)
+        component[alone] = count + np.arange(len(alone))
+        several = count + len(alone) > 1
+        return pack(
+            coordinates, component, self.metric.spacing()[1] * self.metric.unit / items.unit if several else 0
+        )
+
+    def _counts(self, items: _Split) -> Summary:
+        return {
+            "input": self.source.name,
+            "reading": self.source.reading,
+            "vertices": len(self.source),
+            "edges": len(self.source.edges) if isinstance(self.source, Graph) else None,
+            "components": count_components(items.size, items.parts),
+        }
+
+    def _figures(self, sums: list, unit: float, power: int, final: Array, options: LayoutOptions) -> Summary:
+        if None in sums:
+            unit, whole = self.metric.unit, self._split(False)
+            terms = (
+                self._terms(whole, index, power, options, Observer()) for index in range(len(whole.parts))
+            )
+            sums = [each.measure(final[each.part.members] / unit) for each in terms]
+        own, uniform, relative = (sum((each[kind] for each in sums), Errors()) for kind in range(3))
+        return figures(own * unit ** (2 - power), uniform, relative)
+
+
+def _fit(terms: AllPairs, start: Array | None, options: LayoutOptions, run: Run) -> Fit:
+    if terms.tiles.longest <= 2 * ZERO:
+        return Fit(np.zeros((terms.part.metric.size, options.dim)), termination="closed_form")
+    fit = fit_part(terms, start, options, run)
+    if start is not None:  # the user's orientation is worth keeping
+        return fit
+    return replace(fit, coordinates=principal_axes(terms.part, fit.coordinates, options.dim))
+
+
+def _rough_fit(part: Part, start: Array | None, dim: int) -> Fit:
+    """Something to save for a part whose distances were not ready when the run had to stop."""
+    if start is not None:
+        return Fit(in_dimensions(part, start, dim), stages=("given",))
+    if len(part.sizes) > 1:
+        return Fit(np.random.default_rng(0).random((part.metric.size, dim)), stages=("random",))
+    pivots = np.linspace(0, part.metric.size - 1, 8).astype(int)
+    distances = np.nan_to_num(part.metric.rows(pivots), posinf=1)
+    coordinates = pivot_mds(distances, dim)
+    drawn = np.linalg.norm(coordinates - coordinates[0], axis=1)
+    return Fit(coordinates * (drawn @ distances[0] / (drawn @ drawn or 1)), stages=("pivot",))

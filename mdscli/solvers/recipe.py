@@ -1,0 +1,104 @@
+"""From the options to the stages that lay out one part."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from mdscli.data import Array
+from mdscli.distances.metric import SMALL
+from mdscli.options.layout import DEFAULT_PIVOTS, LayoutOptions
+from mdscli.solvers.automatic import best_of, finish, fit_automatically, rate_unit
+from mdscli.solvers.axes import principal_axes
+from mdscli.solvers.classical import classical, dense_classical
+from mdscli.solvers.fit import Fit, Run
+from mdscli.solvers.pivot_mds import pivot_mds
+from mdscli.solvers.schedules import SCHEDULES
+from mdscli.solvers.sgd import anneal, rescaled
+from mdscli.solvers.starts import in_dimensions, separated, unflattened
+from mdscli.solvers.terms import AllPairs
+
+REFINING_PASSES = 15
+SETTLED = 0.03  # of a typical edge
+
+
+def fit_part(terms: AllPairs, given: Array | None, options: LayoutOptions, run: Run) -> Fit:
+    best = _fit_once(terms, options.init, given, options, run)
+    for _ in range(options.starts - 1):
+        if run.observer.stop_reason:
+            break
+        best = best_of(terms, [best, _fit_once(terms, "random", None, options, run)])
+    return best
+
+
+def _fit_once(
+    terms: AllPairs, init: str | None, given: Array | None, options: LayoutOptions, run: Run
+) -> Fit:
+    dim = options.via_dim or options.dim
+    if options.backend in ("classical", "pivot"):
+        return replace(_start(terms, options.backend, dim, options, run), termination="closed_form")
+    if given is not None:
+        fit = _improve(
+            terms, Fit(in_dimensions(terms.part, given, dim), stages=("given",)), True, options, run
+        )
+    elif options.is_automatic:
+        fit = fit_automatically(terms, dim, run)
+    else:
+        init = init or ("classical" if options.backend == "smacof" else "random")
+        fit = _improve(terms, _start(terms, init, dim, options, run), False, options, run)
+    if options.via_dim:
+        fit = fit.after("project", principal_axes(terms.part, fit.coordinates, options.dim))
+        if options.refine:
+            return _improve(terms, fit, True, options, run)
+        fit.stress = terms.errors(fit.coordinates).stress
+    return fit
+
+
+def _start(terms: AllPairs, kind: str, dim: int, options: LayoutOptions, run: Run) -> Fit:
+    part = terms.part
+    if kind == "random":
+        return Fit(run.rng.standard_normal((part.metric.size, dim)), stages=(kind,))
+    if kind == "classical":
+        return Fit(classical(terms.tiles, dim, run.observer), stages=(kind,))
+    if len(part.sizes) > 1 and part.sizes[0] <= SMALL:
+        return Fit(dense_classical(part, dim), stages=(kind,))
+    pivots = run.rng.permutation(part.metric.size)[: options.pivots or DEFAULT_PIVOTS]
+    return rescaled(terms, Fit(pivot_mds(part.metric.rows(pivots), dim), stages=(kind,)))
+
+
+def _improve(terms: AllPairs, start: Fit, is_layout: bool, options: LayoutOptions, run: Run) -> Fit:
+    """Run the chosen solver. What comes back is never worse than the start at its best scale."""
+    start, filled = rescaled(terms, start), unflattened(terms.part, start.coordinates, run.rng)
+    begin = start if filled is None else rescaled(terms, replace(start, coordinates=filled))
+    if options.backend == "smacof":
+        from mdscli.solvers.smacof import majorize
+
+        fit = majorize(terms, begin, options, run)
+    elif is_layout and not options.given("schedule", "epsilon"):
+        fit = _refine(terms, replace(begin, coordinates=separated(begin.coordinates, run.rng)), options, run)
+        if filled is not None:  # low rates cannot sort out an axis of noise
+            fit = best_of(terms, [fit, fit_automatically(terms, filled.shape[1], run)])
+    else:
+        fit = _run_schedule(
+            terms, replace(begin, coordinates=separated(begin.coordinates, run.rng)), options, run
+        )
+    if fit.stress <= start.stress:
+        return fit
+    termination = run.observer.stop_reason or "rejected_increase"
+    return replace(fit, coordinates=start.coordinates, stress=start.stress, termination=termination)
+
+
+def _run_schedule(terms: AllPairs, start: Fit, options: LayoutOptions, run: Run) -> Fit:
+    name, settled = options.schedule or "zheng", None
+    if name == "convergent":
+        settled = (SETTLED if options.tol is None else options.tol) * terms.part.metric.spacing()[1]
+    rates = SCHEDULES[name](terms, options)
+    return rescaled(
+        terms, anneal(terms, start, rates, run, name, keep_best=name == "hybrid", settled=settled)
+    )
+
+
+def _refine(terms: AllPairs, start: Fit, options: LayoutOptions, run: Run) -> Fit:
+    rates = rate_unit(terms) * np.geomspace(0.1, 0.002, options.max_iter or REFINING_PASSES)
+    return finish(
+        terms, best_of(terms, [rescaled(terms, anneal(terms, start, rates, run, "refine")), start]), run
+    )

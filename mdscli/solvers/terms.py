@@ -1,0 +1,108 @@
+"""The terms of a stress: what SGD, polishing and SMACOF need from the pairs, however they are stored."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+
+import numpy as np
+
+from mdscli.data import Array
+from mdscli.distances.components import Part
+from mdscli.distances.sweep import from_state, sweep, to_state
+from mdscli.distances.tiles import Tiles
+from mdscli.machine.simd import LANES
+from mdscli.solvers import pairs
+from mdscli.stress import Errors
+
+
+class Terms(ABC):
+    """Coordinates have a row for each of the part's items, in multiples of its metric's unit."""
+
+    part: Part
+    power: int
+    count: int  # of pairs
+    visits: int  # the pieces that a pass is made of
+
+    @abstractmethod
+    def weight_range(self) -> tuple[float, float]:
+        """The least and greatest positive weights."""
+
+    @abstractmethod
+    def rms_target(self) -> float: ...
+
+    @abstractmethod
+    def errors(self, coordinates: Array) -> Errors: ...
+
+    @abstractmethod
+    def load(self, coordinates: Array) -> Array:
+        """The coordinates in the form that `move` works on."""
+
+    @abstractmethod
+    def unload(self, state: Array) -> Array: ...
+
+    @abstractmethod
+    def move(self, state: Array, rate: float, visits: Array, long_move: float | None) -> bool:
+        """Update the pairs of some visits. Given `long_move`, tell whether any move was that long."""
+
+
+class AllPairs(Terms):
+    def __init__(self, tiles: Tiles, power: int) -> None:
+        self.tiles, self.part, self.power = tiles, tiles.part, power
+        self.count = int((self.part.sizes * (self.part.sizes - 1) // 2).sum())
+        self.visits = len(tiles.rounds) * LANES
+
+    def weight_range(self) -> tuple[float, float]:
+        if (given := self.tiles.weights) is not None:
+            return float(given.min(where=given > 0, initial=np.inf)), float(given.max())
+        return self.tiles.longest**-self.power, self.tiles.shortest**-self.power
+
+    def rms_target(self) -> float:
+        _, uniform, relative = self.measure(np.zeros((len(self.tiles.slots), 1)))
+        return float(
+            np.sqrt(uniform.targets / (relative.targets if self.part.metric.has_gaps else self.count))
+        )
+
+    def load(self, coordinates: Array) -> Array:
+        return to_state(self.tiles, coordinates)
+
+    def unload(self, state: Array) -> Array:
+        return from_state(self.tiles, state)
+
+    def move(self, state: Array, rate: float, visits: Array, long_move: float | None) -> bool:
+        dim, settings = state.shape[2], (self.power, float(rate))
+        if long_move is None:
+            sweep(self.tiles, pairs.move_pairs, state, dim, settings, 0, visits)
+            return True
+        return bool(
+            sweep(self.tiles, pairs.move_pairs_and_count, state, dim, (*settings, long_move), 1, visits)[0]
+        )
+
+    def errors(self, coordinates: Array, visits: Array | None = None) -> Errors:
+        state, dim = self.load(coordinates), coordinates.shape[1]
+        return Errors(*sweep(self.tiles, pairs.measure_pairs, state, dim, (self.power,), 3, visits))
+
+    def measure(self, coordinates: Array) -> tuple[Errors, Errors, Errors]:
+        """In float64: under these terms' own weights, uniform ones and inverse-squared ones."""
+        powers = (0, 2) if self.power != 1 and self.tiles.weights is None else (self.power, 0, 2)
+        state = to_state(self.tiles, coordinates, dtype=np.float64)
+        sums = sweep(self.tiles, pairs.measure_pairs, state, coordinates.shape[1], powers, 3 * len(powers))
+        found = [Errors(*row) for row in sums.reshape(-1, 3)]
+        return found[powers.index(self.power)], found[-2], found[-1]
+
+    def gradient(self, coordinates: Array, dtype: type | None = None) -> tuple[float, Array]:
+        """The stress, and half its gradient."""
+        dim = coordinates.shape[1]
+        state = to_state(self.tiles, coordinates, dim, dtype)
+        (stress,) = sweep(self.tiles, pairs.pull_pairs, state, dim, self.power, 1)
+        return stress, from_state(self.tiles, state, slice(dim, None))
+
+    def stress_by_item(self, coordinates: Array) -> Array:
+        """Every pair counts at both its ends."""
+        state = to_state(self.tiles, coordinates, 1)
+        sweep(self.tiles, pairs.blame_items, state, coordinates.shape[1], self.power)
+        return from_state(self.tiles, state)[:, -1]
+
+    @cached_property
+    def weight_by_item(self) -> Array:
+        state = to_state(self.tiles, np.empty((len(self.tiles.slots), 0)), 1)
+        sweep(self.tiles, pairs.weigh_items, state, 1, self.power)
+        return from_state(self.tiles, state)[:, 0]
