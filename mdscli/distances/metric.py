@@ -43,6 +43,11 @@ class Metric(ABC):
     def spacing(self) -> tuple[float, float]:
         """A typical distance to the nearest other item, and a typical step: for a graph, the mean edge."""
 
+    def from_source(self, source: int, ceiling: Array | None = None) -> Array:
+        """Distances from one item. Given those from the nearest of some others, it lowers them in place."""
+        distances = self.from_sources(np.array([source]))[:, 0]
+        return distances.copy() if ceiling is None else np.minimum(ceiling, distances, out=ceiling)
+
     def source_order(self) -> Array:
         """All items, in the order whose runs of BATCH are the quickest sources."""
         return np.arange(self.size, dtype=np.uint32)

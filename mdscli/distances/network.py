@@ -69,6 +69,20 @@ class Network(Metric):
         search.relax_batch(self.starts, self.neighbours, self._typed_lengths, sources, distances, *scratch)
         return distances
 
+    def from_source(self, source: int, ceiling: Array | None = None) -> Array:
+        distances = np.full(self.size, unknown(self.dtype), self.dtype) if ceiling is None else ceiling
+        if self.lengths is None:
+            search.count_hops(
+                self.starts, self.neighbours, int(source), distances, np.empty(self.size, np.uint32)
+            )
+        else:
+            heap = (
+                np.empty(len(self.neighbours) + 3, self.dtype),
+                np.empty(len(self.neighbours) + 3, np.uint32),
+            )
+            search.dijkstra(self.starts, self.neighbours, self._typed_lengths, int(source), distances, *heap)
+        return distances
+
     def _cluster(self, size: int) -> tuple[Array, Array, Array]:
         order, depths, first = (
             np.empty(self.size, np.uint32),

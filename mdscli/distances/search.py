@@ -96,3 +96,54 @@ def relax_batch(
                 simd.store(distances, neighbour * BATCH, simd.minimum(offered, known))
         step = -step
         position += step
+
+
+@kernel
+def count_hops(starts: Array, neighbours: Array, source: int, distances: Array, queue: Array) -> None:
+    """Lower `distances` to the hops from `source`, searching only where that helps."""
+    distances[source], queue[0], head, tail = 0, source, np.uint64(0), np.uint64(1)
+    while head < tail:
+        vertex = queue[head]
+        head += np.uint64(1)
+        offered = distances[vertex] + 1
+        for edge in range(starts[vertex], starts[vertex + 1]):
+            neighbour = neighbours[edge]
+            if offered < distances[neighbour]:
+                distances[neighbour], queue[tail] = offered, neighbour
+                tail += np.uint64(1)
+
+
+@kernel
+def dijkstra(
+    starts: Array, neighbours: Array, lengths: Array, source: int, distances: Array, keys: Array, heap: Array
+) -> None:
+    """Lower `distances` to those from `source`, likewise. The heap needs room for every edge, plus 3."""
+    distances[source], keys[1], heap[1], size = 0, 0, source, 1
+    while size:
+        key, vertex = keys[1], heap[1]
+        last_key, last = keys[size], heap[size]
+        keys[size], size, at = np.inf, size - 1, 1
+        while 2 * at <= size:
+            child = 2 * at + (keys[np.uint64(2 * at + 1)] < keys[np.uint64(2 * at)])
+            if keys[np.uint64(child)] >= last_key:
+                break
+            keys[np.uint64(at)], heap[np.uint64(at)], at = (
+                keys[np.uint64(child)],
+                heap[np.uint64(child)],
+                child,
+            )
+        keys[at], heap[at] = last_key, last
+        if key > distances[vertex]:
+            continue
+        for edge in range(starts[vertex], starts[vertex + 1]):
+            neighbour, offered = neighbours[edge], key + lengths[edge]
+            if offered < distances[neighbour]:
+                distances[neighbour], size = offered, size + 1
+                at = size
+                while at > 1 and keys[np.uint64(at // 2)] > offered:
+                    keys[np.uint64(at)], heap[np.uint64(at)] = (
+                        keys[np.uint64(at // 2)],
+                        heap[np.uint64(at // 2)],
+                    )
+                    at //= 2
+                keys[np.uint64(at)], heap[np.uint64(at)] = offered, neighbour
