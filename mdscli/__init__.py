@@ -8,7 +8,7 @@ from mdscli.errors import DataError, MdsError, UsageError
 __version__ = "0.1.0"
 __all__ = ["DataError", "MdsError", "UsageError"]
 
-_FUNCTIONS = ["align", "compare", "generate", "gridify", "layout", "plot", "score"]
+_FUNCTIONS = ["align", "compare", "generate", "gridify", "gridify_steps", "layout", "plot", "score"]
 __all__ += _FUNCTIONS
 
 

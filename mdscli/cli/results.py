@@ -14,10 +14,12 @@ class Targets:
     diagnostics: Path | None = None
     summary: Path | None = None
 
-    def check(self, *inputs: Any) -> None:
-        from mdscli.files.write import check_targets
+    def check(self, *inputs: Any, tables: tuple[str, ...] = ()) -> None:
+        """`tables` names the diagnostics where there are several: each takes a CSV file."""
+        from mdscli.files.write import check_targets, table_targets
 
-        optional = [target for target in (self.diagnostics, self.summary) if target]
+        optional = table_targets(list(tables), self.diagnostics) if self.diagnostics else []
+        optional += [self.summary] if self.summary else []
         check_targets([self.output, *optional], [each for each in inputs if each is not None])
 
     def save(self, layout: "Layout") -> None:

@@ -22,14 +22,14 @@ def grid_cells(col: Array, row: Array) -> Array:
     return np.column_stack([col, np.max(row) - row]).astype(np.int64)
 
 
-def _extent(points: Array) -> tuple[Array, Array]:
+def bounds(points: Array) -> tuple[Array, Array]:
     """The low corner and the sides of the bounding box. Column by column is ten times quicker."""
     low, high = np.array([(axis.min(), axis.max()) for axis in points.T]).T
     return low, high - low
 
 
 def _unit_box(points: Array) -> Array:
-    low, sides = _extent(points)
+    low, sides = bounds(points)
     return (points - low) / (sides.max() or 1)
 
 
@@ -47,13 +47,13 @@ def collisions(cells: Array) -> int:
 
 def packing(cells: Array) -> float:
     """Occupied cells over the cells of their bounding box."""
-    return (len(cells) - collisions(cells)) / float(np.prod(_extent(cells)[1] + 1.0))
+    return (len(cells) - collisions(cells)) / float(np.prod(bounds(cells)[1] + 1.0))
 
 
 def displacements(points: Array, cells: Array, keep_aspect: bool = True) -> Array:
     """Each point's distance from its cell, in cells, once the layout is fitted to their bounding box:
     by one factor and centred, or else stretched on each axis."""
-    (low, sides), (corner, span) = _extent(points), _extent(cells)
+    (low, sides), (corner, span) = bounds(points), bounds(cells)
     scale = np.divide(span, sides, out=np.zeros(2), where=sides > 0)
     if keep_aspect and scale.any():
         scale[:] = scale[scale > 0].min()
@@ -78,7 +78,7 @@ def neighbourhood_preservation(
         return tree.query(places[asked], k + 1)[1][:, 1:]
 
     both = np.sort(np.hstack(list(map_threads(nearest, range(2), threads))))
-    return np.count_nonzero(both[:, 1:] == both[:, :-1]) / (k * len(asked))
+    return int(np.count_nonzero(both[:, 1:] == both[:, :-1])) / (k * len(asked))
 
 
 def distance_correlation(points: Array, cells: Array, seed: int = 0) -> float:

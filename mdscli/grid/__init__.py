@@ -1,0 +1,1 @@
+"""One point a cell: linear assignment and constrained MDS."""

@@ -1,0 +1,125 @@
+"""Give each point a cell of its own, at the least total squared displacement."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from mdscli.data import Array
+from mdscli.grid.bisection import first_board
+from mdscli.grid.matching import CELLS
+from mdscli.grid.windows import NUMBER, X, Y, sweep
+from mdscli.machine.threads import run_together
+from mdscli.observer import Observer
+
+EXACT_POINTS, EXACT_ENTRIES = 500, 10_000_000  # the dense solver takes cubic time, and points × cells memory
+SIDE = math.isqrt(CELLS)
+NEARLY_FULL = 0.8  # empty cells have no displacement, which spoils the field that `_without_curl` smooths
+FALLING_SWEEPS = 32  # with ever shorter strides; a start without curl needs half as many
+POLISH, POLISH_ROUNDS = (1, 2, 1, 1), 6  # the strides of a closing round, and how many rounds there may be
+POLISH_GAIN = 5e-4  # a round that lowers the cost by a smaller share is the last
+THREAD_POINTS = 4_000  # fewer do not repay waking a thread
+
+
+@dataclass
+class Assignment:
+    cells: Array  # (n, 2) column and row, from the bottom left
+    costs: list[float]  # the mean squared displacement at the start and after each sweep
+    termination: str
+
+
+def assign(positions: Array, usable: Array, seed: int, threads: int, observer: Observer) -> Assignment:
+    """`positions` are in cells: [row, col] of `usable` is centred on (col, row). There must be room."""
+    if len(positions) > EXACT_POINTS or len(positions) * usable.size > EXACT_ENTRIES:
+        return assign_by_windows(positions, usable, seed, threads, observer)
+    from scipy.optimize import linear_sum_assignment
+    from scipy.spatial.distance import cdist
+
+    cells = np.argwhere(usable)[:, ::-1]
+    costs = cdist(positions, cells, "sqeuclidean")
+    matches = linear_sum_assignment(costs)
+    return Assignment(cells[matches[1]], [float(costs[matches].mean())], "optimal")
+
+
+def assign_by_windows(
+    positions: Array, usable: Array, seed: int, threads: int, observer: Observer
+) -> Assignment:
+    """Nearly optimal, in linear time. The grid is valid after every sweep, so it may stop at any."""
+    count, (rows, cols), rng = len(positions), usable.shape, np.random.default_rng(seed)
+    threads = min(threads, 1 + count // THREAD_POINTS)
+    board, falling = first_board(positions, usable, threads, observer), FALLING_SWEEPS
+    if count > NEARLY_FULL * usable.size and min(rows, cols) > 1 and not observer.stop_reason:
+        board, falling = _without_curl(board, positions, usable, threads, observer), falling // 2
+    squares = np.square(_offsets(board)).sum(0)
+    costs, termination = [float(squares.sum()) / count], "max_iter"
+    # A stride longer than any displacement offers no point a better cell.
+    widest = max(1.5, min(math.ceil(max(cols, rows) / SIDE), math.sqrt(squares.max())))
+    strides = [*np.geomspace(widest, 1.5, falling), *POLISH * POLISH_ROUNDS]
+    for done, shape in enumerate(_shapes(strides, cols, rows, rng)):
+        observer.progress("assigning", done, len(strides))
+        if reason := observer.stop_reason:
+            termination = reason
+            break
+        lefts = _corners(cols, shape[0], shape[1], rng)
+        bottoms = _corners(rows, CELLS // shape[0], shape[2], rng)
+        gains = np.zeros(len(bottoms))
+        run_together(sweep, threads, board, lefts, bottoms, shape, gains, np.zeros(1, np.int64))
+        costs.append(costs[-1] - float(gains.sum()) / count)
+        rounds, rest = divmod(done + 1 - falling, len(POLISH))
+        if rounds > 0 and not rest and costs[-1 - len(POLISH)] - costs[-1] <= POLISH_GAIN * abs(costs[-1]):
+            termination = "converged"
+            break
+    return Assignment(np.column_stack(np.divmod(_spots(board), cols)[::-1]), costs, termination)
+
+
+def _offsets(board: Array) -> tuple[Array, Array]:
+    """From each cell to its point, along each axis."""
+    (rows, cols, _), held = board.shape, board[..., NUMBER] >= 0
+    return (board[..., X] - np.arange(cols)) * held, (board[..., Y] - np.arange(rows)[:, None]) * held
+
+
+def _without_curl(board: Array, positions: Array, usable: Array, threads: int, observer: Observer) -> Array:
+    """Optimal displacements are a gradient (Brenier). Bisection adds wide, slow eddies, which no window
+    can see. So move the points by the gradient part alone, found by a Poisson solve, and bisect again."""
+    from scipy import fft
+
+    across, up = _offsets(board)
+    divergence = np.diff((across[:, 1:] + across[:, :-1]) / 2, axis=1, prepend=0, append=0)
+    divergence += np.diff((up[1:] + up[:-1]) / 2, axis=0, prepend=0, append=0)
+    laplacian = np.add.outer(*(2 * np.cos(np.pi * np.arange(side) / side) - 2 for side in usable.shape))
+    laplacian[0, 0] = np.inf
+    potential = fft.idctn(fft.dctn(divergence) / laplacian)
+    slopes = np.stack(np.gradient(potential)[::-1], axis=-1).reshape(-1, 2)
+    board = first_board(positions - slopes.take(_spots(board), axis=0), usable, threads, observer)
+    board[..., :NUMBER] = positions.take(board[..., NUMBER].astype(np.int64), axis=0, mode="clip")
+    return board
+
+
+def _spots(board: Array) -> Array:
+    """Each point's cell, counted row after row."""
+    numbers = board[..., NUMBER].ravel()
+    taken = np.flatnonzero(numbers >= 0)
+    spots = np.empty_like(taken)
+    spots[numbers[taken].astype(np.int64)] = taken
+    return spots
+
+
+def _shapes(
+    strides: list[float], cols: int, rows: int, rng: np.random.Generator
+) -> Iterator[tuple[int, int, int]]:
+    """Each sweep's window width and two strides. Jitter keeps sweeps from meeting the same cells again."""
+    for index, stride in enumerate(strides):
+        width = SIDE
+        if index % 2 and max(cols, rows) > 2 * min(cols, rows):
+            width = CELLS // 2 if cols > rows else 2
+        spans = np.ceil([cols / width, rows * width / CELLS])
+        across, up = np.rint(np.minimum(stride, spans) * rng.uniform(0.85, 1.15, 2))
+        yield width, int(across), int(up)
+
+
+def _corners(side: int, cells: int, stride: int, rng: np.random.Generator) -> Array:
+    """Where windows start along one axis: blocks from a random offset, each of `stride` interleaved ones."""
+    block = cells * stride
+    offset = 0 if block >= side else rng.integers(block)
+    return (np.arange(-offset, side, block)[:, None] + np.arange(stride)).ravel()

@@ -1,0 +1,49 @@
+"""Exact assignment within one window, by shortest augmenting paths held in vector registers.
+
+Costs and prices are unsigned multiples of CELLS. A distance carries its cell's number in the low bits,
+so that one minimum finds both. The arithmetic is exact, which keeps every reduced cost non-negative.
+"""
+
+import numpy as np
+
+from mdscli.data import Array
+from mdscli.machine.jit import inline
+from mdscli.machine.simd import full, lane_min, load, minimum, store, where
+
+CELLS = 64
+LEVELS = 1 << 22  # the largest cost or first price, before the shift: sums then stay within 32 bits
+CLOSED = 0xFFFFFFFF
+# Rows of the work array after the CELLS rows of costs.
+PRICE, SHUT, HOLDER, PREVIOUS, LANE = range(CELLS, CELLS + 5)
+WORK_ROWS = CELLS + 5
+FREE = CELLS
+
+
+@inline
+def insert(work: Array, row: int) -> None:
+    """Give `row` a cell, moving the holders along the cheapest path to a free one."""
+    price, closed = load(work, PRICE * CELLS, CELLS), load(work, SHUT * CELLS, CELLS)
+    distance = load(work, row * CELLS, CELLS) + price
+    nearest = np.int64(lane_min(distance | closed))
+    cell = nearest & (CELLS - 1)
+    if work[HOLDER, cell] == FREE:
+        work[HOLDER, cell] = row
+        return
+    previous, lanes = full(price, FREE), load(work, LANE * CELLS, CELLS)
+    while work[HOLDER, cell] != FREE:
+        holder = work[HOLDER, cell]
+        closed = where(lanes == cell, full(closed, CLOSED), closed)
+        onward = (
+            load(work, holder * CELLS, CELLS) + price + (nearest - work[holder, cell] - work[PRICE, cell])
+        )
+        previous = where(onward < distance, full(previous, cell), previous)
+        distance = minimum(onward, distance)
+        nearest = np.int64(lane_min(distance | closed))
+        cell = nearest & (CELLS - 1)
+    reach = lanes + (nearest - cell)
+    store(work, PRICE * CELLS, price + reach - minimum(distance, reach))
+    store(work, PREVIOUS * CELLS, previous)
+    while work[PREVIOUS, cell] != FREE:
+        before = np.int64(work[PREVIOUS, cell])
+        work[HOLDER, cell], cell = work[HOLDER, before], before
+    work[HOLDER, cell] = row

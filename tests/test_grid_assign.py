@@ -1,0 +1,209 @@
+"""The assign backend, against scipy's exact solver."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
+
+import mdscli
+from benchmarks.bench_gridify import cloud
+from mdscli.data import Layout
+from mdscli.grid.assign import assign_by_windows
+from mdscli.observer import Observer
+
+BACKENDS = pytest.mark.parametrize("backend", ["assign", "cmds"])
+AWKWARD = {
+    "one": [[3.0, 4.0]],
+    "two": [[0.0, 1.0], [1.0, 0.0]],
+    "three": [[0.0, 0.0], [1.0, 0.0], [5.0, 2.0]],
+    "identical": np.full((50, 2), 7.0),
+    "many identical": np.zeros((600, 2)),
+    "level": np.column_stack([np.arange(600.0) ** 2, np.ones(600)]),
+    "upright": np.column_stack([np.zeros(40), np.arange(40.0)]),
+    "diagonal": np.arange(600.0)[:, None] * [1, 1],
+    "few values": np.random.default_rng(0).integers(3, size=(700, 2)) * 1.0,
+    "outlier": np.vstack([cloud("uniform", 600), [1e9, 1e9]]),
+}
+
+
+def cells_of(grid):
+    """Checks that the points have different cells of one lattice, with row 0 at the top."""
+    cells = np.column_stack([grid.attributes["col"], grid.attributes["row"]])
+    assert len(np.unique(cells, axis=0)) == len(cells) and grid.summary["collisions"] == 0
+    assert (cells >= 0).all() and (cells < [grid.summary["cols"], grid.summary["rows"]]).all()
+    steps = (grid.coordinates - grid.coordinates[0]) / grid.summary["size"]
+    np.testing.assert_allclose(steps, (cells - cells[0]) * [1, -1], atol=1e-6)
+    return cells
+
+
+def excess(points, grid, usable=None):
+    """The share by which the squared displacement exceeds the least possible on the same cells."""
+    cells, summary = cells_of(grid), grid.summary
+    usable = np.ones((summary["rows"], summary["cols"])) if usable is None else usable
+    centres = grid.coordinates[0] + (np.argwhere(usable)[:, ::-1] - cells[0]) * [1, -1] * summary["size"]
+    costs = cdist(points, centres, "sqeuclidean")
+    reached = np.sum((points - grid.coordinates) ** 2)
+    assert summary["mean_squared_displacement"] == pytest.approx(reached / len(points) / summary["size"] ** 2)
+    return reached / costs[linear_sum_assignment(costs)].sum() - 1
+
+
+@given(st.integers(1, 8), st.integers(1, 8), st.floats(0.05, 1), st.floats(0.5, 1), st.integers(0, 999))
+def test_one_window_is_solved_exactly(cols, rows, fill, open_share, seed):
+    rng = np.random.default_rng(seed)
+    usable = rng.random((rows, cols)) <= open_share
+    usable[0, 0] = True
+    positions = rng.normal(3, rng.choice([0.1, 3, 30]), (int(np.ceil(fill * usable.sum())), 2))
+    found = assign_by_windows(positions, usable, seed, 1, Observer())
+    costs = cdist(positions, np.argwhere(usable)[:, ::-1], "sqeuclidean")
+    assert usable[found.cells[:, 1], found.cells[:, 0]].all()
+    assert len(np.unique(found.cells, axis=0)) == len(positions)
+    reached = np.sum((found.cells - positions) ** 2, axis=1).mean()
+    assert found.costs[-1] == pytest.approx(reached)
+    assert reached == pytest.approx(costs[linear_sum_assignment(costs)].mean(), rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("kind", "count", "options", "allowed"),
+    [
+        ("blobs", 300, {}, 1e-7),
+        ("blobs", 800, {}, 0.005),
+        ("blobs", 800, {"fill": 0.7}, 0.005),
+        ("blobs", 800, {"cols": 100}, 0.005),
+        ("ring", 800, {}, 0.01),
+        ("heavy tails", 700, {}, 0.01),
+        ("uniform", 1500, {}, 0.08),
+    ],
+)
+def test_near_the_optimum(kind, count, options, allowed):
+    points = cloud(kind, count)
+    assert excess(points, mdscli.gridify(points, **options)) < allowed
+
+
+def test_a_start_without_curl_helps_even_layouts(monkeypatch):
+    points = cloud("uniform", 40_000)
+    smoothed = mdscli.gridify(points).summary["mean_squared_displacement"]
+    monkeypatch.setattr("mdscli.grid.assign.NEARLY_FULL", 1)
+    assert smoothed < 0.97 * mdscli.gridify(points).summary["mean_squared_displacement"]
+
+
+@pytest.mark.parametrize("count", [200, 700])
+def test_mask_is_read_top_row_first(count):
+    mask, points = np.tril(np.ones((40, 40), int)), cloud("blobs", count)
+    grid = mdscli.gridify(points, mask=mask)
+    assert mask[grid.attributes["row"], grid.attributes["col"]].all()
+    assert excess(points, grid, mask) < 0.01
+
+
+@pytest.mark.parametrize(
+    ("options", "shape"),
+    [
+        ({}, (20, 5)),
+        ({"aspect": 1}, (10, 10)),
+        ({"aspect": 1e-9}, (1, 100)),
+        ({"fill": 0.25}, (40, 10)),
+        ({"cols": 7}, (7, 15)),
+        ({"rows": 8, "fill": 0.5}, (25, 8)),
+        ({"cols": 11, "rows": 12}, (11, 12)),
+    ],
+)
+def test_grid_shape(options, shape):
+    points = np.vstack([[0, 0], [4, 1], cloud("uniform", 98)])
+    summary = mdscli.gridify(points, **options).summary
+    assert (summary["cols"], summary["rows"]) == shape
+
+
+@BACKENDS
+def test_a_grid_stays_as_it_is(backend):
+    points = np.argwhere(np.ones((25, 25))) * 0.3 + [5, -2]
+    grid = mdscli.gridify(points, backend=backend)
+    assert np.array_equal(cells_of(grid), np.argwhere(np.ones((25, 25))) * [1, -1] + [0, 24])
+    assert grid.summary["max_displacement"] < 1e-9
+    if backend == "assign":
+        np.testing.assert_allclose(grid.coordinates, points, atol=1e-12)
+
+
+@BACKENDS
+@pytest.mark.parametrize("name", AWKWARD)
+def test_awkward_layouts(backend, name):
+    grid = mdscli.gridify(AWKWARD[name], backend=backend)
+    assert len(cells_of(grid)) == len(AWKWARD[name])
+    assert grid.summary["termination"] in ("optimal", "converged")
+
+
+@BACKENDS
+def test_an_outlier_does_not_scramble_the_rest(backend):
+    assert mdscli.gridify(AWKWARD["outlier"], backend=backend).summary["neighbourhood_preservation"] > 0.45
+
+
+@BACKENDS
+@pytest.mark.parametrize("points", [cloud("blobs", 200), cloud("ring", 600), AWKWARD["few values"]])
+def test_units_do_not_matter(backend, points):
+    grid = mdscli.gridify(points, backend=backend)
+    for factor, shift in (1e-7, 0), (3e9, 0), (0.7, 12.3):
+        other = mdscli.gridify(points * factor + shift, backend=backend)
+        assert np.array_equal(cells_of(other), cells_of(grid))
+        np.testing.assert_allclose((other.coordinates - shift) / factor, grid.coordinates, atol=1e-9)
+
+
+def test_threads_do_not_matter():
+    points = cloud("blobs", 70_000)
+    one, three = (mdscli.gridify(points, threads=threads) for threads in (1, 3))
+    assert np.array_equal(cells_of(one), cells_of(three))
+    assert one.summary["neighbourhood_preservation"] == three.summary["neighbourhood_preservation"] > 0.5
+
+
+class Interrupter(Observer):
+    def progress(self, stage, done, total):
+        if stage in ("assigning", "removing overlaps") and done == 3 and not self.stop_reason:
+            self.interrupt()
+
+
+@BACKENDS
+def test_stopping_keeps_a_valid_grid(backend):
+    points = cloud("blobs", 2000)
+    stopped = mdscli.gridify(points, backend=backend, observer=Interrupter())
+    timed_out = mdscli.gridify(points, backend=backend, time_limit=1e-9)
+    for grid, termination in (stopped, "interrupted"), (timed_out, "time_limit"):
+        assert len(cells_of(grid)) == 2000
+        assert grid.summary["termination"] == termination and grid.summary["iterations"] <= 4
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "message"),
+    [
+        (cloud("ring", 10), {"cols": 3, "rows": 3}, "too few cells: 10 points, and the grid has room for 9"),
+        (cloud("ring", 10), {"mask": np.zeros((5, 4))}, "too few cells"),
+        (cloud("ring", 10), {"mask": np.full((5, 4), 2)}, "row 1, column 1 of the mask is 2"),
+        (cloud("ring", 10), {"backend": "cmds", "size": 50}, "too few cells"),
+        (cloud("ring", 10), {"backend": "cmds", "size": 1e-200}, "memory.*raise --size"),
+        (cloud("ring", 10), {"cols": 10**9, "rows": 10**9}, "memory"),
+        (np.ones((5, 3)), {}, "is 3-D"),
+        ([[0, 1], [2, np.inf], [3, 3]], {}, "finite"),
+        (Layout(ids=np.arange(1), coordinates=np.array([[np.nan, 1]])), {}, "point 0 .* finite"),
+    ],
+)
+def test_bad_data(source, options, message):
+    with pytest.raises(mdscli.DataError, match=message):
+        mdscli.gridify(source, **options)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"alpha": 0.1},
+        {"snap": False},
+        {"record": True},
+        {"schedule": "zheng"},
+        {"cols": 4, "aspect": 2},
+        {"cols": 4, "rows": 4, "fill": 0.5},
+        {"mask": np.ones((4, 4)), "rows": 4},
+        {"backend": "cmds", "cols": 4},
+        {"backend": "cmds", "boundary": "1,2,3"},
+        {"backend": "cmds", "boundary": (0, 0, -1, 1)},
+    ],
+)
+def test_bad_options(options):
+    with pytest.raises(mdscli.UsageError, match=list(options)[-1]):
+        mdscli.gridify(cloud("ring", 10), **options)
