@@ -64,7 +64,7 @@ class Network(Metric):
 
     def from_sources(self, sources: Array) -> Array:
         distances = np.full((self.size, search.BATCH), unknown(self.dtype), self.dtype)
-        scratch = np.empty(self.size + 1, np.uint32), np.zeros(self.size, np.uint8)
+        scratch = np.empty(self.size + search.BATCH, np.uint32), np.zeros(self.size, np.uint8)
         sources = np.ascontiguousarray(sources, np.uint32)
         search.relax_batch(self.starts, self.neighbours, self._typed_lengths, sources, distances, *scratch)
         return distances
