@@ -59,7 +59,12 @@ class Metric(ABC):
     def rows(self, sources: Array) -> Array:
         """Plain float64 distances, (len(sources), size), in multiples of `unit`."""
         parts = [sources[start : start + BATCH] for start in range(0, len(sources), BATCH)]
-        found = np.vstack([self.from_sources(part)[:, : len(part)].T for part in parts])
+        return self.as_floats(np.vstack([self.from_sources(part)[:, : len(part)].T for part in parts]))
+
+    def row(self, source: int) -> Array:
+        return self.as_floats(self.from_source(source))
+
+    def as_floats(self, found: Array) -> Array:
         return np.where(found == unknown(self.dtype), np.inf, found.astype(float))
 
 

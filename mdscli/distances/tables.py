@@ -59,6 +59,10 @@ class _Direct(Metric):
         _gather(*self._lookup(sources), 1 / self.unit, out)
         return round_off(out) if self.size <= SMALL else out
 
+    def row(self, source: int) -> Array:
+        rows, (index,), members = self._lookup(np.array([source]))
+        return np.nan_to_num(rows[index][members].astype(float) / self.unit, nan=np.inf)
+
 
 @dataclass
 class Table(_Direct):

@@ -1,0 +1,55 @@
+"""Move one set of points onto another whose rows match."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mdscli.data import Array
+
+
+@dataclass(frozen=True)
+class Motion:
+    """Takes points to `scale * (points - origin) @ rotation + destination`. It may reflect."""
+
+    origin: Array
+    rotation: Array
+    scale: float
+    destination: Array
+
+    def __call__(self, points: Array) -> Array:
+        moved = widened(points, len(self.origin)) - self.origin
+        return moved @ (self.scale * self.rotation) + self.destination
+
+
+def widened(points: Array, dim: int) -> Array:
+    """With zero coordinates added up to `dim`."""
+    return points if points.shape[1] >= dim else np.pad(points, ((0, 0), (0, dim - points.shape[1])))
+
+
+def best_motion(points: Array, reference: Array, scale: bool = False, weights: Array | None = None) -> Motion:
+    """The motion with the least (weighted) sum of squared distances between matching rows."""
+    dim = max(points.shape[1], reference.shape[1])
+    points, reference = widened(points, dim), widened(reference, dim)
+    shares = np.full(len(points), 1 / len(points)) if weights is None else weights / weights.sum()
+    origin, destination = shares @ points, shares @ reference
+    centred = points - origin
+    weighted = centred * shares[:, None]
+    left, singular, right = np.linalg.svd(weighted.T @ (reference - destination))
+    spread = np.vdot(weighted, centred)
+    return Motion(
+        origin, left @ right, float(singular.sum() / spread) if scale and spread else 1.0, destination
+    )
+
+
+def aligned(points: Array, reference: Array, scale: bool = False) -> Array:
+    """`points` turned, reflected and shifted onto `reference`, and resized only with `scale`."""
+    return best_motion(points, reference, scale)(points)
+
+
+def disparity(points: Array, reference: Array) -> float:
+    """The share of the reference's variance left by alignment with scaling; NaN if either is a point."""
+    if not (np.ptp(points, axis=0).any() and np.ptp(reference, axis=0).any()):
+        return np.nan
+    moved = aligned(points, reference, scale=True)
+    reference = widened(reference, moved.shape[1])
+    return float(np.square(moved - reference).sum() / np.square(reference - reference.mean(axis=0)).sum())
