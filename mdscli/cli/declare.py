@@ -11,16 +11,16 @@ import typer
 from mdscli.options.base import Data, Options, flag
 
 
-def _file_option(*names: str, help: str) -> Any:
+def file_option(*names: str, help: str) -> Any:
     return typer.Option(*names, help=help, metavar="FILE", rich_help_panel="Output")
 
 
 Output = Annotated[
     Path | None,
-    _file_option("-o", "--output", help="Where to write, in the format of its suffix. Default: stdout."),
+    file_option("-o", "--output", help="Where to write, in the format of its suffix. Default: stdout."),
 ]
-Diagnostics = Annotated[Path | None, _file_option("--diagnostics", help="Write diagnostics as CSV or HDF5.")]
-SummaryFile = Annotated[Path | None, _file_option("--summary", help="Write the run's figures as JSON.")]
+Diagnostics = Annotated[Path | None, file_option("--diagnostics", help="Write diagnostics as CSV or HDF5.")]
+SummaryFile = Annotated[Path | None, file_option("--summary", help="Write the run's figures as JSON.")]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Print only errors.", rich_help_panel="Output")]
 
 

@@ -1,0 +1,52 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import mdscli
+from mdscli.cli.console import log, running
+from mdscli.cli.declare import Quiet, file_option, with_options
+from mdscli.errors import UsageError
+from mdscli.options.generate import GenerateOptions, ShapeName
+
+EXAMPLE = "mdscli generate saddle --points 64 -o graph.csv --ambient table.csv --reference truth.csv"
+
+
+@with_options(GenerateOptions)
+def generate(
+    shape: Annotated[ShapeName, typer.Argument(help="What to generate.", case_sensitive=False)],
+    *,
+    output: Annotated[
+        Path | None,
+        file_option(
+            "-o", "--output", help="Write the graph, or the points of blobs. With no file named: stdout."
+        ),
+    ] = None,
+    ambient: Annotated[Path | None, file_option("--ambient", help="Write straight-line distances.")] = None,
+    reference: Annotated[Path | None, file_option("--reference", help="Write the true coordinates.")] = None,
+    triangles: Annotated[Path | None, file_option("--triangles", help="Write a surface's triangles.")] = None,
+    quiet: Quiet = False,
+    **options: Any,
+) -> None:
+    """Make a graph, a distance table or points whose true coordinates are known."""
+    from mdscli.files import write
+
+    with running(quiet):
+        if triangles and shape in ("helix", "blobs"):
+            raise UsageError(f"--triangles does not apply to {shape}; saddle and paraboloid have them")
+        named = [target for target in (output, ambient, reference, triangles) if target]
+        write.check_targets(named or [None])
+        made = mdscli.generate(shape, **options)
+        with write.together():
+            if ambient:
+                write.write_input(made.ambient, ambient)
+            if reference:
+                write.write_layout(made.reference, reference)
+            if triangles:
+                write.write_tables({"triangles": dict(zip("abc", made.triangles.T, strict=True))}, triangles)
+            if (output or not named) and made.graph:
+                write.write_input(made.graph, output)
+            elif output or not named:
+                write.write_layout(made.reference, output)
+        edges = f", {len(made.graph.edges):,} edges" if made.graph else ""
+        log.info("%s: %s points%s", shape, f"{len(made.reference):,}", edges)
