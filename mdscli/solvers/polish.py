@@ -5,6 +5,7 @@ scipy's costs more to import than a whole polish takes, and cannot be stopped be
 
 import math
 from collections import deque
+from collections.abc import Callable
 
 import numpy as np
 
@@ -26,7 +27,7 @@ def polish(terms: AllPairs, start: Fit, run: Run, evaluations: int, tolerance: f
     steps: list[Step] = []
     scale, length, idle = 0.5, 1.0, 0
     while len(steps) < evaluations and idle < 2 and stress > 0 and not run.observer.stop_reason:
-        move = -length * _direction(gradient, history, scale * mobility)
+        move = -length * quasi_newton_direction(gradient, history, (scale * mobility).__mul__)
         new_stress, new_gradient = terms.gradient(points + move)
         idle = idle + 1 if abs(stress - new_stress) < tolerance * stress else 0
         if new_stress < stress:
@@ -45,13 +46,15 @@ def polish(terms: AllPairs, start: Fit, run: Run, evaluations: int, tolerance: f
     return start.after("polish", points, steps, len(steps), stress=stress, termination=termination)
 
 
-def _direction(gradient: Array, history: deque[tuple[Array, Array, float]], diagonal: Array) -> Array:
+def quasi_newton_direction(
+    gradient: Array, history: deque[tuple[Array, Array, float]], precondition: Callable[[Array], Array]
+) -> Array:
     """Nocedal's two loops."""
     direction, shares = gradient.copy(), []
     for move, change, curvature in reversed(history):
         shares.append(np.vdot(move, direction) / curvature)
         direction -= shares[-1] * change
-    direction *= diagonal
+    direction = precondition(direction)
     for move, change, curvature in history:
         direction += (shares.pop() - np.vdot(change, direction) / curvature) * move
     return direction

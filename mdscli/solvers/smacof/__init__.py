@@ -1,0 +1,13 @@
+"""SMACOF: one majorization loop, with a loss (pairs and their transform) and a projection plugged in."""
+
+from mdscli.options.layout import LayoutOptions
+from mdscli.solvers.fit import Fit, Run
+from mdscli.solvers.smacof.laplacian import Laplacian
+from mdscli.solvers.smacof.loop import Subspace, iterate
+from mdscli.solvers.smacof.ratio import Ratio
+from mdscli.solvers.terms import AllPairs
+
+
+def majorize(terms: AllPairs, start: Fit, options: LayoutOptions, run: Run) -> Fit:
+    """The plain model: distances fitted to the targets themselves, with nothing constrained."""
+    return iterate(Ratio(terms), Subspace(Laplacian(terms).solve), start, options, run)
