@@ -53,12 +53,12 @@ def _check_diagonal(table: Array, ids: Array, options: ReadOptions, name: str, n
         )
 
 
-def _has_one_side(table: Array) -> bool:
-    """Whether a triangle was saved with zeros in place of its mirror image."""
-    return len(table) > 2 and any(
-        not any(np.nan_to_num(row[at + 1 :]).any() for at, row in enumerate(side))
-        for side in (table, table.T)
-    )
+def _zeroed_side(table: Array) -> str | None:
+    """A triangle may be saved with zeros in place of its mirror image."""
+    for side, square in ("upper", table), ("lower", table.T):
+        if len(table) > 2 and not any(row[at + 1 :].any() for at, row in enumerate(square)):
+            return side
+    return None
 
 
 def to_distances(
@@ -66,15 +66,13 @@ def to_distances(
 ) -> DistanceTable:
     """`table` is changed only if `owned`, and copied only if it must change."""
     require_distinct(ids, name)
-    one_sided = _has_one_side(table)
+    one_sided = _zeroed_side(table)
     if options.similarities or one_sided or table.diagonal().any() or not table.flags.c_contiguous:
         table, owned = np.array(table, order="C", copy=None if owned else True), True
     if one_sided:
-        for rows, columns in _tiles(len(table)):
-            upper, lower = table[rows, columns], table[columns, rows].T
-            both = np.where((upper == 0) | np.isnan(upper) & (lower != 0), lower, upper)
-            table[rows, columns] = both = np.where(np.isnan(both) & (lower == 0), upper, both)
-            table[columns, rows] = both.T
+        square = table if one_sided == "upper" else table.T
+        for at, row in enumerate(square):
+            row[at + 1 :] = square[at + 1 :, at]
     if options.similarities:
         table, form = (
             _converted(table, options.similarities),

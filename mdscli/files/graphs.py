@@ -8,8 +8,8 @@ import numpy as np
 from mdscli.data import Array, DistanceTable, Input, simple_graph
 from mdscli.errors import DataError, UsageError
 from mdscli.files.distances import reserve_table, to_distances
-from mdscli.files.ids import numbered, quoted
-from mdscli.files.names import is_length
+from mdscli.files.ids import numbered, quoted, two_sided
+from mdscli.files.names import is_length, is_weight
 from mdscli.machine.resources import require_memory
 from mdscli.options.reading import ReadOptions
 
@@ -105,11 +105,11 @@ def from_sparse(
     if values is not None and values.dtype.kind == "c":
         values, could_be_lengths = np.abs(values), False
     if rows != columns:
-        sides = [
-            np.strings.add(side, numbered(count, first_id).astype("T"))
-            for side, count in (("r", rows), ("c", columns))
-        ]
-        ids, second, form = np.concatenate(sides), second + rows, f"{form} as a bipartite graph"
+        ids, second, form = (
+            two_sided(ids, numbered(columns, first_id)),
+            second + rows,
+            f"{form} as a bipartite graph",
+        )
         could_be_lengths = False
     if values is None:
         return from_edges(ids, first, second, None, options, name, form)
@@ -127,9 +127,7 @@ def from_attributes(
     """A graph whose edges have named attributes. `--columns` picks one."""
     numeric = {key: values for key, each in attributes.items() if (values := _as_numbers(each)) is not None}
     key = next((key for key in numeric if is_length(key)), None)
-    chosen = (
-        options.columns or key or next((key for key in numeric if key.lower() in ("weight", "value")), None)
-    )
+    chosen = options.columns or key or next((key for key in numeric if is_weight(key)), None)
     if options.columns and chosen not in numeric:
         raise UsageError(
             f"--columns: the numeric edge attributes of {name} are: {', '.join(numeric) or 'none'}"

@@ -1,8 +1,10 @@
 """Labels: keeping them as typed, numbering them, and matching the rows of two files."""
 
+import logging
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -11,6 +13,9 @@ from mdscli.errors import DataError
 from mdscli.files.spelling import restored
 
 TEXT = np.dtypes.StringDType()
+CHECKED_LABELS = 20_000
+log = logging.getLogger("mdscli")
+_WHOLE = re.compile(r"[0-9]+(\.0+)?")
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
@@ -24,6 +29,11 @@ def as_ids(labels: Iterable[Any]) -> Array:
 
 def numbered(count: int, first: int = 1) -> Array:
     return np.arange(first, first + count)
+
+
+def two_sided(rows: Array, columns: Array) -> Array:
+    """Ids for a bipartite graph whose sides are numbered alike: r1, r2, ..., c1, c2, ..."""
+    return np.concatenate([np.strings.add("r", rows.astype(TEXT)), np.strings.add("c", columns.astype(TEXT))])
 
 
 def factorize(keys: Array) -> tuple[Array, Array]:
@@ -41,11 +51,34 @@ def factorize(keys: Array) -> tuple[Array, Array]:
     return values[order], position[small].reshape(keys.shape)
 
 
-def factorize_text(labels: Sequence[str]) -> tuple[Array, Array]:
+def factorize_text(labels: Sequence[str], restore: bool = True) -> tuple[Array, Array]:
     position = {label: index for index, label in enumerate(dict.fromkeys(labels))}
-    return as_ids(map(restored, position)), np.fromiter(
+    return as_ids(map(restored, position) if restore else position), np.fromiter(
         map(position.__getitem__, labels), np.int32, len(labels)
     )
+
+
+def merge_spellings(ids: Array, codes: Array, name: str) -> tuple[Array, Array]:
+    """Make one vertex of `2` and `2.0`, or of two encodings of an accent. Warn of other near misses."""
+    if ids.dtype.kind != "T":
+        return ids, codes
+    labels = ids[:CHECKED_LABELS].tolist()
+    if all(map(_WHOLE.fullmatch, labels)):
+        keys = [label.partition(".")[0] if _WHOLE.fullmatch(label) else label for label in ids.tolist()]
+    elif "".join(labels).isascii():
+        keys = labels
+    else:
+        keys = [normalize("NFC", label) for label in ids.tolist()]
+    if len(set(keys)) < len(keys):
+        ids, merged = factorize_text(keys, restore=False)
+        labels, codes = list(map(str, ids[:CHECKED_LABELS].tolist())), merged[codes]
+    seen: dict[str, str] = {}
+    for label in labels:
+        twin = seen.setdefault(normalize("NFKC", label).casefold().strip(". "), label)
+        if twin != label and len(label) > 2:
+            log.warning("%s: %s and %s are read as two vertices", name, quoted(twin), quoted(label))
+            break
+    return ids, codes
 
 
 def require_distinct(ids: Array, name: str) -> None:
@@ -65,7 +98,11 @@ def quoted(label: Any) -> str:
 def _positions(ids: Array, among: Array) -> Array:
     if ids.dtype.kind == "T" or among.dtype.kind == "T" or not len(among):
         position = {label: index for index, label in enumerate(among.astype(TEXT).tolist())}
-        return np.array([position.get(label, -1) for label in ids.astype(TEXT).tolist()], np.int64)
+        labels = ids.astype(TEXT).tolist()
+        rows = np.array([position.pop(label, -1) for label in labels], np.int64)
+        position = {normalize("NFC", label): index for label, index in position.items()}
+        rows[rows < 0] = [position.pop(normalize("NFC", labels[at]), -1) for at in np.flatnonzero(rows < 0)]
+        return rows
     order = np.argsort(among)
     found = order[np.minimum(np.searchsorted(among[order], ids), len(among) - 1)]
     return np.where(among[found] == ids, found, -1)

@@ -58,6 +58,9 @@ def _coordinates(matrix: Matrix) -> Array:
         )
     if matrix.ids is not None:
         require_distinct(matrix.ids, matrix.name)
+        is_total = str(matrix.ids[-1]).lower().strip(":") in ("total", "totals", "sum", "grand total")
+        if is_total and len(values) > 2 and np.allclose(values[:-1].sum(axis=0), values[-1], 1e-3, 0):
+            raise DataError(f"{matrix.name}: the last row is the total of the others; remove it")
     return values
 
 

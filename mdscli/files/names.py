@@ -17,7 +17,7 @@ _LENGTH = re.compile(
     r"lange|laenge|longueur|lunghezza|entfernung|abstand|afstand|kosten|cout)\b"
 )
 _IDS = re.compile(r"(\w+ )?(id|name|label)s?|node|vertex|index|item|point|sample|key|(unnamed )?0|")
-_AXES = re.compile(r"(x|dim|dimension|axis|pc|pco|pcoa|n?mds|umap|t ?sne|coord|component|d|v) ?(\d+)")
+_AXES = re.compile(r"(x|dim|dimension|axis|pc|pco|pcoa|n?mds|umap|t ?sne|coord|component|d) ?(\d+)")
 
 
 def words(name: str) -> str:
@@ -30,7 +30,7 @@ def end_columns(names: list[str]) -> list[int] | None:
     """The columns that are named as an edge's two ends."""
     cores = [" ".join(word for word in words(name).split() if word not in _FILLERS) for name in names[:50]]
     for pair in END_PAIRS:
-        grid_cells = pair[0] == "row" and cores[0] != "row"
+        grid_cells = pair[0] == "row" and cores[:1] != ["row"]
         if pair[0] in cores and pair[1] in cores and not grid_cells:
             return [cores.index(pair[0]), cores.index(pair[1])]
     return None
@@ -45,6 +45,10 @@ def could_name_ends(first: str, second: str) -> bool:
 
 def is_length(name: str) -> bool:
     return bool(_LENGTH.search(words(name)))
+
+
+def is_weight(name: str) -> bool:
+    return words(name) in ("weight", "weights", "value")
 
 
 def id_column(names: list[str]) -> int | None:
@@ -80,3 +84,7 @@ def coordinate_columns(names: list[str]) -> list[int] | None:
     east = [at for at, name in enumerate(plain) if name in ("lon", "lng", "long", "longitude")]
     north = [at for at, name in enumerate(plain) if name in ("lat", "latitude")]
     return [east[0], north[0]] if east and north else None
+
+
+def is_header(names: list[str]) -> bool:
+    return bool(end_columns(names) or coordinate_columns(names[:50]))

@@ -1,5 +1,7 @@
 """Inputs that are already in memory. pandas, networkx and scipy are known by their methods, not imported."""
 
+import csv
+import io
 from typing import Any
 
 import numpy as np
@@ -9,24 +11,39 @@ from mdscli.errors import DataError
 from mdscli.files.graphs import from_attributes, from_sparse
 from mdscli.files.ids import as_ids, require_distinct
 from mdscli.files.matrices import Matrix, from_array
+from mdscli.files.names import end_columns
 from mdscli.files.source import Source
 from mdscli.options.reading import ReadOptions
+
+
+def _is_counted(index: Any) -> bool:
+    return index.dtype.kind == "i" and np.array_equal(index, np.arange(len(index)))
 
 
 def as_text(data: Any, options: ReadOptions) -> Source | None:
     """A data frame or a list of labelled edges is read as the CSV file that it would be saved as."""
     if hasattr(data, "to_csv") and hasattr(data, "columns"):
-        if (
-            len(data.columns) > 8
-            and all(dtype.kind in "biuf" for dtype in data.dtypes)
-            and not options.columns
-        ):
+        numeric = all(dtype.kind in "biuf" for dtype in data.dtypes)
+        nameless = all(isinstance(name, int) for name in data.columns)
+        if numeric and not options.columns and (nameless or set(data.columns) == set(data.index)):
             return None
-        has_ids = not np.array_equal(data.index, np.arange(len(data))) or list(data.index) == list(
-            data.columns
-        )
-        return Source("data frame", data.to_csv(index=has_ids, index_label="", quoting=2).encode())
-    return None
+        titles = list(map(str, data.columns))
+        names_rows = end_columns(titles) or "id" in titles
+        has_ids = not (_is_counted(data.index) or (names_rows and data.index.dtype.kind == "i"))
+        text, name = data.to_csv(index=has_ids, index_label="", quoting=csv.QUOTE_NONNUMERIC), "data frame"
+    elif (
+        isinstance(data, list | tuple)
+        and data
+        and isinstance(data[0], list | tuple)
+        and any(isinstance(cell, str) for cell in data[0])
+    ):
+        csv.writer(buffer := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC).writerows(data)
+        text, name = buffer.getvalue(), "list"
+    else:
+        return None
+    source = Source(name, text.encode())
+    source.has_header, source.delimiter = name != "list", ","
+    return source
 
 
 def _from_networkx(graph: Any, options: ReadOptions) -> Input:
@@ -40,6 +57,9 @@ def _from_networkx(graph: Any, options: ReadOptions) -> Input:
 
 
 def read(data: Any, options: ReadOptions) -> Input | Layout | Matrix:
+    if hasattr(data, "nodes") and hasattr(data, "adj") and not hasattr(data, "columns"):
+        return _from_networkx(data, options)
+    options.refuse("columns", because="to an array")
     if isinstance(data, Items | Matrix):
         return data  # type: ignore[return-value]
     if hasattr(data, "tocoo"):
@@ -48,15 +68,14 @@ def read(data: Any, options: ReadOptions) -> Input | Layout | Matrix:
         if options.input_format in ("points", "layout"):
             return from_array(data.toarray(), "matrix", owned=True)
         return from_sparse(data.tocoo(), options, "matrix", "sparse matrix", 0)
-    if hasattr(data, "nodes") and hasattr(data, "adj") and not hasattr(data, "columns"):
-        return _from_networkx(data, options)
     if isinstance(data, dict):  # positions, as networkx gives them
         matrix = from_array(list(data.values()), "positions")
         matrix.ids = as_ids(data)
         return matrix
     matrix = from_array(data)
     if hasattr(data, "columns"):
-        matrix.ids, matrix.names = as_ids(data.index), list(map(str, data.columns))
+        matrix.ids = None if _is_counted(data.index) else as_ids(data.index)
+        matrix.names = list(map(str, data.columns))
         if (
             set(data.index) == set(data.columns)
             and data.columns.is_unique

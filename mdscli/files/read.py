@@ -60,6 +60,7 @@ def _load(source: Any, options: ReadOptions) -> Input | Layout | Matrix:
     if not isinstance(source, Source):
         if options.input_format not in (None, *MEANINGS):
             raise UsageError(f"--input-format must be one of {', '.join(MEANINGS)} for data in memory")
+        options.refuse("header", "delimiter", "decimal", because="to data in memory")
         return objects.read(source, options)
     module = _format_of(source, options)
     if module is None:
@@ -134,7 +135,7 @@ def read_matrix(source: Any, options: ReadOptions | None = None) -> Matrix:
     """Any rectangular table of numbers."""
     source, options = open_source(source), _reading(options, input_format="layout")
     if isinstance(source, Source) and _format_of(source, options) is None:
-        return coordinates.read_matrix(Sheet(source, options), options)
+        return tables.read_matrix(source, options)
     found = _load(source, options)
     if isinstance(found, Matrix):
         return replace(found, values=np.asarray(found.values, float).reshape(len(found.values), -1))
@@ -178,9 +179,8 @@ def read_sources(source: Any, options: ReadOptions | None = None) -> dict[str, D
         found = read_input(source, options)
     except tables.SeveralSources:
         return tables.read_sources(source, options)
+    if found.reading.startswith("edge list") and isinstance(source, Source) and not options.columns:
+        return tables.read_sources(source, options)
     if not isinstance(found, DistanceTable):
-        raise DataError(
-            f"{found.name}: a table of distances is expected, not this ({found.reading});"
-            " give --input-format pairs for a list of distances, or --columns SOURCE,A,B,DISTANCE"
-        )
+        raise DataError(f"{found.name}: a table of distances is expected, not this ({found.reading})")
     return {Path(found.name).name.partition(".")[0] or found.name: found}

@@ -44,6 +44,9 @@ def with_line_feeds(text: bytes) -> bytes:
 class Source:
     """It can be read any number of times: a file is opened again, and a pipe is kept in memory."""
 
+    has_header: bool | None = None  # these two are known of text that we made from an object
+    delimiter: str | None = None
+
     def __init__(self, path: Any, content: bytes | None = None) -> None:
         self.path = os.fspath(path)
         self.name = "stdin" if self.path == "-" else self.path

@@ -45,6 +45,20 @@ def is_value(cell: str) -> bool:
     return is_number(cell) or is_missing(cell)
 
 
+def is_numeric(cells: list[str]) -> bool:
+    """Whether a column is of numbers, a stray cell aside."""
+    cells = cells[:100]
+    return any(map(is_number, cells)) and sum(map(is_value, cells)) >= 0.75 * len(cells)
+
+
+def is_whole(cells: list[str]) -> bool:
+    return all(re.fullmatch(r"-?[0-9]{1,18}", cell) for cell in cells)
+
+
+def counts_up(cells: list[str]) -> bool:
+    return any(all(cell == str(at) for at, cell in enumerate(cells, first)) for first in (0, 1))
+
+
 def defused(label: str) -> str:
     """A label that a spreadsheet would run as a formula gets a leading apostrophe."""
     return "'" + label if _FORMULA.match(label) and not _PLAIN_NUMBER.fullmatch(label) else label

@@ -2,6 +2,7 @@
 
 import io
 import re
+import warnings
 from contextlib import redirect_stdout
 from itertools import product
 from typing import Any, BinaryIO
@@ -72,7 +73,7 @@ def read(source: Source, options: ReadOptions) -> Input:
             f"DOT is read up to {MOST_BYTES // 10**6} MB; convert it to GML with Graphviz's gv2gml"
         )
     try:
-        with redirect_stdout(io.StringIO()) as complaint:
+        with redirect_stdout(io.StringIO()) as complaint, warnings.catch_warnings(action="ignore"):
             graphs = pydot.graph_from_dot_data(text.decode())
     except (RecursionError, pydot.Error):
         graphs = None

@@ -3,6 +3,7 @@
 import io
 import re
 from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,8 @@ _BANNER = re.compile(rb"\s*%+ ?matrix ?market(.*)", re.I)
 _FIELDS = {"pattern": 0, "integer": 1, "real": 1, "double": 1, "unsigned-integer": 1, "complex": 2}
 _SYMMETRIES = ("general", "symmetric", "skew-symmetric", "hermitian")
 _NUMBER = rb"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf(?:inity)?|nan)"
+_FOLLOWERS = {" ": " \n-.eE", "\n": " \n-.eE", "-": ".eE\n", ".": "eE\n", "e": "+-\n", "E": "+-\n", "+": "\n"}
+_USUAL_MARKS = {(mark + after).encode() for mark, followers in _FOLLOWERS.items() for after in followers}
 _FORTRAN = bytes.maketrans(b"Dd\t", b"ee ")
 
 
@@ -64,30 +67,57 @@ def _check_lines(source: Source, body: bytes, before: int, indices: int, values:
     if fault := re.search(rb"(?mi)^(?! *(?:%s)? *$).+" % entry, body):
         expected = ", ".join(["a row, a column"] * bool(indices) + ["a number"] * values)
         line = before + body.count(b"\n", 0, fault.start()) + 1
-        raise source.error(f"expected {expected}, not {quoted(fault[0].decode())}", line)
+        raise source.error(f"expected {expected}, not {quoted(fault[0].decode().strip())}", line)
 
 
-def _is_plainly_numeric(body: bytes) -> bool:
+def _is_plainly_numeric(body: bytes, has_values: bool) -> bool:
     """A quick proof that scipy will not stop short inside a number, as it would in `1,5` or `1.2.3`."""
     marks = body.translate(None, b"0123456789")
-    odd = marks.translate(None, b" \n.eE+-")
-    if odd or not marks.translate(None, b" \n"):
-        return not odd
-    forms = set(marks.lower().split()) if len(marks) < 1 << 16 else None
-    if forms is None:
-        forms = {
-            word
-            for start in range(0, len(marks), 1 << 20)
-            for word in marks[start : start + (1 << 20) + 8].lower().split()[1:-1]
-        }
-    return all(re.fullmatch(rb"-?\.?(e[+-]?)?", form) for form in forms) and not re.search(
-        rb"-(?<=[\d.]-)", body
-    )
+    if not marks.translate(None, b" \n"):
+        return True
+    pairs = np.zeros(1 << 16, bool)
+    for start in 0, 1:
+        pairs[np.frombuffer(marks, "<u2", (len(marks) - start) // 2, start)] = True
+    usual = all(int(pair).to_bytes(2, "little") in _USUAL_MARKS for pair in np.flatnonzero(pairs))
+    return has_values and usual and not re.search(rb"-(?<=[\d.]-)", body)
+
+
+def _count_values(words: list[str], body: bytes, indices: int) -> int:
+    """The values in an entry. A banner may lack its field, or call a file of weights a pattern."""
+    declared = next((_FIELDS[word] for word in words if word in _FIELDS), 0)
+    first = re.search(rb"\S.*", body)
+    return declared or int(not indices or bool(first and len(first[0].split()) == 3))
+
+
+def _parse(source: Source, body: bytes, before: int, sizes: list[int], values: int, symmetry: str) -> Any:
+    """The entries as scipy reads them. `before` counts the lines above `body`."""
+    from scipy.io import mmread
+
+    indices, (rows, columns) = 2 * (len(sizes) == 3), sizes[:2]
+    triangle = rows * (rows + (-1 if symmetry == "skew-symmetric" else 1)) // 2
+    entries = sizes[2] if indices else rows * columns if symmetry == "general" else triangle
+    count = _count_words(body)
+    if count != entries * (indices + values) or not _is_plainly_numeric(body, values > 0):
+        _check_lines(source, body, before, indices, values)
+        body = body.replace(b" +", b" ").replace(b"\n+", b"\n")
+    if (found := count // (indices + values)) != entries:
+        fault = "it is cut short" if found < entries else "it is too long"
+        raise source.error(f"{fault}: it declares {entries:,} entries and has {found:,}")
+    reserve_graph(source.name, max(rows, columns), entries)
+    field = ("pattern", "real", "complex")[values]
+    form = f"coordinate {field} general" if indices else f"array {field} {symmetry}"  # one triangle is enough
+    header = f"%%MatrixMarket matrix {form}\n{' '.join(map(str, sizes))}\n".encode()
+    try:
+        return mmread(io.BytesIO(header + body), spmatrix=False)
+    except (ValueError, OverflowError) as error:
+        _check_lines(source, body, before, indices, values)
+        if not (line := re.match(r"Line (\d+): (.*)", str(error))):
+            raise source.error(str(error)) from None
+        cause = f"{line[2].rstrip('.').lower()} (the size is {rows:,} by {columns:,})"
+        raise source.error(cause, int(line[1]) - 2 + before) from None
 
 
 def read(source: Source, options: ReadOptions) -> Input | Matrix:
-    from scipy.io import mmread
-
     text = with_line_feeds(source.text(growth=6))
     words, sizes, start = _header(source, text)
     if unknown := set(words) - {"matrix", "coordinate", "array", *_FIELDS, *_SYMMETRIES}:
@@ -100,48 +130,17 @@ def read(source: Source, options: ReadOptions) -> Input | Matrix:
     symmetry = next((word for word in words if word in _SYMMETRIES), "general")
     if not rows or not columns or (symmetry != "general" and rows != columns):
         raise source.error(f"a {symmetry} matrix cannot have {rows:,} rows and {columns:,} columns")
-    triangle = rows * (rows + (-1 if symmetry == "skew-symmetric" else 1)) // 2
-    entries = sizes[2] if not dense else rows * columns if symmetry == "general" else triangle
-    indices, first = 0 if dense else 2, re.search(rb"\S.*", body)
-    values = max(len(first[0].split()) - indices, 0) if first else 0
-    field = next((word for word in words if word in _FIELDS), "real")
-    if (
-        values > 2
-        or ((values == 2) != (field == "complex") and first)
-        or (values == 0 and first and set(words) & {"real", "integer"})
-    ):
-        values = _FIELDS[field]
-    count = _count_words(body)
-    if count != entries * (indices + values) or not _is_plainly_numeric(body):
-        _check_lines(source, body, before, indices, values)
-        body = body.replace(b" +", b" ").replace(b"\n+", b"\n")
-    if (found := count // max(indices + values, 1)) != entries:
-        fault = "it is cut short" if found < entries else "it is too long"
-        raise source.error(f"{fault}: it declares {entries:,} entries and has {found:,}")
-    reserve_graph(source.name, max(rows, columns), entries)
-    kind = ("pattern", "real", "complex")[values or dense]
-    form = f"array {kind} {symmetry}" if dense else f"coordinate {kind} general"  # one triangle is enough
-    header = f"%%MatrixMarket matrix {form}\n{' '.join(map(str, sizes))}\n".encode()
-    try:
-        matrix = mmread(io.BytesIO(header + body), spmatrix=False)
-    except (ValueError, OverflowError) as error:
-        _check_lines(source, body, before, indices, values)
-        line = re.match(r"Line (\d+): (.*)", str(error))
-        cause = f"{line[2].rstrip('.').lower()} (the size is {rows:,} by {columns:,})" if line else str(error)
-        raise source.error(cause, int(line[1]) - 2 + before if line else None) from None
-    if (
-        dense
-        and kind == "real"
-        and (
-            rows != columns
-            or options.input_format in ("points", "layout", "distances")
-            or options.similarities
-            or not matrix.diagonal().any()
-        )
-    ):
+    values = _count_values(words, body, 2 * (not dense))
+    matrix = _parse(source, body, before, sizes, values, symmetry)
+    del body
+    as_table = options.input_format in ("points", "layout", "distances") or options.similarities
+    if dense and values == 1 and (as_table or rows != columns or not matrix.diagonal().any()):
         return Matrix(matrix, name=source.name)
+    if options.input_format == "points" and values < 2:
+        source.reserve(8 * rows * columns)
+        return Matrix(matrix.toarray(), name=source.name)
     coords = np.nonzero(matrix) if dense else matrix.coords
     data = matrix[coords] if dense else matrix.data if values else None
+    could_be_lengths = not {"integer", "unsigned-integer", "pattern", "skew-symmetric"}.intersection(words)
     stored = SimpleNamespace(shape=matrix.shape, coords=coords, data=data)
-    could_be_lengths = field in ("real", "double") and symmetry != "skew-symmetric"
     return from_sparse(stored, options, source.name, "Matrix Market", 1, could_be_lengths)

@@ -1,5 +1,6 @@
 """GraphML, GML and Pajek, through igraph."""
 
+import html
 import re
 import tempfile
 import warnings
@@ -41,7 +42,7 @@ def _ids(graph: Any, form: str) -> Array:
             for each in attributes.get(name, [])
         ]
         if len({each for each in labels if each == each} - {None, ""}) == graph.vcount():
-            return as_ids(labels)
+            return as_ids(map(html.unescape, map(str, labels)) if form == "GML" else labels)
     return numbered(graph.vcount())
 
 

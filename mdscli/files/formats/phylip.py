@@ -73,7 +73,9 @@ def _row_lengths(count: int, first: str, second: str) -> Array:
     top, below = ([cell.strip("0.") == "" for cell in row.split()[1:]] for row in (first, second))
     if _count_values(first) < max(count - 1, 2):
         return np.arange(count) + (top[-1:] == below[-1:] == [True])
-    if _count_values(second) >= count - (len(top) < count) or len(below) >= len(top):
+    strict = second[STRICT_NAME:].split()
+    touching = len(strict) == count and all(map(is_number, strict[:2]))
+    if _count_values(second) >= count or touching:
         return np.full(count, count)
     return np.arange(count)[::-1] + (len(top) >= count and top[-count])
 

@@ -43,7 +43,7 @@ class Table:
         self._rows_in_block: list[int] = []
 
     def sample(self, column: int) -> list[str]:
-        return [row.cells[column] if column < len(row.cells) else "" for row in self.body[:2000]]
+        return [row.cells[column] if column < len(row.cells) else "" for row in self.body[:500]]
 
     def title(self, column: int) -> str:
         return f"column {quoted(self.names[column]) if any(self.names[column : column + 1]) else column + 1}"
@@ -127,20 +127,20 @@ class Table:
         merge = quick.factorize if quick else _factorize
         return [merge([pieces[column] for column in group]) for group in labels], values
 
-    def row(self, index: int) -> Row:
-        """The row at an index of the last `read`, for a message."""
+    def line(self, index: int) -> int:
+        """The line of the row at an index of the last `read`, for a message."""
         block = int(np.searchsorted(np.cumsum(self._rows_in_block), index, "right"))
         if block == 0:
-            return self._data(self.body)[index]
+            return self._data(self.body)[index].line
         text, before, _ = next(islice(self.sheet.later_blocks(), block - 1, None))
-        return self._data(self.sheet.parse(text, before))[index - sum(self._rows_in_block[:block])]
+        return self._data(self.sheet.parse(text, before))[index - sum(self._rows_in_block[:block])].line
 
     def require_labels(self, labels: Array, codes: Array, columns: list[int]) -> None:
         if labels.dtype.kind == "T" and (labels == "").any():
             index, side = np.argwhere(codes == np.flatnonzero(labels == "")[0])[0]
             raise self.sheet.error(
                 f"{self.title(columns[side])} is empty; give it a label, or remove the row",
-                self.row(index).line,
+                self.line(index),
             )
 
 

@@ -9,87 +9,92 @@ from mdscli.errors import DataError
 from mdscli.files import names
 from mdscli.files.ids import as_ids
 from mdscli.files.matrices import Matrix, to_layout
-from mdscli.files.spelling import any_number, is_missing, is_number, is_value, restored
+from mdscli.files.spelling import (
+    any_number,
+    counts_up,
+    is_missing,
+    is_number,
+    is_numeric,
+    is_value,
+    is_whole,
+    restored,
+)
 from mdscli.files.text.cells import Table, number_rows
-from mdscli.files.text.edges import is_numeric
 from mdscli.files.text.sheet import Sheet
+from mdscli.files.text.squares import labels_match
 from mdscli.options.reading import ReadOptions
 
 log = logging.getLogger("mdscli")
 WIDE = 100  # columns: past this, reading row by row is quicker
 
 
-def _counts_up(cells: list[str]) -> bool:
-    return any(cells == [str(at + first) for at in range(len(cells))] for first in (0, 1))
-
-
-def _is_whole(cells: list[str]) -> bool:
-    return all(cell.lstrip("-").isdigit() for cell in cells)
-
-
-def item_table(sheet: Sheet, header: bool | None) -> Table:
+def _has_header(sheet: Sheet) -> bool:
     first, rest = sheet.rows[0].cells, [row.cells for row in sheet.rows[1:50]]
-    if header is None:
-        numeric = [
-            at
-            for at in range(min(len(first), WIDE))
-            if not rest or is_numeric([row[at] for row in rest if at < len(row)])
-        ]
-        unnamed_ids = len(first) > 1 and not first[0] and all(first[1:]) and all(row[0] for row in rest)
-        one_short = bool(rest) and all(len(row) == sheet.rows[0].width + 1 for row in rest)
-        numbered = len(first) > 1 and _counts_up(first) and first[0] == "0" and not any(map(_is_whole, rest))
-        wordy = any(not is_value(first[at]) for at in numeric if at or len(first) == 1)
-        header = (
-            wordy
-            or unnamed_ids
-            or one_short
-            or (numbered and bool(rest))
-            or first[0].lower() in ("id", "label", "name")
-        )
-    commented = None if header else sheet.commented_header()
-    return Table(sheet, header, commented if commented and names.coordinate_columns(commented) else [])
+    if first[0].lower() in ("id", "label", "name") or (
+        rest and all(len(row) == sheet.rows[0].width + 1 for row in rest)
+    ):
+        return True
+    if len(first) > 1 and not first[0] and all(first[1:]) and all(row[0] for row in rest):
+        return not any(map(is_number, first)) or is_whole(first[1:])
+    if rest and first[:2] == ["0", "1"] and counts_up(first):  # as pandas names the nameless
+        return not any(is_whole([cell]) for row in rest for cell in row[:WIDE])
+    for at in range(len(first) > 1, min(len(first), WIDE)):
+        if not is_value(first[at]) and (not rest or is_numeric([row[at] for row in rest if at < len(row)])):
+            return True
+    return False
 
 
-def _id_column(table: Table, taken: list[int]) -> int | None:
+def item_table(sheet: Sheet) -> Table:
+    commented = sheet.commented_header()
+    header = _has_header(sheet) if sheet.header is None else sheet.header
+    return Table(sheet, header, commented if names.coordinate_columns(commented) else [])
+
+
+def _id_column(table: Table, taken: list[int], counting: bool) -> int | None:
+    """With `counting`, an unnamed column 1, 2, 3, ... is of ids, even beside other whole numbers."""
     named = names.id_column(table.names) if table.names else None
-    if named is not None and named not in taken:
-        return named
-    free = [at for at in range(min(table.used_width, WIDE)) if at not in taken]
-    if not free or table.used_width == 1:
+    at = next((at for at in [named, *range(table.used_width)] if at is not None and at not in taken), None)
+    if at is None or table.used_width == 1:
         return None
-    cells = table.sample(free[0])
-    distinct = len(set(cells)) == len(cells)
+    cells = table.sample(at)
+    if at == named and (table.names[at].lower() in ("id", "") or 2 * len(set(cells)) > len(cells)):
+        return at
     if not is_numeric(cells):
-        return free[0] if distinct or not table.names else None
-    if free[0] or not distinct or not _is_whole(cells) or (table.used_width < 3 and not taken):
+        return at if 2 * len(set(cells)) > len(cells) else None
+    if at or len(set(cells)) < len(cells) or not is_whole(cells) or (table.used_width < 3 and not taken):
         return None
-    if table.names and not _is_whole(table.names):
-        return 0 if taken or (_counts_up(cells) and len(cells) > 2) else None
-    others = [cell for at in free[1:3] for cell in table.sample(at)]
-    ranks = sorted(map(int, cells))
-    return 0 if not _is_whole(others) or (len(cells) > 3 and _counts_up(list(map(str, ranks)))) else None
+    if table.names and not is_whole(table.names):
+        return (
+            0
+            if taken or (counts_up(cells) and len(cells) > 2 and (counting or table.used_width > 3))
+            else None
+        )
+    if not is_whole([cell for at in (1, 2) for cell in table.sample(at)]):
+        return 0 if counting or len(table.body) != table.used_width else None
+    return 0 if counting and len(cells) > 3 and counts_up(sorted(cells, key=int)) else None
 
 
 def looks_like_coordinates(table: Table) -> bool:
     """Whether a table that nothing names as edges cannot well be an edge list."""
-    if table.used_width < 2 or not is_numeric(second := table.sample(1)):
+    first, second = table.sample(0), table.sample(1)
+    if table.names[:1] == [""] and any((any_number(cell) or 0) % 1 for cell in second[:100]):
+        first, second = second, table.sample(2)  # past the row numbers
+    if not is_numeric(second):
         return False
-    first = table.sample(0)
-    shared = len(set(first) & set(second))
-    if any((any_number(cell) or 0) % 1 for cell in second + first):
-        return 3 * shared < len(set(second))
-    if (
-        table.used_width >= 5
-        and all(is_numeric(table.sample(at)) for at in range(2, 5))
-        and (not table.names or len(set(first)) == len(first))
-    ):
-        return True
-    is_list = table.used_width > 2 and len(set(first)) == len(first) and is_numeric(table.sample(2))
-    scattered = (
-        len(first) > 4 and table.sheet.complete and 2 * len(set(second) - set(first)) > len(set(second)) > 2
-    )
-    return is_list and (
-        (not is_numeric(first) and len(first) > 1 and not shared) or (scattered and _counts_up(first))
+    shared, listed_once = set(first) & set(second), len(set(first)) == len(first)
+    if any((any_number(cell) or 0) % 1 for cell in second[:100]):
+        return 3 * len(shared) < len(set(second))
+    if table.used_width >= 5 and all(is_numeric(table.sample(at)) for at in range(2, 5)):
+        return listed_once or not table.names
+    if not listed_once or len(first) < 2 or not is_numeric(table.sample(2)):
+        return False
+    if not is_numeric(first):
+        return not shared
+    return (
+        len(first) > 4
+        and table.sheet.complete
+        and counts_up(first)
+        and len(set(second)) > max(2 * len(shared), 2)
     )
 
 
@@ -111,16 +116,17 @@ def _read(table: Table, ids: int | None, texts: list[int], numbers: list[int]) -
     return Matrix(values, None if ids is None else columns.pop(0), titles, table.sheet.source.name), columns
 
 
+def _holds_numbers(table: Table, at: int) -> bool:
+    cells = table.sample(at)[:50]
+    return 2 * sum(map(is_value, cells)) >= len(cells) and any([*cells, *table.names[at : at + 1]])
+
+
 def _numeric_columns(table: Table, ids: int | None) -> list[int]:
-    others = [at for at in range(table.used_width) if at != ids]
+    """All but ids, text and a column of classes such as `label`."""
+    named = names.id_column(table.names) if table.names else None
+    every = range(table.used_width)
     return [
-        at
-        for at in others
-        if at > WIDE
-        or (
-            2 * sum(map(is_value, cells := table.sample(at)[:50])) > len(cells) - (len(cells) < 3)
-            and (any(cells) or any(table.names[at : at + 1]))
-        )
+        at for at in every if at not in (ids, named) and (WIDE < at < every[-1] or _holds_numbers(table, at))
     ]
 
 
@@ -133,11 +139,14 @@ def _unique_names(table: Table, columns: list[int]) -> list[str]:
 
 
 def read_layout(sheet: Sheet, options: ReadOptions) -> Layout:
-    table = item_table(sheet, options.header)
-    if table.names and not names.coordinate_columns(table.names) and names.end_columns(table.names):
-        raise sheet.error("its header is that of an edge list, and a layout is expected; lay it out first")
+    table = item_table(sheet)
     axes = table.find(options.columns) if options.columns else names.coordinate_columns(table.names)
-    ids = _id_column(table, axes or [])
+    if not axes and (
+        names.end_columns(table.names) or (labels_match(sheet) and not is_whole(table.sample(0)))
+    ):
+        form = "an edge list" if names.end_columns(table.names) else "a distance table"
+        raise sheet.error(f"a layout is expected, and this is {form}; lay it out first")
+    ids = _id_column(table, axes or [], counting=True)
     axes = axes or _numeric_columns(table, ids)
     others = [at for at in range(table.used_width) if at != ids and at not in axes]
     others = [at for at in others if any(table.names[at : at + 1]) or any(table.sample(at))]
@@ -146,9 +155,9 @@ def read_layout(sheet: Sheet, options: ReadOptions) -> Layout:
 
 
 def read_matrix(sheet: Sheet, options: ReadOptions) -> Matrix:
-    table = item_table(sheet, options.header)
+    table = item_table(sheet)
     chosen = table.find(options.columns) if options.columns else []
-    ids = _id_column(table, chosen)
+    ids = _id_column(table, chosen, counting=options.input_format == "points")
     columns = chosen or _numeric_columns(table, ids)
     table.ragged = bool(chosen) or options.input_format != "points"
     for at in range(0 if chosen else min(table.used_width, WIDE)):

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Iterator
 from itertools import islice, pairwise
 from typing import NamedTuple
@@ -11,10 +10,12 @@ from typing import NamedTuple
 from mdscli.errors import DataError, UsageError
 from mdscli.files import names
 from mdscli.files.source import Source
-from mdscli.files.spelling import is_number, is_value
+from mdscli.files.spelling import any_number, is_number, is_value
 
 SAMPLE = 200  # rows
+MOST_TITLES = 12
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+Cells = list[list[str]]
 
 
 class Row(NamedTuple):
@@ -25,17 +26,18 @@ class Row(NamedTuple):
 
 def parse(source: Source, block: bytes, delimiter: str, lines_before: int = 0) -> Iterator[Row]:
     """The rows that are neither empty nor comments. Space around a cell counts only inside quotes."""
-    raw, number = "", lines_before
+    raw, start, number = "", lines_before, lines_before
 
     def lines() -> Iterator[str]:
-        nonlocal raw, number
+        nonlocal raw, start, number
         for line in io.StringIO(block.decode(), newline=""):
             number += 1
-            if raw or line.lstrip(" \t")[:1] not in "#%":
+            if not raw:
+                start = number
+            if raw or not line.lstrip(" \t").startswith(("#", "%", "```")):
                 raw += line
                 yield line.replace("\t", " ") if delimiter == " " else line
 
-    start = number
     try:
         for cells in csv.reader(lines(), delimiter=delimiter, skipinitialspace=True):
             if delimiter == "\t" and len(cells) == 1 and all(map(is_number, cells[0].split())):
@@ -44,15 +46,15 @@ def parse(source: Source, block: bytes, delimiter: str, lines_before: int = 0) -
             if bare != cells and '"' in raw:
                 keep = ['"' + cell.replace('"', '""') + '"' in raw for cell in cells]
                 bare = [cell if kept else short for cell, short, kept in zip(cells, bare, keep, strict=True)]
-            if number > start + 1 and raw.count('"') % 2 and len(raw.splitlines()) > 1:
-                raise source.error("a quote is never closed", start + 1)
-            width, raw, start = len(bare), "", number
+            if number > start and raw.count('"') % 2:
+                raise source.error("a quote is never closed", start)
+            width, raw = len(bare), ""
             while bare and not bare[-1]:
                 bare.pop()
             if bare:
-                yield Row(number, bare, len(bare) if delimiter == " " else width)
+                yield Row(start, bare, len(bare) if delimiter == " " else width)
     except csv.Error:
-        raise source.error("a cell is over 128 kB long; is a quote never closed?", start + 1) from None
+        raise source.error("a cell is over 128 kB long; is a quote never closed?", start) from None
 
 
 def named_delimiter(name: str) -> str:
@@ -62,7 +64,7 @@ def named_delimiter(name: str) -> str:
     return delimiter
 
 
-def _sample(source: Source, block: bytes, delimiter: str) -> list[list[str]]:
+def _sample(source: Source, block: bytes, delimiter: str) -> Cells:
     rows = []
     try:
         for row in islice(parse(source, block, delimiter), SAMPLE if delimiter.encode() in block else 0):
@@ -86,64 +88,68 @@ def find_delimiter(source: Source, block: bytes) -> str:
     if not merits:
         return " " if spaced else next((each for each in samples if samples[each]), " ")
     best = max(merits, key=merits.__getitem__)
-    rows = samples[best][-len(samples[best]) // 2 :]
-    spaced = spaced[-len(rows) :]
-    if best == "," and spaced:  # decimal commas between spaces
-        decimal = all(is_number(cell) for row in spaced for cell in row if "," in cell)
-        return " " if decimal and max(map(len, spaced)) > 1 else best
-    if best == "\t" and spaced and len(set(map(len, spaced))) == 1:  # tabs and spaces mixed
-        uneven = len(set(map(len, samples[best][1:]))) > 1 and all(map(all, rows))
-        padded = any("" in row[:2] for row in rows) and len(spaced[0]) <= 3 < len(samples[best])
-        numeric = all(is_number(cell) for row in spaced for cell in row) and len(spaced[0]) > len(rows[0])
-        return " " if uneven or padded or numeric else best
-    return best
+    half = -len(samples[best]) // 2  # the later rows, clear of any title
+    return (
+        " "
+        if spaced and _spaces_cut_better(best, samples[best][half:], spaced[half:], samples[best][1:])
+        else best
+    )
+
+
+def _spaces_cut_better(delimiter: str, cut: Cells, spaced: Cells, body: Cells) -> bool:
+    if delimiter == ",":  # the commas may be decimal marks
+        return len(spaced[-1]) > 1 and all(is_number(cell) for row in spaced for cell in row if "," in cell)
+    if delimiter != "\t" or len(set(map(len, spaced))) > 1:
+        return False
+    uneven = len(set(map(len, body))) > 1 and all(map(all, body)) and len(spaced[0]) >= max(map(len, body))
+    aligned = len(spaced[0]) <= 3 and any(row[0] and "" in row[:2] for row in body)
+    numeric = all(is_number(cell) for row in spaced for cell in row) and len(spaced[0]) > len(cut[0])
+    return uneven or aligned or numeric
 
 
 def is_triangle(lengths: list[int]) -> bool:
     return len(lengths) > 2 and {after - before for before, after in pairwise(lengths)} in ({1}, {-1})
 
 
-def _is_header(cells: list[str]) -> bool:
-    return bool(names.end_columns(cells) or (len(cells) < 50 and names.coordinate_columns(cells)))
+def _filled(row: Row) -> int:
+    return len(row.cells) - row.cells.count("")
+
+
+def _is_prose(row: Row) -> bool:
+    cells = [cell for cell in row.cells[:40] if cell]
+    return not is_number(cells[0] if cells else "") and 2 * sum(map(is_number, cells)) <= len(cells)
+
+
+def _is_figures(row: Row) -> bool:
+    return all(map(is_value, row.cells[1:40])) and len(row.cells) > 1
+
+
+def _starts_table(above: list[Row], row: Row, below: list[Row], delimiter: str) -> bool:
+    """Whether the rows above `row` are a title."""
+    widths = [_filled(each) for each in [*above, row, *below[:3]]]
+    if max(widths[: len(above)]) == 1:
+        has_diagonal = all(any_number(each.cells[-1]) == 0 for each in [row, *below[:3]])
+        in_triangle = is_triangle(widths[len(above) - 1 :]) and (
+            not has_diagonal or is_number(above[-1].cells[-1])
+        )
+        return not in_triangle and (_filled(row) > 1 or is_triangle(widths[len(above) :]))
+    labels = {cell for each in below if each.cells != row.cells for cell in each.cells[:2] if cell}
+    if not all(_is_prose(each) and labels.isdisjoint(each.cells[:2]) for each in above):
+        return False
+    if names.is_header(row.cells) and labels.isdisjoint(row.cells):
+        return _is_prose(row) and row.cells != above[0].cells
+    if not below or _filled(row) in widths[: len(above)] or names.is_header(above[-1].cells):
+        return False
+    if row.line > above[-1].line + 1 and below[0].line == row.line + 1:
+        return True
+    # With no empty line between them, only numbers below can tell. R's header is one cell short.
+    too_long = delimiter == " " and row.width == below[0].width < min(widths[len(above) - 1], 4)
+    return len(below) > 1 and all(map(_is_figures, below)) and (too_long or not _is_figures(row))
 
 
 def count_titles(rows: list[Row], delimiter: str) -> int:
     """How many of the first rows are a title, and no part of the table."""
-    if len(rows) < 2:
-        return 0
-    filled = [len(row.cells) - row.cells.count("") for row in rows[:SAMPLE]]
-    usual = Counter(row.width for row in rows[1:SAMPLE]).most_common(1)[0][0]
-    wordy = [sum(map(is_value, row.cells[:40])) < max(len(row.cells[:40]) - 1, 1) for row in rows[:12]]
-    titles = 0
-    while titles < min(len(rows) - 1, 10) and filled[titles] == 1 < max(filled):
-        if is_triangle(filled[titles : titles + 4]):
-            return titles
-        titles += 1
-    for index in range(min(len(rows) - 1, 10), titles, -1):
-        above, row = rows[titles:index], rows[index]
-        if not all(wordy[titles:index]):
-            continue
-        unlike = all(len(each.cells) != len(row.cells) for each in above)
-        parted = row.line > above[-1].line + 1 and rows[min(index + 1, len(rows) - 1)].line <= row.line + 1
-        numbers_below = not any(wordy[index + 1 :]) and len(rows) > index + 1
-        if (
-            (_is_header(row.cells) and row.cells != rows[titles].cells and (unlike or parted))
-            or (wordy[index] and numbers_below and (unlike or parted) and len(rows) > index + 2)
-            or (
-                unlike
-                and row.width == usual
-                and parted
-                and (wordy[index] or len(above[-1].cells) != usual - 1 or usual < 4)
-            )
-            or (
-                unlike
-                and delimiter == " "
-                and not wordy[index]
-                and numbers_below
-                and usual < 4
-                and not _is_header(above[-1].cells)
-                and row.width == usual
-            )
-        ):
-            return index
-    return titles
+    for count in range(min(len(rows) - 1, MOST_TITLES), 0, -1):
+        if _starts_table(rows[:count], rows[count], rows[count + 1 : SAMPLE], delimiter):
+            return count
+    return 0

@@ -4,10 +4,8 @@
 """
 
 import logging
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, islice
-from typing import Any
 
 import numpy as np
 
@@ -16,69 +14,53 @@ from mdscli.errors import DataError
 from mdscli.files.ids import quoted
 from mdscli.files.source import Source
 from mdscli.files.spelling import is_missing, number
-from mdscli.files.text import dialect
+from mdscli.files.text import dialect, trimmings
 from mdscli.files.text.dialect import Row
 from mdscli.options.reading import ReadOptions
 
+LineOf = Callable[[int], int | None]
 log = logging.getLogger("mdscli")
 SMALL_BYTES = 600_000  # `csv` reads this much in the time that importing pyarrow takes
-_DICTIONARY = re.compile(rb"""([ ,;\t])\{((?:['"].*)?)\}[ \t]*(?=[\r\n]|\Z)""")
-_ENTRY = re.compile(rb"""['"]([\w ]{1,40})['"]: ?(?:np\.\w+\()?([-+.\de]+|inf|nan)\b""")
 
 
 class Sheet:
     def __init__(self, source: Source, options: ReadOptions) -> None:
-        self.source, self.error = source, source.error
+        self.source, self.error, self.complete = source, source.error, source.fits_in_head
+        self.header = source.has_header if options.header is None else options.header  # None if unknown
         self.mark = {"point": ".", "comma": ",", None: ""}[options.decimal]
-        head = source.head
-        # networkx ends each line with a dictionary, whose numbers become columns here.
-        self.has_dictionaries = (
-            b"{" in head and bool(_DICTIONARY.search(head)) and b'"{' not in head and b'}"' not in head
-        )
-        entries = _ENTRY.findall(head) if self.has_dictionaries else []
-        self.keys: list[bytes] = list(dict.fromkeys(key for key, _ in entries))[:20]
-        plain = _DICTIONARY.sub(b"", head) if self.has_dictionaries else head
+        self.keys = trimmings.dictionary_keys(source.head)
+        self._edits = [] if self.keys is None else [trimmings.dictionaries_as_cells(self.keys)]
+        named = options.delimiter or source.delimiter
         self.delimiter = (
-            dialect.named_delimiter(options.delimiter)
-            if options.delimiter
-            else dialect.find_delimiter(source, plain)
+            dialect.named_delimiter(named)
+            if named
+            else dialect.find_delimiter(source, self._tidy(source.head))
         )
-        lines = [line for line in head.splitlines() if line.strip()[:1] not in b"#%"]
-        ended = self.delimiter != ";" and all(
-            line.rstrip().endswith(b";") for line in lines[len(lines) > 1 :]
-        )
-        self.ends_in_semicolons = ended
-        rows = list(self.parse(self._tidy(head)))
+        self._edits += trimmings.margins(self._tidy(source.head), self.delimiter)
+        rows = list(self.parse(self._tidy(source.head)))
         if not rows:
             raise self.error("it holds no data, only comments and empty lines")
-        titles = dialect.count_titles(rows, self.delimiter)
-        if titles:
-            log.info("%s: skipping the title %s", source.name, quoted(" ".join(rows[0].cells)))
+        if titles := dialect.count_titles(rows, self.delimiter) if source.has_header is None else 0:
+            log.info("%s: skipping the title %s", source.name, quoted(" ".join(rows[0].cells).strip()))
         self.rows = rows[titles:]
-        self.complete = source.fits_in_head
-        above = head.splitlines()[: self.rows[0].line - 1]
+        above = source.head.splitlines()[: self.rows[0].line - 1]
         self.comments = [line.strip() for line in above if line.strip()[:1] in (b"#", b"%")]
 
     def _tidy(self, block: bytes) -> bytes:
-        def as_cells(found: re.Match[bytes]) -> bytes:
-            values = dict(_ENTRY.findall(found[2]))
-            return b"".join(found[1] + values.get(key, b"NA") for key in self.keys)
-
-        if self.ends_in_semicolons:
-            block = re.sub(rb";[ \t]*(?=[\r\n]|\Z)", b"", block)
-        return _DICTIONARY.sub(as_cells if self.keys else b"", block) if self.has_dictionaries else block
+        for edit in self._edits:
+            block = edit(block)
+        return block
 
     def parse(self, block: bytes, lines_before: int = 0) -> Iterator[Row]:
         return dialect.parse(self.source, block, self.delimiter, lines_before)
 
-    def commented_header(self) -> list[str] | None:
+    def commented_header(self) -> list[str]:
         """The last comment above the data, where it has a cell for each column."""
-        last = (
-            next(self.parse(self.comments[-1].lstrip(b"#% ").replace(b'"', b"")), None)
-            if self.comments
-            else None
-        )
-        return last.cells if last and len(last.cells) == len(self.rows[0].cells) else None
+        for comment in self.comments[-1:]:
+            for row in self.parse(comment.lstrip(b"#% ").replace(b'"', b"")):
+                if len(row.cells) == len(self.rows[0].cells) > 1:
+                    return row.cells
+        return []
 
     def later_blocks(self) -> Iterator[tuple[bytes, int, bool]]:
         """Each block after the head, the count of lines before it, and whether the file is large."""
@@ -92,7 +74,7 @@ class Sheet:
                 yield self._tidy(block), before, large
             before += _count_lines(block)
 
-    def _settle_mark(self, cells: list[str], place: Any) -> None:
+    def _settle_mark(self, cells: list[str], place: LineOf) -> None:
         marked = [(at, cell) for at, cell in enumerate(cells) if "," in cell or "." in cell]
         doubtful = None
         for at, cell in marked:
@@ -112,7 +94,7 @@ class Sheet:
                     place(at),
                 )
 
-    def numbers(self, cells: list[str], place: Any, mend: str = "") -> Array:
+    def numbers(self, cells: list[str], place: LineOf, mend: str = "") -> Array:
         """NaN where a cell is empty. `place` gives the line of the cell at an index."""
         joined = "".join(cells)
         if not self.mark and ("," in joined or "." in joined):
@@ -127,7 +109,7 @@ class Sheet:
             raise self._not_a_number(cells[values.index(None)], place(values.index(None)), mend)
         return np.array(values, float)
 
-    def _not_a_number(self, cell: str, line: int, mend: str) -> DataError:
+    def _not_a_number(self, cell: str, line: int | None, mend: str) -> DataError:
         if number(cell, "." if self.mark == "," else ",") is not None:
             mark = "comma" if self.mark == "," else "point"
             return self.error(

@@ -1,0 +1,140 @@
+"""Matrix Market, graph formats, formats that are refused, and other people's files."""
+
+import io
+import json
+import zipfile
+
+import networkx
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from mdscli.errors import DataError
+from mdscli.files.read import read_any, read_input
+from mdscli.options.reading import ReadOptions
+from tests.files.conftest import edges_of
+
+REAL = "%%MatrixMarket matrix coordinate real general / "
+PATTERN = "%%MatrixMarket matrix coordinate pattern general / "
+
+
+@pytest.mark.parametrize(
+    "text, vertices, edges",
+    [
+        (PATTERN + "3 3 1 / 1 2", 3, {"1-2": 1}),
+        (PATTERN + "2 2 0", 2, {}),
+        (PATTERN[1:] + "2 2 1 / 1 2", 2, {"1-2": 1}),
+        (" " + PATTERN + "2 2 1 / 1 2", 2, {"1-2": 1}),
+        (PATTERN + "% 3 3 2 / 1 2 / 2 3", 3, {"1-2": 1, "2-3": 1}),
+        (PATTERN + "2 3 2 / 1 1 / 2 3", 5, {"c1-r1": 1, "c3-r2": 1}),
+        (REAL + "3 3 2 / 1 2 1.5D+02 / 2 3 .45", 3, {"1-2": 150, "2-3": 0.45}),
+        (REAL + "2 2 2 / 1 2 +3 / % note /  / 1\t2  2", 2, {"1-2": 2}),
+        (REAL + "2 2 2 / 1 1 4 / 1 2 3", 2, {"1-2": 1}),
+        (REAL + "2 2 1 / 1 2 -3", 2, {"1-2": 1}),
+        (REAL.replace("real", "integer") + "2 2 1 / 1 2 3", 2, {"1-2": 1}),
+        (b"%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 3 ", 2, {"1-2": 3}),
+        (b"%%MatrixMarket matrix coordinate real general\r\n2 2 1\r\n1 2 3\r", 2, {"1-2": 3}),
+        ("%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 3".encode("utf-16"), 2, {"1-2": 3}),
+        ("4 2 / 2 / 1 3 / 2 / ", 4, {"1-2": 1, "2-3": 1}),
+        ("% METIS / 3 2 011 / 9 2 5 / 9 1 5 3 7 / 9 2 7", 3, {"1-2": 1, "2-3": 1}),
+        ("4 4 / 2 4 / 1 3 / 2 4 / 1 3", 4, {"1-2": 1, "2-3": 1, "3-4": 1, "1-4": 1}),
+        (
+            'graph { edge [len=2]; a:p -- {b "c d"}; subgraph s { e -- a [len=3] }; f }',
+            5,
+            {"a-b": 2, "a-c d": 2, "a-e": 3},
+        ),
+        ('*Vertices 3 / 1 "a" / 2 "b" / 3 "c" / *Edges / 1 2 5', 3, {"a-b": 1}),
+    ],
+)
+def test_formats_are_known_by_content(load, text, vertices, edges):
+    graph = load(text)
+    assert (len(graph), edges_of(graph)) == (vertices, edges)
+
+
+def test_sif(load):
+    graph = load("a pp b c / alone", "network.sif")
+    assert (len(graph), edges_of(graph)) == (4, {"a-b": 1, "a-c": 1})
+
+
+@pytest.mark.parametrize("write", [networkx.write_graphml, networkx.write_gml, networkx.nx_pydot.write_dot])
+def test_files_that_networkx_writes(tmp_path, write):
+    graph = networkx.Graph(
+        [("Köln", "007", {"length": 2.5, "weight": 4}), ("007", "x y", {"length": 1.0, "weight": 2})]
+    )
+    write(graph, tmp_path / "graph")
+    assert edges_of(read_input(tmp_path / "graph")) == {"007-Köln": 2.5, "007-x y": 1}
+    options = ReadOptions(columns="weight", edge_values="strength")
+    assert edges_of(read_input(tmp_path / "graph", options)) == {"007-Köln": 0.25, "007-x y": 0.5}
+
+
+def zipped(member):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        archive.writestr(member, "a b")
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        (PATTERN + "3 3 3 / 1 2 / 2 3", "cut short"),
+        (PATTERN + "3 3 1 / 1 2 / 2 3", "too long"),
+        (PATTERN + "3 3 1000000000000 / 1 2", "cut short"),
+        (PATTERN + "1000000000000 1000000000000 1 / 1 2", "memory"),
+        (PATTERN + "% note / 3 3 2 / 1 2 / 2 4", "line 5: column index out of bounds"),
+        (PATTERN + "3 3 1 / 1 2.5", "line 3"),
+        (PATTERN + "3 3", "size line"),
+        *[(REAL + f"3 3 1 / 1 2 {value}", "line 3") for value in ["1,5", "1.2.3", "1-2", "3km", ""]],
+        (REAL + "3 3 1 / 1 2.5 3", "line 3"),
+        ("1000000000000 / a 0 / b 1 0", "memory"),
+        ("*Vertices 1000000000000", "memory"),
+        ("graph { a -- }", "DOT"),
+        ("<graphml><graph><node", "not valid GraphML"),
+        (zipped("[Content_Types].xml"), "Excel"),
+        (zipped("edges.txt"), "ZIP"),
+        ('{"nodes": [], "links": []}', "JSON"),
+        ("[[1, 2], [2, 3]]", "JSON"),
+        ('<?xml version="1.0"?> / <gexf>', "GEXF"),
+        ("c a graph / p edge 2 1 / e 1 2", "DIMACS"),
+        ("((a:1,b:2):1,c:3);", "Newick"),
+        (b"\x01\x02\0\xff" * 9, "neither text"),
+        (b"\x1f\x8b\x08\0\0", "damaged or cut short"),
+    ],
+)
+def test_refusals(load, text, message):
+    with pytest.raises(DataError, match=message):
+        load(text)
+
+
+def test_a_metis_file_that_is_cut_short_is_no_edge_list(load):
+    with pytest.raises(DataError, match="cut short"):
+        load("4 4 / 2 3 4 / 1 3", "mesh.graph")
+
+
+def test_wild_files(shared):
+    folder = shared / "data/wild"
+    for name, expected in json.loads((folder / "expected.json").read_text()).items():
+        if expected.get("symmetric") is False:
+            with pytest.raises(DataError, match="--symmetrize"):
+                read_any(folder / name)
+            continue
+        found = read_any(folder / name)
+        if expected["kind"] == "layout":
+            first = [str(found.ids[0])] * found.has_ids + found.coordinates[0].tolist()
+            facts = {
+                "points": len(found),
+                "dimensions": found.coordinates.shape[1],
+                "first": pytest.approx(first),
+            }
+        elif expected["kind"] == "distance-matrix":
+            facts = {"size": len(found), "max": pytest.approx(found.distances.max())}
+            facts["first_label"] = None if found.ids[0] == 1 else found.ids[0]
+        else:
+            expected = expected.get("as_bipartite", expected)
+            matrix = sparse.coo_array((np.ones(len(found.edges)), found.edges.T), (len(found), len(found)))
+            facts = {
+                "vertices": len(found),
+                "edges": len(found.edges),
+                "components": connected_components(matrix)[0],
+            }
+        assert {key: expected[key] for key in facts} == facts, name
