@@ -64,8 +64,8 @@ def bench_assign():
         row(kind, 1000 * seconds, peer, *results[kind], grid.summary["neighbourhood_preservation"])
     print()
     for kind, (ratio, excess) in results.items():
-        if kind != "uniform":
-            target(f"{kind}, % over the optimum", excess, most=0.5 if kind == "blobs" else 3)
+        target(f"{kind}, % over the optimum", excess, most=0.5 if kind == "blobs" else 3)
+        if kind != "uniform":  # scipy's easiest case, which is only reported
             target(f"{kind}, times scipy's speed", ratio, least=50)
 
 

@@ -73,7 +73,8 @@ def test_one_window_is_solved_exactly(cols, rows, fill, open_share, seed):
         ("blobs", 800, {"cols": 100}, 0.005),
         ("ring", 800, {}, 0.01),
         ("heavy tails", 700, {}, 0.01),
-        ("uniform", 1500, {}, 0.08),
+        ("uniform", 1500, {}, 0.005),
+        ("mesh layout", 1200, {}, 0.005),
     ],
 )
 def test_near_the_optimum(kind, count, options, allowed):

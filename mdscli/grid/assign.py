@@ -3,29 +3,34 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.grid.bisection import first_board
+from mdscli.grid.bisection import NUMBER, X, Y, first_board
+from mdscli.grid.cycles import cancel_cycles
 from mdscli.grid.matching import CELLS
-from mdscli.grid.windows import NUMBER, X, Y, sweep
+from mdscli.grid.windows import sweep
 from mdscli.machine.threads import run_together
 from mdscli.observer import Observer
 
 EXACT_POINTS, EXACT_ENTRIES = 500, 10_000_000  # the dense solver takes cubic time, and points × cells memory
 SIDE = math.isqrt(CELLS)
 NEARLY_FULL = 0.8  # empty cells have no displacement, which spoils the field that `_without_curl` smooths
-FALLING_SWEEPS = 32  # with ever shorter strides; a start without curl needs half as many
-POLISH, POLISH_ROUNDS = (1, 2, 1, 1), 6  # the strides of a closing round, and how many rounds there may be
-POLISH_GAIN = 5e-4  # a round that lowers the cost by a smaller share is the last
+FALLING_SWEEPS = 28  # with ever shorter strides; a start without curl needs half as many
+CLOSING_SWEEPS = 3  # with stride 1
+MOST_SEARCHES, SEARCH_TURNS = 24, 4
+# Searching ends once it lowers the cost by less than this share. Long cycles are worth a fraction of a
+# squared cell for each point, and take a while to show: wait for them where the cost is as small.
+LEAST_GAIN, SMALL_COST, PATIENCE = 1e-3, 20, 6
 THREAD_POINTS = 4_000  # fewer do not repay waking a thread
 
 
 @dataclass
 class Assignment:
     cells: Array  # (n, 2) column and row, from the bottom left
-    costs: list[float]  # the mean squared displacement at the start and after each sweep
+    costs: list[float]  # the mean squared displacement at the start and after each sweep or search
     termination: str
 
 
@@ -55,22 +60,16 @@ def assign_by_windows(
     costs, termination = [float(squares.sum()) / count], "max_iter"
     # A stride longer than any displacement offers no point a better cell.
     widest = max(1.5, min(math.ceil(max(cols, rows) / SIDE), math.sqrt(squares.max())))
-    strides = [*np.geomspace(widest, 1.5, falling), *POLISH * POLISH_ROUNDS]
-    for done, shape in enumerate(_shapes(strides, cols, rows, rng)):
-        observer.progress("assigning", done, len(strides))
-        if reason := observer.stop_reason:
-            termination = reason
-            break
-        lefts = _corners(cols, shape[0], shape[1], rng)
-        bottoms = _corners(rows, CELLS // shape[0], shape[2], rng)
-        gains = np.zeros(len(bottoms))
-        run_together(sweep, threads, board, lefts, bottoms, shape, gains, np.zeros(1, np.int64))
-        costs.append(costs[-1] - float(gains.sum()) / count)
-        rounds, rest = divmod(done + 1 - falling, len(POLISH))
-        if rounds > 0 and not rest and costs[-1 - len(POLISH)] - costs[-1] <= POLISH_GAIN * abs(costs[-1]):
+    strides = [*np.geomspace(widest, 1.5, falling), *[1] * CLOSING_SWEEPS]
+    gains = chain(_sweeps(board, strides, rng, threads), _searches(board, usable, observer))
+    while not (reason := observer.stop_reason) and (gain := next(gains, None)) is not None:
+        costs.append(costs[-1] - gain / count)
+        observer.progress("assigning", len(costs) - 1, len(strides) + MOST_SEARCHES)
+        earlier = len(costs) - 1 - (PATIENCE if costs[-1] < SMALL_COST else 1)
+        if earlier >= len(strides) and costs[earlier] - costs[-1] <= LEAST_GAIN * abs(costs[-1]):
             termination = "converged"
             break
-    return Assignment(np.column_stack(np.divmod(_spots(board), cols)[::-1]), costs, termination)
+    return Assignment(np.column_stack(np.divmod(_spots(board), cols)[::-1]), costs, reason or termination)
 
 
 def _offsets(board: Array) -> tuple[Array, Array]:
@@ -105,17 +104,31 @@ def _spots(board: Array) -> Array:
     return spots
 
 
-def _shapes(
-    strides: list[float], cols: int, rows: int, rng: np.random.Generator
-) -> Iterator[tuple[int, int, int]]:
-    """Each sweep's window width and two strides. Jitter keeps sweeps from meeting the same cells again."""
+def _sweeps(board: Array, strides: list[float], rng: np.random.Generator, threads: int) -> Iterator[float]:
+    """Yields each sweep's gain. Jitter in the strides keeps sweeps from meeting the same cells again."""
+    rows, cols, _ = board.shape
     for index, stride in enumerate(strides):
         width = SIDE
         if index % 2 and max(cols, rows) > 2 * min(cols, rows):
             width = CELLS // 2 if cols > rows else 2
         spans = np.ceil([cols / width, rows * width / CELLS])
-        across, up = np.rint(np.minimum(stride, spans) * rng.uniform(0.85, 1.15, 2))
-        yield width, int(across), int(up)
+        across, up = map(int, np.rint(np.minimum(stride, spans) * rng.uniform(0.85, 1.15, 2)))
+        lefts, bottoms = _corners(cols, width, across, rng), _corners(rows, CELLS // width, up, rng)
+        gains = np.zeros(len(bottoms))
+        run_together(sweep, threads, board, lefts, bottoms, (width, across, up), gains, np.zeros(1, np.int64))
+        yield float(gains.sum())
+
+
+def _searches(board: Array, usable: Array, observer: Observer) -> Iterator[float]:
+    """Yields the gain of each search for long cycles. The prices carry over."""
+    prices = np.where(np.pad(usable, 1), 0.0, np.inf).ravel()
+    links = np.full(len(prices), -1)
+    for _ in range(MOST_SEARCHES):
+        yield sum(
+            cancel_cycles(board, prices, links, turn)
+            for turn in range(SEARCH_TURNS)
+            if not observer.stop_reason
+        )
 
 
 def _corners(side: int, cells: int, stride: int, rng: np.random.Generator) -> Array:

@@ -7,6 +7,7 @@ from mdscli.machine.jit import inline, kernel
 from mdscli.machine.threads import map_threads
 from mdscli.observer import Observer
 
+X, Y, NUMBER = range(3)  # the fields of a board's cell, which describe the point in it
 EMPTY, BLOCKED = -1, -2  # in place of a point's number
 TASK_POINTS = 30_000
 
@@ -84,7 +85,7 @@ def first_board(positions: Array, usable: Array, threads: int, observer: Observe
     sums = np.zeros((rows + 1, cols + 1), np.int64)
     np.cumsum(usable.cumsum(0), axis=1, out=sums[1:, 1:])
     board = np.zeros((rows, cols, 3))
-    board[..., 2] = np.where(usable, EMPTY, BLOCKED)
+    board[..., NUMBER] = np.where(usable, EMPTY, BLOCKED)
 
     def advance(task: Array) -> Array:
         stack = np.empty((66, 6), np.int64)

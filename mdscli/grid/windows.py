@@ -7,14 +7,14 @@ cell pays anyway, a point then costs −q·g in a cell, and a cell left empty co
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.grid.bisection import BLOCKED, EMPTY
+from mdscli.grid.bisection import BLOCKED, EMPTY, NUMBER, X, Y
 from mdscli.grid.matching import CELLS, CLOSED, FREE, HOLDER, LANE, LEVELS, PRICE, SHUT, WORK_ROWS, insert
 from mdscli.machine.jit import inline, kernel
 from mdscli.machine.simd import Vector, lane_max, lane_min, lane_sum, load, maximum, store, where
 from mdscli.machine.threads import increment
 
-# Rows of a window's table: what the board holds, the cell's place, and figures on the scale of the costs.
-X, Y, NUMBER, CELL_X, CELL_Y, SLOPE_X, SLOPE_Y, VACANCY, GUESS, TABLE_ROWS = range(10)
+# A window's table has a row for each field of the board, then the cell's place, and figures scaled as costs.
+CELL_X, CELL_Y, SLOPE_X, SLOPE_Y, VACANCY, GUESS, TABLE_ROWS = range(3, 10)
 ACROSS, UP = WORK_ROWS, WORK_ROWS + 1  # further work rows: each cell's steps from the corner
 
 
