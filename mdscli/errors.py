@@ -15,3 +15,11 @@ class UsageError(MdsError, ValueError):
 
 class Stopped(KeyboardInterrupt):
     """A signal or the time limit ended work that had nothing to keep yet."""
+
+
+def describe_error(error: BaseException) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    if isinstance(error, MemoryError):
+        return "out of memory"
+    return str(error) if isinstance(error, MdsError | OSError) else f"{type(error).__name__}: {error}"

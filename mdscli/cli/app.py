@@ -12,7 +12,7 @@ import typer
 import mdscli
 from mdscli.cli import commands
 from mdscli.cli.console import say
-from mdscli.errors import MdsError, UsageError
+from mdscli.errors import MdsError, UsageError, describe_error
 
 COMMANDS = [module.name for module in pkgutil.iter_modules(commands.__path__)]
 
@@ -59,12 +59,6 @@ def main(arguments: list[str] | None = None) -> None:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again
         sys.exit(128 + signal.SIGPIPE)
-    except MdsError as error:
-        say(f"error: {error}")
+    except (MdsError, OSError, MemoryError) as error:
+        say(f"error: {describe_error(error)}")
         sys.exit(2 if isinstance(error, UsageError) else 1)
-    except OSError as error:
-        say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
-        sys.exit(1)
-    except MemoryError:
-        say("error: out of memory")
-        sys.exit(1)

@@ -1,8 +1,12 @@
 """Where a command's layout goes: checked before the work, and written all together after it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from mdscli.cli.batch import with_name
+from mdscli.errors import UsageError
+from mdscli.options.base import flag
 
 if TYPE_CHECKING:
     from mdscli.data import Layout
@@ -14,13 +18,28 @@ class Targets:
     diagnostics: Path | None = None
     summary: Path | None = None
 
-    def check(self, *inputs: Any, tables: tuple[str, ...] = ()) -> None:
+    def files(self, tables: tuple[str, ...] = ()) -> list[Path | None]:
         """`tables` names the diagnostics where there are several: each takes a CSV file."""
-        from mdscli.files.write import check_targets, table_targets
+        from mdscli.files.write import table_targets
 
         optional = table_targets(list(tables), self.diagnostics) if self.diagnostics else []
         optional += [self.summary] if self.summary else []
-        check_targets([self.output, *optional], [each for each in inputs if each is not None])
+        return [self.output, *optional]
+
+    def check(self, *inputs: Any, tables: tuple[str, ...] = ()) -> None:
+        from mdscli.files.write import check_targets
+
+        check_targets(self.files(tables), [each for each in inputs if each is not None])
+
+    def of_input(self, source: str, one_of_many: bool) -> "Targets":
+        """With the input's name in place of `{name}`."""
+        paths = {key: path for key, path in vars(self).items() if isinstance(path, Path) or key == "output"}
+        for key, path in paths.items():
+            if one_of_many and "{name}" not in str(path):
+                raise UsageError(
+                    f"several inputs need a file each; put {{name}} in {flag(key)}, as in 'out/{{name}}.csv'"
+                )
+        return replace(self, **{key: with_name(path, source) for key, path in paths.items()})
 
     def save(self, layout: "Layout") -> None:
         from mdscli.files import write

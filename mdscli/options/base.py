@@ -83,6 +83,15 @@ class Options:
         for name in self.given(*names):
             raise UsageError(f"{flag(name)} does not apply {because}")
 
+    def files(self) -> dict[str, Any]:
+        """The options that name a file, and not one of the words that they suggest."""
+        values = {each: getattr(self, each.name) for each in fields(self) if each.type is Data}
+        return {
+            each.name: value
+            for each, value in values.items()
+            if isinstance(value, str | os.PathLike) and value not in each.metadata.get("suggest", ())
+        }
+
     def as_dict(self) -> dict[str, Any]:
         """The options that have a value, fit for JSON."""
 

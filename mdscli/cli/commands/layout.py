@@ -1,19 +1,31 @@
-from typing import Annotated, Any
+import sys
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import mdscli
-from mdscli.cli.console import describe, log, running
+from mdscli.cli import batch
+from mdscli.cli.console import Console, describe, log, running
 from mdscli.cli.declare import Diagnostics, Output, Quiet, SummaryFile, with_options
 from mdscli.cli.results import Targets
+from mdscli.options.cluster import ClusterOptions
 from mdscli.options.layout import LayoutOptions
+
+if TYPE_CHECKING:
+    from mdscli.data import Layout
 
 EXAMPLE = "mdscli layout graph.mtx --dim 3 -o run.h5"
 
 
-@with_options(LayoutOptions)
+@with_options(LayoutOptions, ClusterOptions)
 def layout(
-    source: Annotated[str, typer.Argument(metavar="INPUT", help="A graph or a distance table; - for stdin.")],
+    sources: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="INPUT...",
+            help="A graph or a distance table; - for stdin. With several, put {name} in each output's path.",
+        ),
+    ],
     *,
     output: Output = None,
     diagnostics: Diagnostics = None,
@@ -23,18 +35,54 @@ def layout(
 ) -> None:
     """Turn a graph or a distance table into coordinates."""
     with running(quiet) as console:
-        checked, targets = LayoutOptions.parse(options), Targets(output, diagnostics, summary)
-        targets.check(source, checked.init if checked.has_given_start else None)
+        workers = ClusterOptions.take(options)
         options["trace"] |= diagnostics is not None
-        result = mdscli.layout(source, observer=console, **options)
+        checked, targets = LayoutOptions.parse(options), Targets(output, diagnostics, summary)
+        if options.get("model"):
+            workers.refuse(*vars(workers), because="with --model, whose inputs make one fit")
+        elif len(sources) > 1 or workers.is_remote or workers.shard:
+            _lay_out_each(sources, options, targets, workers, console)
+            return
+        batch.make_folders(vars(targets).values(), sources[:1])
+        targets = targets.of_input(sources[0], one_of_many=False)
+        targets.check(*sources, *checked.files().values())
+        result = mdscli.layout(sources if len(sources) > 1 else sources[0], observer=console, **options)
         console.end_progress()
-        targets.save(result)
-        report = result.summary
-        log.info(
-            "%s: %s; %s", result.name, report["reading"], describe(report, "vertices", "edges", "components")
-        )
-        log.info(
-            "%s: %s",
-            " > ".join(report["stages"]) or "nothing to fit",
-            describe(report, "raw_stress", "normalized_error", "iterations", "termination", "seconds"),
-        )
+        _save(result, targets)
+
+
+def _save(result: "Layout", targets: Targets) -> None:
+    targets.save(result)
+    report = result.summary
+    log.info(
+        "%s: %s; %s", result.name, report["reading"], describe(report, "vertices", "edges", "components")
+    )
+    log.info(
+        "%s: %s",
+        " > ".join(report["stages"]) or "nothing to fit",
+        describe(report, "raw_stress", "normalized_error", "iterations", "termination", "seconds"),
+    )
+
+
+def _lay_out_each(
+    sources: list[str], options: dict[str, Any], patterns: Targets, workers: ClusterOptions, console: Console
+) -> None:
+    from mdscli.experiments.executor import Executor
+    from mdscli.files.write import check_targets
+
+    batch.refuse_shared_names(sources)
+    own, files = workers.share_of(sources), LayoutOptions.parse(options).files()
+    targets = {source: patterns.of_input(source, len(sources) > 1) for source in sources}
+    executor = Executor(workers, len(own), options["threads"], console)
+    batch.make_folders(vars(patterns).values(), own)
+    check_targets([file for source in own for file in targets[source].files()], [*sources, *files.values()])
+    opened = {name: executor.portable(path) for name, path in files.items()}
+    keywords = {**options, **opened, "threads": executor.threads}
+
+    def keep(source: str, result: "Layout") -> None:
+        result.options.update(files)
+        _save(result, targets[source])
+
+    tasks = (executor.task_on(each, mdscli.layout, each, **keywords) for each in batch.largest_first(own))
+    if not batch.run_batch(executor, tasks, keep) and not console.signal:
+        sys.exit(1)

@@ -1,0 +1,79 @@
+"""One command over many inputs, of which a bad one does not stop the others."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mdscli.cli.console import log, say
+from mdscli.errors import Stopped, UsageError, describe_error
+
+if TYPE_CHECKING:
+    from mdscli.experiments.executor import Executor
+    from mdscli.experiments.tasks import Task
+
+
+def input_name(source: str) -> str:
+    """What `{name}` stands for: `roads` for `maps/roads.csv.gz`."""
+    from mdscli.files.source import COMPRESSIONS
+
+    path = Path("stdin" if source == "-" else source)
+    return Path(path.stem).stem if path.suffix.lower() in COMPRESSIONS else path.stem
+
+
+def with_name(pattern: Any, source: str) -> Any:
+    if "{name}" not in str(pattern):
+        return pattern
+    return type(pattern)(str(pattern).replace("{name}", input_name(source)))
+
+
+def refuse_shared_names(sources: Sequence[str]) -> None:
+    taken: dict[str, str] = {}
+    for source in sources:
+        if (name := input_name(source)) in taken:
+            raise UsageError(f"{taken[name]} and {source} would share the {{name}} {name!r}; rename one")
+        taken[name] = source
+
+
+def make_folders(patterns: Iterable[Any], sources: Sequence[str]) -> None:
+    """A pattern with `{name}` asks for many files, and so for their folders too."""
+    for pattern in patterns:
+        if "{name}" in str(pattern):
+            for folder in {Path(with_name(pattern, source)).parent for source in sources}:
+                folder.mkdir(parents=True, exist_ok=True)
+
+
+def largest_first(sources: Sequence[str]) -> list[str]:
+    """So that no long task starts last, and leaves the other workers idle."""
+    return sorted(
+        sources, key=lambda each: os.path.getsize(each) if os.path.isfile(each) else 0, reverse=True
+    )
+
+
+def run_batch(executor: "Executor", tasks: Iterable["Task"], keep: Callable[[str, Any], None]) -> bool:
+    """Hand each input, its task's key, to `keep` with its result. Tell whether every one had a result."""
+    kept, failed = 0, 0
+    with suppress(Stopped), executor.run(tasks, "inputs") as outcomes:
+        for source, outcome in outcomes:
+            for level, note in outcome.notes:
+                log.log(level, "%s", _about(source, note))
+            try:
+                if not outcome.error:
+                    keep(source, outcome.value)
+                    kept += 1
+            except (OSError, ValueError) as error:
+                outcome.error = describe_error(error)
+            if outcome.error:
+                say(f"error: {_about(source, outcome.error)}")
+                failed += 1
+    if kept + failed < executor.count:
+        say(f"stopped with {kept} of {executor.count} inputs done")
+    elif failed:
+        say(f"{failed} of {executor.count} inputs failed")
+    return kept == executor.count
+
+
+def _about(source: str, message: str) -> str:
+    name = "stdin" if source == "-" else source
+    return message if message.startswith(name) else f"{name}: {message}"

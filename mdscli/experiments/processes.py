@@ -1,0 +1,142 @@
+"""Run tasks in local processes, joined to this one by pipes.
+
+The standard pools cannot serve here: they cannot end a busy worker, one death fails all their tasks,
+and their workers cannot share what was computed after they started.
+"""
+
+import gc
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from multiprocessing.connection import wait
+from typing import Any
+
+from mdscli.experiments.tasks import POLL, WORKER_LOST, Follower, Outcome, Task, attempt, log
+from mdscli.observer import Observer
+
+# A forked worker starts in milliseconds, with the kernels loaded and the distances shared.
+START_METHOD = "fork" if sys.platform == "linux" else "spawn"
+STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM}
+
+
+def _end_with_parent() -> None:
+    wait([multiprocessing.parent_process().sentinel])  # type: ignore[union-attr]
+    os._exit(1)
+
+
+def _serve(pipe: Any, prepared: tuple[Any, ...], log_level: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole job, and the parent decides
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    gc.freeze()  # a collection would copy every inherited page
+    log.setLevel(log_level)
+    with suppress(EOFError, OSError):
+        while True:
+            pipe.send(attempt(pipe.recv(), *prepared, observer=Observer()))
+
+
+class _Worker:
+    def __init__(self, prepared: tuple[Any, ...]) -> None:
+        context: Any = multiprocessing.get_context(START_METHOD)
+        self.prepared = prepared
+        self.pipe, far_end = context.Pipe()
+        self.process = context.Process(
+            target=_serve, args=(far_end, prepared, log.getEffectiveLevel()), daemon=True
+        )
+        self.process.start()
+        far_end.close()
+
+    def end(self) -> None:
+        self.process.kill()
+        self.process.join()
+        self.pipe.close()
+
+
+class _Pool:
+    def __init__(self, check: Callable[[], None]) -> None:
+        self.check = check
+        self.workers: dict[_Worker, Task | None] = {}
+        self.finished: list[tuple[Any, Outcome]] = []
+        self.lost: list[Task] = []
+
+    def run(self, tasks: Iterable[Task], jobs: int, in_process: bool) -> Iterator[tuple[Any, Outcome]]:
+        setup: Any = None
+        prepared: tuple[Any, ...] = ()
+        for task in tasks:
+            self._wait_until(jobs - 1)
+            if task.setup is not setup:
+                yield from self._hand_over()
+                setup, prepared = task.setup, ()
+                self._retire(prepared)
+                prepared = (setup(observer=Follower(self.check)),) if setup else ()
+            if in_process or task.is_light:
+                self.finished.append((task.key, attempt(task.call, *prepared, observer=Follower(self.check))))
+            else:
+                self._send(task, prepared)
+            self.check()
+            yield from self._hand_over()  # only now, so that no worker waits while the caller writes
+        while busy := len(self._busy()):
+            self._wait_until(busy - 1)
+            yield from self._hand_over()
+
+    def _busy(self) -> dict[Any, _Worker]:
+        return {worker.pipe: worker for worker, task in self.workers.items() if task}
+
+    def _hand_over(self) -> Iterator[tuple[Any, Outcome]]:
+        while self.finished:
+            yield self.finished.pop(0)
+
+    def _retire(self, prepared: tuple[Any, ...]) -> None:
+        """End the idle workers that hold another setup's result."""
+        for worker, task in list(self.workers.items()):
+            if task is None and worker.prepared is not prepared:
+                worker.end()
+                del self.workers[worker]
+
+    def _send(self, task: Task, prepared: tuple[Any, ...]) -> None:
+        self._retire(prepared)
+        worker = next((worker for worker, running in self.workers.items() if running is None), None)
+        # A signal must find a new worker on the list, and must not run the parent's handler in it.
+        unblocked = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+        try:
+            worker = worker or _Worker(prepared)
+            self.workers[worker] = task
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, unblocked)
+        with suppress(OSError):  # it has died, which waiting will show
+            worker.pipe.send(task.call)
+
+    def _wait_until(self, most_busy: int) -> None:
+        while len(busy := self._busy()) > most_busy:
+            for pipe in wait(list(busy), POLL):
+                task: Any = self.workers[worker := busy[pipe]]
+                try:
+                    self.finished.append((task.key, worker.pipe.recv()))
+                    self.workers[worker] = None
+                except (EOFError, OSError):
+                    self.lost.append(task)
+                    worker.end()
+                    del self.workers[worker]
+            self.check()
+
+
+def run_locally(tasks: Iterable[Task], jobs: int, check: Callable[[], None]) -> Iterator[tuple[Any, Outcome]]:
+    pool = _Pool(check)
+    try:
+        yield from pool.run(tasks, jobs, jobs == 1 or multiprocessing.current_process().daemon)
+        # Memory is the usual cause of a worker's death, so its task gets the machine to itself.
+        again, pool.lost = pool.lost, []
+        if again:
+            log.warning("%d of the workers died; doing their tasks again, one at a time", len(again))
+        yield from pool.run(again, 1, False)
+        yield from ((task.key, Outcome(error=WORKER_LOST)) for task in pool.lost)
+    finally:
+        for worker in pool.workers:
+            worker.process.kill()
+        for worker in pool.workers:
+            worker.end()

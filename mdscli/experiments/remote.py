@@ -1,0 +1,117 @@
+"""Run tasks on a Dask cluster that the user has started. Importing this module needs the cluster extra."""
+
+import logging
+import os
+import time
+import uuid
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from queue import Empty, SimpleQueue
+from typing import Any
+
+import distributed
+
+import mdscli
+from mdscli.errors import MdsError, describe_error
+from mdscli.experiments.tasks import POLL, WORKER_LOST, Follower, Outcome, Task, attempt, log
+from mdscli.options.cluster import ClusterOptions
+
+TASKS_PER_THREAD = 4  # kept waiting, so that no worker idles and an adaptive cluster grows
+CENSUS_INTERVAL = 5.0  # seconds
+
+
+def _on_worker(version: str, call: Callable[..., Any], *prepared: Any) -> Outcome:
+    if version != mdscli.__version__:
+        raise MdsError(f"a worker has mdscli {mdscli.__version__}, and this is {version}")
+    worker = distributed.get_worker()
+    state = worker.state.tasks[worker.get_current_task()]
+
+    def check() -> None:  # Dask cannot end a running task itself
+        if state.state == "cancelled":
+            raise MdsError("cancelled")
+
+    log.setLevel(logging.INFO)
+    if prepared and prepared[0].error:
+        return prepared[0]
+    return attempt(call, *(each.value for each in prepared), observer=Follower(check))
+
+
+class _Sealed:
+    """Dask would search a bare `partial` for collections and keys."""
+
+    def __init__(self, call: Callable[..., Any]) -> None:
+        self.call, self.version = call, mdscli.__version__
+
+    def __call__(self, *prepared: Any) -> Outcome:
+        return _on_worker(self.version, self.call, *prepared)
+
+
+@contextmanager
+def _connected(options: ClusterOptions) -> Iterator[Any]:
+    place = os.fspath(options.dask or options.dask_file)
+    if options.dask_file and not os.path.exists(place):
+        raise MdsError(f"{place} does not exist; start `dask scheduler --scheduler-file {place}` first")
+    try:
+        where = {"address": place} if options.dask else {"scheduler_file": place}
+        client = distributed.Client(**where, set_as_default=False, direct_to_workers=False, name="mdscli")
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise MdsError(f"cannot reach a Dask scheduler through {place}: {error}") from None
+    try:
+        yield client
+    except (OSError, CancelledError, distributed.client.ClosedClientError) as error:
+        raise MdsError(f"the Dask scheduler of {place} was lost ({describe_error(error)})") from None
+    finally:
+        client.close()
+
+
+def _submit(client: Any, call: Callable[..., Any], *prepared: Any) -> Any:
+    # Inputs travel in the graph: scattered data could not be made again after its worker died.
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        return client.submit(_Sealed(call), *prepared, key=f"mdscli-{uuid.uuid4().hex}")
+
+
+def _outcome(future: Any) -> Outcome:
+    """Only a task's own failure is an outcome. After the cluster's, the task is still to do."""
+    try:
+        return future.result()
+    except distributed.KilledWorker:
+        return Outcome(error=WORKER_LOST)
+    except (OSError, CancelledError):
+        raise
+    except Exception as error:
+        raise MdsError(
+            f"the Dask cluster could not run a task ({describe_error(error)});"
+            " install the same mdscli for the scheduler and every worker"
+        ) from None
+
+
+def run_remotely(
+    tasks: Iterable[Task], options: ClusterOptions, check: Callable[[], None]
+) -> Iterator[tuple[Any, Outcome]]:
+    waiting, keys, finished = iter(tasks), dict[Any, Any](), SimpleQueue[Any]()
+    setup: Any = None
+    prepared, threads, next_census = [], -1, 0.0
+    with _connected(options) as client:
+        while True:
+            if time.monotonic() > next_census:
+                before, threads = threads, sum(client.nthreads().values())
+                next_census = time.monotonic() + CENSUS_INTERVAL
+                if not threads and before != 0:
+                    log.info("waiting for the Dask scheduler to get a worker")
+            while len(keys) < TASKS_PER_THREAD * (threads + 1) and (task := next(waiting, None)):
+                if task.setup is not setup:
+                    setup, prepared = task.setup, [_submit(client, task.setup)] if task.setup else []
+                future = _submit(client, task.call, *prepared)
+                keys[future] = task.key
+                future.add_done_callback(finished.put)
+            if not keys:
+                return
+            check()
+            try:
+                future = finished.get(timeout=POLL)
+            except Empty:
+                continue
+            yield keys.pop(future), _outcome(future)
