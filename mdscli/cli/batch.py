@@ -57,7 +57,7 @@ def run_batch(executor: "Executor", tasks: Iterable["Task"], keep: Callable[[str
     with suppress(Stopped), executor.run(tasks, "inputs") as outcomes:
         for source, outcome in outcomes:
             for level, note in outcome.notes:
-                log.log(level, "%s", _about(source, note))
+                log.log(level, "%s", about(source, note))
             try:
                 if not outcome.error:
                     keep(source, outcome.value)
@@ -65,7 +65,7 @@ def run_batch(executor: "Executor", tasks: Iterable["Task"], keep: Callable[[str
             except (OSError, ValueError) as error:
                 outcome.error = describe_error(error)
             if outcome.error:
-                say(f"error: {_about(source, outcome.error)}")
+                say(f"error: {about(source, outcome.error)}")
                 failed += 1
     if kept + failed < executor.count:
         say(f"stopped with {kept} of {executor.count} inputs done")
@@ -74,6 +74,6 @@ def run_batch(executor: "Executor", tasks: Iterable["Task"], keep: Callable[[str
     return kept == executor.count
 
 
-def _about(source: str, message: str) -> str:
+def about(source: str, message: str) -> str:
     name = "stdin" if source == "-" else source
     return message if message.startswith(name) else f"{name}: {message}"
