@@ -57,17 +57,20 @@ def assign_by_windows(
     if count > NEARLY_FULL * usable.size and min(rows, cols) > 1 and not observer.stop_reason:
         board, falling = _without_curl(board, positions, usable, threads, observer), falling // 2
     squares = np.square(_offsets(board)).sum(0)
-    costs, termination = [float(squares.sum()) / count], "max_iter"
+    costs, termination = [float(squares.sum()) / count], "converged"
     # A stride longer than any displacement offers no point a better cell.
     widest = max(1.5, min(math.ceil(max(cols, rows) / SIDE), math.sqrt(squares.max())))
     strides = [*np.geomspace(widest, 1.5, falling), *[1] * CLOSING_SWEEPS]
+    most = len(strides) + MOST_SEARCHES
     gains = chain(_sweeps(board, strides, rng, threads), _searches(board, usable, observer))
     while not (reason := observer.stop_reason) and (gain := next(gains, None)) is not None:
         costs.append(costs[-1] - gain / count)
-        observer.progress("assigning", len(costs) - 1, len(strides) + MOST_SEARCHES)
+        observer.progress("assigning", len(costs) - 1, most)
         earlier = len(costs) - 1 - (PATIENCE if costs[-1] < SMALL_COST else 1)
         if earlier >= len(strides) and costs[earlier] - costs[-1] <= LEAST_GAIN * abs(costs[-1]):
-            termination = "converged"
+            break
+        if len(costs) > most:
+            termination = "max_iter"
             break
     return Assignment(np.column_stack(np.divmod(_spots(board), cols)[::-1]), costs, reason or termination)
 
@@ -89,6 +92,8 @@ def _without_curl(board: Array, positions: Array, usable: Array, threads: int, o
     laplacian = np.add.outer(*(2 * np.cos(np.pi * np.arange(side) / side) - 2 for side in usable.shape))
     laplacian[0, 0] = np.inf
     potential = fft.idctn(fft.dctn(divergence) / laplacian)
+    if observer.stop_reason:
+        return board
     slopes = np.stack(np.gradient(potential)[::-1], axis=-1).reshape(-1, 2)
     board = first_board(positions - slopes.take(_spots(board), axis=0), usable, threads, observer)
     board[..., :NUMBER] = positions.take(board[..., NUMBER].astype(np.int64), axis=0, mode="clip")
@@ -120,15 +125,13 @@ def _sweeps(board: Array, strides: list[float], rng: np.random.Generator, thread
 
 
 def _searches(board: Array, usable: Array, observer: Observer) -> Iterator[float]:
-    """Yields the gain of each search for long cycles. The prices carry over."""
+    """Yields the gain of each search for long cycles, until the prices, which carry over, settle."""
     prices = np.where(np.pad(usable, 1), 0.0, np.inf).ravel()
-    links = np.full(len(prices), -1)
-    for _ in range(MOST_SEARCHES):
-        yield sum(
-            cancel_cycles(board, prices, links, turn)
-            for turn in range(SEARCH_TURNS)
-            if not observer.stop_reason
-        )
+    links, before = np.full(len(prices), -1), prices + 1
+    while not np.array_equal(prices, before):
+        before[:] = prices
+        turns = (turn for turn in range(SEARCH_TURNS) if not observer.stop_reason)
+        yield sum(cancel_cycles(board, prices, links, turn) for turn in turns)
 
 
 def _corners(side: int, cells: int, stride: int, rng: np.random.Generator) -> Array:

@@ -18,6 +18,7 @@ from mdscli.scores import grid as measures
 
 log = logging.getLogger("mdscli")
 FRAME_BYTES = 200_000_000  # past this, a recording keeps every second round, then every fourth, ...
+HURRIED_POINTS = 100_000  # a stopped run of more does not wait for its neighbourhoods to be measured
 FARTHEST = 1e150  # squares must not overflow
 
 
@@ -142,11 +143,13 @@ def _gridded(
         "max_displacement": float(moved.max()),
         "mean_squared_displacement": float(np.mean(moved**2)),
         "neighbourhood_preservation": None,
-        "neighbourhood_estimated": count > measures.EXACT_NEIGHBOURHOODS,
+        "neighbourhood_estimated": False,
         "iterations": len(rounds["size"]) - 1,
         "seed": options.seed,
     }
-    if count > 1:
+    hurried = figures["termination"] in ("interrupted", "time_limit") and count > HURRIED_POINTS
+    if count > 1 and not hurried:
+        summary["neighbourhood_estimated"] = count > measures.EXACT_NEIGHBOURHOODS
         summary["neighbourhood_preservation"] = measures.neighbourhood_preservation(
             layout.coordinates,
             coordinates if cells is None else cells,

@@ -74,7 +74,7 @@ def neighbourhood_preservation(
     def nearest(side: int) -> Array:
         places = _unit_box((points, cells)[side])
         places += np.random.default_rng([seed, side]).random(places.shape) * 1e-12
-        tree = KDTree(places, leafsize=32, balanced_tree=False, compact_nodes=False)
+        tree = KDTree(places, leafsize=16, balanced_tree=False, compact_nodes=False)
         return tree.query(places[asked], k + 1)[1][:, 1:]
 
     both = np.sort(np.hstack(list(map_threads(nearest, range(2), threads))))

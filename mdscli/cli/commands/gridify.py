@@ -42,7 +42,7 @@ def gridify(
         log.info(
             "%s%s",
             describe(report, "mean_displacement", "max_displacement", "neighbourhood_preservation"),
-            " (estimated)" * report["neighbourhood_estimated"],
+            " (estimated)" if report["neighbourhood_estimated"] else "",
         )
         log.info(
             "%s: %s", checked.backend, describe(report, "rescales", "iterations", "termination", "seconds")
