@@ -58,12 +58,15 @@ def _connected(options: ClusterOptions) -> Iterator[Any]:
         client = distributed.Client(**where, set_as_default=False, direct_to_workers=False, name="mdscli")
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise MdsError(f"cannot reach a Dask scheduler through {place}: {error}") from None
+    dask_log = logging.getLogger("distributed.client")
+    was_disabled, dask_log.disabled = dask_log.disabled, True  # it logs tracebacks of what we report below
     try:
         yield client
-    except (OSError, CancelledError, distributed.client.ClosedClientError) as error:
-        raise MdsError(f"the Dask scheduler of {place} was lost ({describe_error(error)})") from None
+    except (OSError, CancelledError, distributed.client.ClosedClientError):
+        raise MdsError(f"the Dask scheduler of {place} was lost, and the run is unfinished") from None
     finally:
         client.close()
+        dask_log.disabled = was_disabled
 
 
 def _submit(client: Any, call: Callable[..., Any], *prepared: Any) -> Any:

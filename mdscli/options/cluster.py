@@ -35,6 +35,11 @@ class ClusterOptions(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if "" in (
+            self.dask,
+            self.dask_file,
+        ):  # as from an unset variable; Dask would start a cluster of its own
+            raise UsageError("--dask and --dask-file must name a scheduler, and not be empty")
         if self.dask is not None:
             self.refuse("dask_file", because="with --dask; name the scheduler once")
         if self.is_remote:

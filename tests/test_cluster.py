@@ -1,0 +1,291 @@
+"""Real worker processes, local and Dask's. Every server is started here, on loopback."""
+
+import fcntl
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import mdscli
+from mdscli.experiments import executor, processes
+from mdscli.experiments.tasks import Task
+from mdscli.files.read import read_layout
+from mdscli.machine.resources import usable_cpus
+from mdscli.observer import Observer
+from mdscli.options.cluster import ClusterOptions
+from tests.conftest import COMMAND, ROOT, run_process
+from tests.test_compare import SMALL, inputs, rows_of  # noqa: F401
+
+psutil = pytest.importorskip("psutil")
+pytestmark = pytest.mark.usefixtures("inputs")
+two_cpus = pytest.mark.skipif(usable_cpus() < 2, reason="one CPU gets no workers")
+LONG = ["compare", "graph.csv", "--backend", "sgd", "--allowances", "400", "--starts", "24"]
+ENDLESS = ["compare", "graph.csv", "--backend", "sgd", "--allowances", "3,1000000", "--starts", "2"]
+
+
+def eventually(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+def saved(count):
+    journal = Path("f.csv.partial")
+    eventually(lambda: journal.exists() and journal.read_bytes().count(b"\n") >= count)
+
+
+def has_ended(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+@contextmanager
+def started(*arguments):
+    with psutil.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, text=True) as command:
+        try:
+            yield command
+        finally:
+            with suppress(psutil.NoSuchProcess):
+                command.kill()
+
+
+@pytest.fixture
+def serial(cli):
+    assert cli(*LONG, "--jobs", 1, "-o", "serial.csv").code == 0
+    return rows_of("serial.csv")
+
+
+@pytest.fixture
+def four_cpus(monkeypatch):
+    monkeypatch.setattr(executor, "usable_cpus", lambda: 4)
+
+
+@pytest.mark.parametrize(
+    ("jobs", "threads", "count", "expected"),
+    [
+        (None, None, 9, (4, 1)),
+        (None, None, 2, (2, 2)),
+        (8, None, 9, (4, 1)),
+        (4, 2, 9, (2, 2)),
+        (1, 1, 9, (1, 1)),
+    ],
+)
+def test_workers_stay_within_the_cpus(four_cpus, jobs, threads, count, expected):
+    made = executor.Executor(ClusterOptions(jobs=jobs), count, threads, Observer())
+    assert (made.jobs, made.threads) == expected
+
+
+def test_a_small_experiment_starts_no_worker(cli, four_cpus, monkeypatch):
+    monkeypatch.setattr(processes, "_Worker", None)
+    assert cli("compare", *SMALL).code == 0
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_workers_give_the_serial_rows(cli, four_cpus, monkeypatch, method):
+    monkeypatch.setattr(processes, "START_METHOD", method)
+    for jobs in 1, 2:
+        assert cli("compare", *SMALL[method == "spawn" :], "--jobs", jobs, "-o", f"{jobs}.csv").code == 0
+    assert rows_of("1.csv") == rows_of("2.csv")
+
+
+def halve(number, observer):
+    if number == 3:
+        os.kill(os.getpid(), signal.SIGKILL)
+    return number / 2
+
+
+def test_a_task_that_always_kills_its_worker_fails_alone(four_cpus):
+    tasks = (Task(number, partial(halve, number)) for number in range(6))
+    with executor.Executor(ClusterOptions(), 6, 1, Observer()).run(tasks, "halves") as outcomes:
+        found = sorted((key, outcome.value, bool(outcome.error)) for key, outcome in outcomes)
+    assert found == [(key, None if key == 3 else key / 2, key == 3) for key in range(6)]
+
+
+@two_cpus
+def test_killing_a_worker_and_then_the_command_loses_and_doubles_nothing(cli, serial):
+    with started(*LONG, "--jobs", "2", "-o", "f.csv") as command:
+        saved(2)
+        command.children()[0].kill()
+        saved(8)
+        workers = command.children()
+        assert not [each for process in (command, *workers) for each in process.net_connections("inet")]
+        command.kill()
+    eventually(lambda: all(map(has_ended, workers)))
+    assert not Path("f.csv").exists()
+    kept = [json.loads(line)["row"] for line in Path("f.csv.partial").read_text().splitlines()[:8]]
+    assert cli(*LONG, "--resume", "-o", "f.csv").code == 0
+    assert rows_of("f.csv") == serial
+    assert all(float(rows_of("f.csv", ())[row["fit"] - 1]["seconds"]) == row["seconds"] for row in kept)
+
+
+@pytest.mark.parametrize(("number", "jobs"), [(signal.SIGINT, "2"), (signal.SIGTERM, "1")])
+def test_a_signal_keeps_finished_fits_and_leaves_no_worker(number, jobs):
+    with started(*ENDLESS, "--time-limit", "1000", "--jobs", jobs, "-o", "f.csv") as command:
+        saved(2)
+        workers = command.children()
+        command.send_signal(number)
+        assert "2 fits done and 2 to do; add --resume" in command.communicate(timeout=60)[1]
+    assert command.returncode == 128 + number
+    assert all(map(has_ended, workers))
+    assert len(Path("f.csv.partial").read_text().splitlines()) == 2
+
+
+def test_two_runs_cannot_share_a_target():
+    with open("f.csv.partial", "w") as journal:
+        fcntl.lockf(journal, fcntl.LOCK_EX)
+        assert "another run is writing" in run_process("compare", *SMALL, "-o", "f.csv").stderr
+
+
+def same_layout(path, source, **options):
+    return np.array_equal(read_layout(path).coordinates, mdscli.layout(source, **options).coordinates)
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_many_layouts_with_a_bad_input_among_them(cli, four_cpus, jobs):
+    Path("bad.txt").write_text("a,b,length\nx,y,-1\n")
+    cli("generate", "helix", "-o", "my.helix.csv.gz")
+    targets = ["-o", "out/{name}.h5", "--summary", "{name}/s.json", "--diagnostics", "out/{name}.csv"]
+    sources = ["bad.txt", "graph.csv", "absent.csv", "my.helix.csv.gz"]
+    result = cli("layout", *sources, *targets, "--jobs", jobs, "--max-iter", 9)
+    assert result.code == 1
+    assert all(
+        words in result.err for words in ("error: bad.txt", "absent.csv: No such", "2 of 4 inputs failed")
+    )
+    assert sorted(os.listdir("out")) == ["graph.csv", "graph.h5", "my.helix.csv", "my.helix.h5"]
+    assert same_layout("out/my.helix.h5", "my.helix.csv.gz", max_iter=9)
+    assert json.loads(Path("graph/s.json").read_text())["vertices"] == 64
+
+
+def test_shards_of_layouts_cover_each_input_once(cli):
+    for index, made in enumerate([["graph.csv"], ["table.csv"], []], 1):
+        assert cli("layout", *SMALL[:2], "--shard", f"{index}/3", "-o", f"{index}/{{name}}.csv").code == 0
+        assert [path.name for path in Path().glob(f"{index}/*")] == made
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("table.csv", "put {name} in --output"),
+        ("table.csv -o {name}.h5 --summary s.json", "put {name} in --summary"),
+        ("old/graph.mtx -o {name}.h5 --shard 1/2", "would share the {name} 'graph'"),
+        ("table.csv -o {name}.csv", "also an input"),
+    ],
+)
+def test_many_layouts_are_refused_before_any_work(cli, arguments, words):
+    result = cli("layout", "graph.csv", *arguments.split())
+    assert (result.code, words in result.err) == (2, True)
+    assert sorted(os.listdir()) == ["graph.csv", "table.csv"]
+
+
+@two_cpus
+def test_a_signal_keeps_finished_layouts():
+    Path("point.txt").write_text("a a\n")
+    with started("layout", "graph.csv", "point.txt", "--max-iter", "1000000", "-o", "{name}.h5") as command:
+        assert "point.txt" in next(line for line in command.stderr if "vertices" in line)
+        workers = command.children()
+        command.terminate()
+        assert "stopped with" in command.communicate(timeout=60)[1]
+    assert (command.returncode, all(map(has_ended, workers))) == (143, True)
+    assert sorted(os.listdir()) == ["graph.csv", "point.h5", "point.txt", "table.csv"]
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """A scheduler and two workers, in a folder where the inputs' relative paths lead nowhere."""
+    distributed = pytest.importorskip("distributed")
+    folder = tmp_path_factory.mktemp("cluster")
+    file = str(folder / "scheduler.json")
+    common = [
+        "--host",
+        "127.0.0.1",
+        "--no-dashboard",
+        "--dashboard-address",
+        "127.0.0.1:0",
+        "--scheduler-file",
+        file,
+    ]
+    worker = ["worker", *common, "--nthreads", "1", "--no-nanny", "--local-directory", str(folder)]
+    servers = [
+        psutil.Popen(
+            [sys.executable, "-m", "dask", *arguments],
+            cwd=folder,
+            env={**os.environ, "PYTHONPATH": str(ROOT)},
+            stderr=subprocess.DEVNULL,
+        )
+        for arguments in (["scheduler", *common, "--port", "0"], worker, worker)
+    ]
+    try:
+        eventually(lambda: os.path.exists(file) and os.path.getsize(file))
+        with distributed.Client(scheduler_file=file, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=120)
+            client.file, client.servers = file, servers
+            yield client
+    finally:
+        for server in servers:
+            with suppress(psutil.NoSuchProcess):
+                server.kill()
+            server.wait()
+
+
+def test_dask_gives_the_serial_rows_and_layouts(cli, cluster):
+    assert cli("compare", *SMALL, "--jobs", 1, "-o", "serial.csv").code == 0
+    assert cli("compare", *SMALL, "--dask", cluster.scheduler.address, "-o", "dask.csv").code == 0
+    assert rows_of("dask.csv") == rows_of("serial.csv")
+    cli("layout", "graph.csv", "-o", "start.csv")
+    remote = ["--dask-file", cluster.file, "--init", "start.csv", "-o", "{name}.h5"]
+    result = cli("layout", *SMALL[:2], "absent.csv", *remote)
+    assert (result.code, "1 of 3 inputs failed" in result.err) == (1, True)
+    assert same_layout("table.h5", "table.csv", init="start.csv")
+    assert read_layout("graph.h5").options["init"] == "start.csv"
+
+
+def test_a_signal_frees_the_dask_workers(cluster):
+    def running():
+        return sum(cluster.run(lambda dask_worker: len(dask_worker.active_threads)).values())
+
+    with started(*ENDLESS, "--time-limit", "1000", "--dask-file", cluster.file, "-o", "f.csv") as command:
+        saved(1)
+        eventually(running)
+        command.terminate()
+        assert "add --resume" in command.communicate(timeout=60)[1]
+    eventually(lambda: not running(), 30)
+
+
+def test_killing_a_dask_worker_loses_and_doubles_nothing(cluster, serial):
+    with started(*LONG, "--dask-file", cluster.file, "-o", "f.csv") as command:
+        saved(3)
+        cluster.servers[1].kill()
+        assert not Path("f.csv").exists()
+        command.communicate(timeout=120)
+    assert (command.returncode, rows_of("f.csv")) == (0, serial)
+
+
+def test_losing_the_scheduler_records_no_failures(cluster):
+    with started(*ENDLESS, "--time-limit", "1000", "--dask-file", cluster.file, "-o", "f.csv") as command:
+        saved(1)
+        cluster.close()
+        cluster.servers[0].kill()
+        message = command.communicate(timeout=120)[1]
+    assert (command.returncode, "was lost" in message, "Traceback" in message) == (1, True, False)
+    assert "backend_error" not in Path("f.csv.partial").read_text()
+
+
+def test_a_scheduler_that_is_not_there(cli):
+    dask = pytest.importorskip("dask")
+    with socket.socket() as silent, dask.config.set({"distributed.comm.timeouts.connect": "0.2s"}):
+        silent.bind(("127.0.0.1", 0))
+        result = cli("compare", "graph.csv", "--dask", f"127.0.0.1:{silent.getsockname()[1]}", "-o", "f.csv")
+    assert (result.code, "cannot reach" in result.err) == (1, True)
+    assert "does not exist" in cli("compare", "graph.csv", "--dask-file", "absent.json").err
+    assert sorted(os.listdir()) == ["graph.csv", "table.csv"]
