@@ -134,6 +134,12 @@ def test_awkward_layouts(backend, name):
 
 
 @BACKENDS
+@pytest.mark.parametrize("points", [np.full((50, 2), 1e20), [[0.3, 1], [0.1 + 0.2, 1]] * 25])
+def test_centres_differ_where_floats_hardly_can(backend, points):
+    assert len(np.unique(mdscli.gridify(points, backend=backend).coordinates, axis=0)) == 50
+
+
+@BACKENDS
 def test_an_outlier_does_not_scramble_the_rest(backend):
     assert mdscli.gridify(AWKWARD["outlier"], backend=backend).summary["neighbourhood_preservation"] > 0.45
 

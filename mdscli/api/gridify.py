@@ -42,7 +42,7 @@ def gridify(source: Any, *, observer: Observer | None = None, **options: Any) ->
 
 def layout_of(source: Any, options: GridifyOptions, observer: Observer) -> Layout:
     """The source's coordinates: read, or else fitted."""
-    two_points = isinstance(source, np.ndarray | list | tuple) and len(source) == 2
+    two_points = isinstance(source, np.ndarray | list | tuple | dict) and len(source) == 2
     if two_points and not options.input_format:  # which would pass for a square table
         options = replace(options, input_format="layout")
     found = read_any(source, options)

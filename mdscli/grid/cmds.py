@@ -9,7 +9,7 @@ import numpy as np
 from mdscli.data import Array
 from mdscli.grid.assign import assign, assign_by_windows
 from mdscli.grid.delaunay import insertion_order, triangulate
-from mdscli.grid.lattice import Lattice, open_cells, require_room, smallest_shape, unit_free
+from mdscli.grid.lattice import Lattice, finest_size, open_cells, require_room, smallest_shape, unit_free
 from mdscli.grid.proximity import TOLERANCE, empty_bins, find_edges, relax, set_springs
 from mdscli.machine.resources import require_memory
 from mdscli.observer import Observer
@@ -45,7 +45,8 @@ class Cmds:
         require_memory(BYTES_PER_POINT * count, f"CMDS of {count:,} points", "use --backend assign")
         low, extent = bounds(points)
         if options.boundary is None:
-            side = extent.max() or (options.size or 1.0) * math.ceil(math.sqrt(count))
+            lines = math.ceil(math.sqrt(count))
+            side = max(extent.max() or (options.size or 1.0) * lines, finest_size(low) * lines)
             self.corner, self.extent = low if extent.any() else low - side / 2, np.full(2, side)
         else:
             self.corner, self.extent = bounds(np.reshape(options.boundary, (2, 2)))

@@ -58,9 +58,15 @@ def require_room(usable: Array, count: int, mend: str) -> None:
         raise DataError(f"too few cells: {count:,} points, and the grid has room for {cells:,}; {mend}")
 
 
+def finest_size(low: Array) -> float:
+    """The least pitch at which floats near `low` still tell centres well apart."""
+    return max(float(np.abs(low).max()) / 2**42, 1e-305)
+
+
 def lattice_over(points: Array, usable: Array) -> Lattice:
     """The finest lattice, centred on the points, whose outermost usable centres enclose them."""
     first, last = np.array([np.flatnonzero(usable.any(axis))[[0, -1]] for axis in (0, 1)]).T
     (low, sides), span = bounds(points), last - first
     size = float(np.where(span > 0, sides / np.maximum(span, 1), 0).max() or sides.max() or 1)
+    size = max(size, finest_size(low))
     return Lattice(usable, low + sides / 2 - (first + last + 1) / 2 * size, size)
