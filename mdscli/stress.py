@@ -4,13 +4,17 @@ import math
 from dataclasses import dataclass
 from typing import Any, Self
 
-from mdscli.data import Array, Summary
+from mdscli.data import Array, Graph, Input, Summary
 from mdscli.machine import simd
 from mdscli.machine.jit import inline
 from mdscli.machine.simd import LANES, Vector
 
 POWERS = {"uniform": 0, "inverse": 1, "inverse-squared": 2}  # weights are 1/d^power
 ZERO = 1e-18  # stands for a true distance of zero where 0 means no pair; its square is a normal float32
+
+
+def default_weights(source: Input) -> str:
+    return "inverse-squared" if isinstance(source, Graph) else "uniform"
 
 
 @inline

@@ -1,10 +1,16 @@
+import json
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import linalg, spatial
+from scipy import linalg, spatial, stats
 
+import mdscli
 from mdscli import procrustes
+from mdscli.scores.nearest import NearestTree
+from mdscli.scores.surface import surface_error
 
 
 @given(st.integers(0, 999), st.integers(1, 4))
@@ -14,3 +20,86 @@ def test_matched_alignment_agrees_with_scipy(seed, dim):
     rotation, _ = linalg.orthogonal_procrustes(centred, reference - reference.mean(axis=0))
     assert procrustes.aligned(points, reference) == pytest.approx(centred @ rotation + reference.mean(axis=0))
     assert procrustes.disparity(points, reference) == pytest.approx(spatial.procrustes(reference, points)[2])
+
+
+def test_the_command_matches_ids_and_resizes_only_when_asked(cli):
+    Path("big.csv").write_text("id,x,y,kind\nb,0,8,u\na,0,0,v\nc,6,0,w\n")
+    Path("small.csv").write_text("id,x,y\na,1,1\nb,5,1\nc,1,4\n")
+    result = cli("align", "big.csv", "--to", "small.csv", "--summary", "run.json", "-o", "moved.csv")
+    moved = np.loadtxt("moved.csv", delimiter=",", skiprows=1, usecols=(1, 2))
+    assert spatial.distance.pdist(moved) == pytest.approx([8, 10, 6])
+    summary = json.loads(Path("run.json").read_text())
+    assert summary["rms_residual"] == pytest.approx(50**0.5 / 3) and summary["reflected"]
+    assert "rms_residual 2.357" in result.err
+    rows = [line.split(",") for line in cli("align", "big.csv", "--to", "small.csv", "--scale").out.split()]
+    assert [(row[0], row[3]) for row in rows] == [("id", "kind"), ("b", "u"), ("a", "v"), ("c", "w")]
+    assert np.array(rows)[1:, 1:3].astype(float) == pytest.approx(np.array([[5, 1], [1, 1], [1, 4]]))
+
+
+def test_a_flat_layout_joins_one_in_space():
+    flat = np.random.default_rng(0).random((9, 2))
+    tilted = np.column_stack([flat, np.zeros(9)]) @ stats.ortho_group.rvs(3, random_state=0)
+    assert mdscli.align(flat, to=tilted).coordinates == pytest.approx(tilted)
+
+
+@given(st.integers(0, 999), st.integers(1, 700))
+def test_nearest_points_agree_with_scipy(seed, size):
+    rng = np.random.default_rng(seed)
+    points, queries = rng.normal(size=(size, 3)).round(1), rng.normal(size=(50, 3))
+    tree, found = NearestTree(points), rng.integers(size, size=50)
+    expected = spatial.KDTree(points).query(queries)[0]
+    assert tree.squared_distances(queries, found) == pytest.approx(expected**2)
+    assert np.linalg.norm(tree.points[found] - queries, axis=1) == pytest.approx(expected)
+
+
+def test_parallel_triangles_are_their_gap_apart():
+    points = np.array([[0, 0, 0], [2, 0, 0], [0, 1, 0.0]])
+    assert surface_error(points, points + np.array([0, 0, 0.25]), np.array([[0, 1, 2]]), 6) == pytest.approx(
+        0.25
+    )
+
+
+def test_shapes_align_though_their_vertices_have_slid():
+    """The same saddle, sampled more densely towards one corner."""
+    saddle = mdscli.generate("saddle", points=64)
+    reference = saddle.reference.coordinates
+    x, y = (reference[:, :2] + 0.3 * (1 - reference[:, :2] ** 2)).T
+    points = np.column_stack([x, y, 0.8 * (x**2 - y**2)])
+    turned = points @ stats.ortho_group.rvs(3, random_state=1) + 4
+    matched = mdscli.align(turned, reference).coordinates
+    one, two = (
+        mdscli.align(turned, reference, triangles=saddle.triangles, threads=count) for count in (1, 2)
+    )
+    assert np.array_equal(one.coordinates, two.coordinates)
+    assert spatial.distance.pdist(one.coordinates) == pytest.approx(spatial.distance.pdist(points))
+    truth = surface_error(points, reference, saddle.triangles, 9)
+    assert (
+        one.summary["surface_error_81"]
+        < 1.2 * truth
+        < surface_error(matched, reference, saddle.triangles, 9) / 2
+    )
+
+
+@pytest.mark.parametrize(
+    ("triangles", "code", "words"),
+    [
+        ("p q r\nq r s\n", 0, "surface_error_81"),
+        ("a;b;c\np;q;r\n", 0, "surface_error_81"),
+        ("p q r\nq r t\n", 1, "triangle 2 has the id 't'"),
+        ("p q\nq r\n", 1, "three ids"),
+        ("a,b,c\n", 1, "t.txt"),
+        ("p q q\n", 1, "no area"),
+    ],
+)
+def test_triangle_files(cli, triangles, code, words):
+    Path("xyz.csv").write_text("id,x,y,z\np,0,0,0\nq,1,0,0\nr,0,1,0\ns,1,1,1\n")
+    Path("t.txt").write_text(triangles)
+    result = cli("align", "xyz.csv", "--to", "xyz.csv", "--triangles", "t.txt")
+    assert result.code == code and words in result.err
+
+
+def test_bad_usage():
+    with pytest.raises(mdscli.UsageError, match="--to"):
+        mdscli.align(np.eye(3))
+    with pytest.raises(mdscli.UsageError, match="2-D"):
+        mdscli.align(np.eye(3)[:, :2], np.eye(3)[:, :2], triangles=[[0, 1, 2]])

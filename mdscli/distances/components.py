@@ -33,6 +33,10 @@ class Part:
     def bounds(self) -> Array:
         return np.concatenate([[0], self.sizes.cumsum()])
 
+    @property
+    def pair_count(self) -> int:
+        return int((self.sizes * (self.sizes - 1) // 2).sum())
+
     def sum_by_component(self, values: Array) -> Array:
         return np.add.reduceat(values, self.bounds[:-1])
 

@@ -31,7 +31,10 @@ class Stress:
     sources: int | None = None  # how many were searched, if this is an estimate
 
     def _resized(self, power: int) -> Errors:
-        return Errors(*self.sums[3 * power : 3 * power + 3].tolist()) * self.unit ** (2 - power)
+        targets, bias, stress = self.sums[3 * power : 3 * power + 3].tolist()
+        if self.pairs == self.zero_pairs:  # all that was summed is what stands for zero
+            targets = bias = 0.0
+        return Errors(targets, bias, stress) * self.unit ** (2 - power)
 
     def under(self, power: int) -> Errors:
         """Of the layout as drawn, in the input's units, under weights 1/d^power."""

@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from mdscli.data import Array, Items
+from mdscli.data import Array, Items, Layout
 from mdscli.errors import DataError
 from mdscli.files.spelling import restored
 
@@ -16,6 +16,7 @@ TEXT = np.dtypes.StringDType()
 CHECKED_LABELS = 20_000
 log = logging.getLogger("mdscli")
 _WHOLE = re.compile(r"[0-9]+(\.0+)?")
+FARTHEST = 1e100  # sums of squares must not overflow
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
@@ -95,7 +96,7 @@ def quoted(label: Any) -> str:
     return repr(text if len(text) <= 40 else text[:37] + "...")
 
 
-def _positions(ids: Array, among: Array) -> Array:
+def positions(ids: Array, among: Array) -> Array:
     if ids.dtype.kind == "T" or among.dtype.kind == "T" or not len(among):
         position = {label: index for index, label in enumerate(among.astype(TEXT).tolist())}
         labels = ids.astype(TEXT).tolist()
@@ -120,7 +121,7 @@ def match_rows(ids: Array, other: Items, *, subset: bool = False) -> Array:
     if ids.dtype == other.ids.dtype and np.array_equal(ids, other.ids):
         return np.arange(len(ids))
     require_distinct(other.ids, other.name)
-    rows = _positions(ids, other.ids)
+    rows = positions(ids, other.ids)
     used = np.zeros(len(other), bool)
     used[rows[rows >= 0]] = True
     faults = [
@@ -134,3 +135,14 @@ def match_rows(ids: Array, other: Items, *, subset: bool = False) -> Array:
     if faults:
         raise DataError(f"{other.name}: {', and '.join(faults)}; rows are matched by id")
     return rows
+
+
+def matched_points(ids: Array, layout: Layout) -> Array:
+    """The layout's coordinates, with a row for each id."""
+    points = np.ascontiguousarray(layout.coordinates[match_rows(ids, layout)], float)
+    if not (fine := np.abs(points) <= FARTHEST).all():
+        raise DataError(
+            f"{layout.name}: point {ids[np.argwhere(~fine)[0, 0]]} is out of range;"
+            f" coordinates must be finite, and within ±{FARTHEST:g}"
+        )
+    return points

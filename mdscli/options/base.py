@@ -107,15 +107,23 @@ class Options:
 
 
 @dataclass(kw_only=True)
-class RunOptions(Options):
-    seed: int = option(0, "Seed of every random choice.", "Running", least=0)
+class ThreadOptions(Options):
     threads: int | None = option(
         None, "Threads to use. The result is the same at any count.", "Running", least=1, shown="usable CPUs"
-    )
-    time_limit: float | None = option(
-        None, "Stop after this long, and keep the best result so far.", "Running", above=0, metavar="SECONDS"
     )
 
     @property
     def thread_count(self) -> int:
         return min(self.threads or usable_cpus(), 256)
+
+
+@dataclass(kw_only=True)
+class SeededOptions(ThreadOptions):
+    seed: int = option(0, "Seed of every random choice.", "Running", least=0)
+
+
+@dataclass(kw_only=True)
+class RunOptions(SeededOptions):
+    time_limit: float | None = option(
+        None, "Stop after this long, and keep the best result so far.", "Running", above=0, metavar="SECONDS"
+    )

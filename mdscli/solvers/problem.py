@@ -19,13 +19,9 @@ from mdscli.solvers.pivot_mds import pivot_mds
 from mdscli.solvers.recipe import fit_part
 from mdscli.solvers.starts import in_dimensions
 from mdscli.solvers.terms import AllPairs
-from mdscli.stress import POWERS, ZERO, Errors, figures
+from mdscli.stress import POWERS, ZERO, Errors, default_weights, figures
 
 CONVERGED = ("stress_tolerance", "movement_tolerance", "closed_form")
-
-
-def default_weights(source: Input) -> str:
-    return "inverse-squared" if isinstance(source, Graph) else "uniform"
 
 
 @dataclass

@@ -1,0 +1,93 @@
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import mdscli
+from mdscli.cli.console import describe, log, running, say
+from mdscli.cli.declare import Output, Quiet, file_option, with_options
+from mdscli.cli.scores import ARROWS, Format, Gate, Row, format_for, write_per_vertex, write_scores
+from mdscli.options.score import ScoreOptions
+from mdscli.scores.catalogue import MEASURES
+
+EXAMPLE = "mdscli score graph.mtx ours.csv neato.plain --metrics default,crossings"
+
+
+def _gate(side: str) -> Any:
+    help = f"Exit with 1 if a score is {side} this, or undefined. May be repeated."
+    return typer.Option(help=help, metavar="NAME=VALUE", rich_help_panel="Output")
+
+
+@with_options(ScoreOptions)
+def score(
+    source: Annotated[
+        str, typer.Argument(metavar="INPUT", help="A graph, a distance table or an HDF5 run; - for stdin.")
+    ],
+    layouts: Annotated[
+        list[str] | None, typer.Argument(metavar="LAYOUT...", help="Layouts by any tool, or further runs.")
+    ] = None,
+    *,
+    output: Output = None,
+    format: Annotated[
+        Format | None,
+        typer.Option(
+            help="How to write the scores.",
+            show_default="table on a terminal, else csv",
+            case_sensitive=False,
+            rich_help_panel="Output",
+        ),
+    ] = None,
+    per_vertex: Annotated[
+        Path | None, file_option("--per-vertex", help="Write each point's share of the stress.")
+    ] = None,
+    fail_above: Annotated[list[str] | None, _gate("above")] = None,
+    fail_below: Annotated[list[str] | None, _gate("below")] = None,
+    quiet: Quiet = False,
+    **options: Any,
+) -> None:
+    """Measure how well layouts keep the distances of their input."""
+    from mdscli.files import write
+
+    with running(quiet) as console:
+        gates = [Gate.parse("above", text) for text in fail_above or []]
+        gates += [Gate.parse("below", text) for text in fail_below or []]
+        options["metrics"] = ",".join([options["metrics"], *(gate.name for gate in gates)])
+        chosen, files = format_for(format, output), [source, *(layouts or [])]
+        write.check_targets([output, per_vertex] if per_vertex else [output], [*files, options["reference"]])
+        rows = mdscli.score(*files, observer=console, per_vertex=per_vertex is not None, **options)
+        console.end_progress()
+        _tell_about(rows)
+        with write.together():
+            if per_vertex:
+                write_per_vertex(
+                    [row.pop("per_vertex") for row in rows], [r["layout"] for r in rows], per_vertex
+                )
+            write_scores(rows, chosen, output)
+        failures = [failure for row in rows for gate in gates if (failure := gate.failure(row))]
+        for failure in failures:
+            say(f"failed: {failure}")
+    if failures:
+        sys.exit(1)
+
+
+def _tell_about(rows: list[Row]) -> None:
+    for row in {row["input"]: row for row in rows if "input" in row}.values():
+        counts = describe(row, "vertices", "edges", "components", "pairs", "excluded_pairs")
+        log.info("%s: %s; %s", row["input"], row["reading"], counts)
+        if row.get("sources"):
+            log.info(
+                "the stress is an estimate (%s); --exact sums all pairs", describe(row, "sources", "seed")
+            )
+
+
+score.__doc__ = "\n".join(
+    [
+        f"{score.__doc__}\n",
+        "Measures, with d a true and e a drawn distance (↓ lower is better, ↑ higher):",
+        *(
+            f"{ARROWS[m.better].strip() or '·'} {m.name:<31} {m.range:>5} {m.about}"
+            for m in MEASURES.values()
+        ),
+    ]
+)

@@ -1,0 +1,56 @@
+"""The options of `score`."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from mdscli.options.base import Data, SeededOptions, option
+from mdscli.options.reading import ReadOptions
+
+EXACT_LIMIT = 50_000  # items in one component, or as many pairs in several
+DEFAULT_SOURCES = 200
+DEFAULT_NEIGHBOURS = 10
+
+
+@dataclass(kw_only=True)
+class ScoreOptions(SeededOptions, ReadOptions):
+    metrics: str = option(
+        "default", "The measures to report, by name; also all and default.", "Measures", metavar="A,B,..."
+    )
+    weights: Literal["uniform", "inverse", "inverse-squared"] | None = option(
+        None,
+        "How much each pair counts.",
+        "Measures",
+        shown="a run's own; inverse-squared for graphs, else uniform",
+    )
+    reference: Data = option(
+        None, "A layout to compare with, such as the one that was gridified.", "Measures", metavar="LAYOUT"
+    )
+    neighbours: int | None = option(
+        None,
+        "The size of a neighbourhood, for trustworthiness, continuity and grids.",
+        "Measures",
+        least=1,
+        metavar="K",
+        shown=str(DEFAULT_NEIGHBOURS),
+    )
+    ties: Literal["primary", "secondary"] | None = option(
+        None,
+        "For kruskal_stress: equal distances may be fitted apart (primary), or share one value.",
+        "Measures",
+        shown="primary",
+    )
+    exact: bool = option(False, "Sum the stress over all pairs, however many.", "Sampling")
+    sources: int | None = option(
+        None,
+        "Estimate the stress from about this many sampled items.",
+        "Sampling",
+        least=16,
+        shown=f"{DEFAULT_SOURCES} above {EXACT_LIMIT:,} items",
+    )
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.metrics, str):
+            self.metrics = ",".join(self.metrics)
+        super().__post_init__()
+        if self.exact:
+            self.refuse("sources", because="with --exact")

@@ -1,0 +1,88 @@
+"""Figures behind the scores, for pictures: each point's stress, and the pairs of a Shepard diagram.
+
+`coordinates` has a row for each of the input's items, in its order and units.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from mdscli.data import Array, Input
+from mdscli.distances.components import Part, metric_of, split
+from mdscli.distances.streaming import stress_by_item
+from mdscli.machine.threads import map_threads
+from mdscli.observer import Observer
+from mdscli.stress import POWERS, default_weights
+
+SEARCH_BUDGET = 10_000_000  # distances that may be found for a sample of pairs
+
+
+class ShepardPairs(NamedTuple):
+    first: Array  # positions in the input
+    second: Array
+    distances: Array  # the input's
+    drawn: Array
+    sampled: bool
+
+
+def percentages(stress: Array) -> Array:
+    """NaN where there is no stress to share."""
+    totals = stress.sum(axis=-1, keepdims=True)
+    return 100 * stress / np.where(totals > 0, totals, np.nan)
+
+
+def stress_per_point(
+    source: Input,
+    coordinates: Array,
+    weights: str | None = None,
+    threads: int = 1,
+    observer: Observer | None = None,
+) -> Array:
+    """Each item's percentage of the stress over all pairs, as drawn."""
+    metric, power = metric_of(source, precise=True), POWERS[weights or default_weights(source)]
+    stress = stress_by_item(metric, split(metric), [coordinates], power, threads, observer or Observer())
+    return percentages(stress[0])
+
+
+def shepard_pairs(
+    source: Input, coordinates: Array, most: int = 20_000, seed: int = 0, threads: int = 1
+) -> ShepardPairs:
+    """Every pair with a known distance, or an even sample of up to `most` of them, none twice."""
+    metric, rng = metric_of(source, precise=True), np.random.default_rng(seed)
+    parts = split(metric)
+    total = sum(part.pair_count for part in parts)
+    pieces = [(np.empty(0, int), np.empty(0, int), np.empty(0))]
+    for part in parts:
+        first, second = _some_pairs(part, math.ceil(part.pair_count * min(1, most / total)), rng)
+        pieces.append((part.members[first], part.members[second], _look_up(part, first, second, threads)))
+    first, second, distances = map(np.concatenate, zip(*pieces, strict=True))
+    known = rng.permutation(np.flatnonzero(np.isfinite(distances)))[:most]
+    first, second = first[known], second[known]
+    drawn = np.linalg.norm(coordinates[first] - coordinates[second], axis=1)
+    return ShepardPairs(first, second, distances[known] * metric.unit, drawn, total > most)
+
+
+def _some_pairs(part: Part, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Sorted by their first items, which are few where searches are costly."""
+    size = len(part.members)
+    sizes, starts = part.spread(part.sizes), part.spread(part.bounds[:-1])
+    # Each item offers its pairs with the half of its component that follows it, going round.
+    offers = (sizes - (np.arange(size) - starts >= sizes // 2)) // 2
+    if len(part.sizes) == 1:
+        offers[rng.permutation(size)[max(64, SEARCH_BUDGET // size, 4 * count // size) :]] = 0
+    ends = offers.cumsum()
+    picks = np.sort(rng.choice(ends[-1], min(ends[-1], count), replace=False))
+    first = ends.searchsorted(picks, "right")
+    steps = 1 + picks - (ends - offers)[first]
+    return first, starts[first] + (first - starts[first] + steps) % sizes[first]
+
+
+def _look_up(part: Part, first: Array, second: Array, threads: int) -> Array:
+    def from_one(source: int) -> Array:
+        start, stop = bounds[bounds.searchsorted(source, "right") - 1 :][:2]
+        metric = part.metric if len(part.sizes) == 1 else part.metric.take(slice(start, stop))
+        return metric.row(source - start)[second[slice(*first.searchsorted([source, source + 1]))] - start]
+
+    bounds = part.bounds
+    return np.concatenate(list(map_threads(from_one, np.unique(first).tolist(), threads)))
