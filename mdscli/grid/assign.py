@@ -20,7 +20,8 @@ SIDE = math.isqrt(CELLS)
 NEARLY_FULL = 0.8  # empty cells have no displacement, which spoils the field that `_without_curl` smooths
 FALLING_SWEEPS = 28  # with ever shorter strides; a start without curl needs half as many
 CLOSING_SWEEPS = 3  # with stride 1
-MOST_SEARCHES, SEARCH_TURNS = 24, 4
+SEARCH_TURNS = 4
+SEARCH_CELLS = 2_000_000  # searches × cells: a small grid can afford to follow its cycles to the end
 # Searching ends once it lowers the cost by less than this share. Long cycles are worth a fraction of a
 # squared cell for each point, and take a while to show: wait for them where the cost is as small.
 LEAST_GAIN, SMALL_COST, PATIENCE = 1e-3, 20, 6
@@ -61,7 +62,7 @@ def assign_by_windows(
     # A stride longer than any displacement offers no point a better cell.
     widest = max(1.5, min(math.ceil(max(cols, rows) / SIDE), math.sqrt(squares.max())))
     strides = [*np.geomspace(widest, 1.5, falling), *[1] * CLOSING_SWEEPS]
-    most = len(strides) + MOST_SEARCHES
+    most = len(strides) + min(max(SEARCH_CELLS // usable.size, 24), 100)
     gains = chain(_sweeps(board, strides, rng, threads), _searches(board, usable, observer))
     while not (reason := observer.stop_reason) and (gain := next(gains, None)) is not None:
         costs.append(costs[-1] - gain / count)
