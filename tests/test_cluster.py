@@ -19,7 +19,7 @@ import mdscli
 from mdscli.experiments import executor, processes
 from mdscli.experiments.tasks import Task
 from mdscli.files.read import read_layout
-from mdscli.machine.resources import usable_cpus
+from mdscli.machine import resources
 from mdscli.observer import Observer
 from mdscli.options.cluster import ClusterOptions
 from tests.conftest import COMMAND, ROOT, run_process
@@ -27,7 +27,7 @@ from tests.test_compare import SMALL, inputs, rows_of  # noqa: F401
 
 psutil = pytest.importorskip("psutil")
 pytestmark = pytest.mark.usefixtures("inputs")
-two_cpus = pytest.mark.skipif(usable_cpus() < 2, reason="one CPU gets no workers")
+two_cpus = pytest.mark.skipif(resources.usable_cpus() < 2, reason="one CPU gets no workers")
 LONG = ["compare", "graph.csv", "--backend", "sgd", "--allowances", "400", "--starts", "24"]
 ENDLESS = ["compare", "graph.csv", "--backend", "sgd", "--allowances", "3,1000000", "--starts", "2"]
 
@@ -110,6 +110,24 @@ def test_a_task_that_always_kills_its_worker_fails_alone(four_cpus):
     with executor.Executor(ClusterOptions(), 6, 1, Observer()).run(tasks, "halves") as outcomes:
         found = sorted((key, outcome.value, bool(outcome.error)) for key, outcome in outcomes)
     assert found == [(key, None if key == 3 else key / 2, key == 3) for key in range(6)]
+
+
+def reserve(share, observer):
+    resources.require_memory(share * (resources.usable_memory() - 250e6), "it", "ask for less")
+    return resources.memory_sharers
+
+
+def test_tasks_that_would_not_fit_in_memory_together_run_fewer_at_a_time(four_cpus):
+    tasks = [Task(share, partial(reserve, share)) for share in (0.9, 0.4, 0.2, 2)]
+    with executor.Executor(ClusterOptions(), 4, 1, Observer()).run(tasks, "tasks") as outcomes:
+        assert {share: each.value for share, each in outcomes} == {0.2: 4, 0.4: 2, 0.9: 1, 2: None}
+
+
+def test_a_failed_setup_fails_only_its_own_tasks(four_cpus):
+    setup = partial(reserve, 2)
+    tasks = [Task(0, halve, setup), Task(1, halve, setup), Task(2, partial(halve, 4))]
+    with executor.Executor(ClusterOptions(), 3, 1, Observer()).run(tasks, "tasks") as outcomes:
+        assert [each.value or each.error[-12:] for _, each in outcomes] == ["ask for less"] * 2 + [2]
 
 
 @two_cpus

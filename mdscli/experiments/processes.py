@@ -15,7 +15,9 @@ from contextlib import suppress
 from multiprocessing.connection import wait
 from typing import Any
 
+from mdscli.errors import describe_error
 from mdscli.experiments.tasks import POLL, WORKER_LOST, Follower, Outcome, Task, attempt, log
+from mdscli.machine import resources
 from mdscli.observer import Observer
 
 # A forked worker starts in milliseconds, with the kernels loaded and the distances shared.
@@ -28,25 +30,26 @@ def _end_with_parent() -> None:
     os._exit(1)
 
 
-def _serve(pipe: Any, prepared: tuple[Any, ...], log_level: int) -> None:
+def _serve(pipe: Any, prepared: tuple[Any, ...], jobs: int, log_level: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole job, and the parent decides
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.freeze()  # a collection would copy every inherited page
     log.setLevel(log_level)
-    with suppress(EOFError, OSError):
+    resources.memory_sharers = jobs
+    with suppress(EOFError, OSError, resources.Crowded):
         while True:
             pipe.send(attempt(pipe.recv(), *prepared, observer=Observer()))
 
 
 class _Worker:
-    def __init__(self, prepared: tuple[Any, ...]) -> None:
+    def __init__(self, prepared: tuple[Any, ...], jobs: int) -> None:
         context: Any = multiprocessing.get_context(START_METHOD)
         self.prepared = prepared
         self.pipe, far_end = context.Pipe()
         self.process = context.Process(
-            target=_serve, args=(far_end, prepared, log.getEffectiveLevel()), daemon=True
+            target=_serve, args=(far_end, prepared, jobs, log.getEffectiveLevel()), daemon=True
         )
         self.process.start()
         far_end.close()
@@ -67,22 +70,35 @@ class _Pool:
     def run(self, tasks: Iterable[Task], jobs: int, in_process: bool) -> Iterator[tuple[Any, Outcome]]:
         setup: Any = None
         prepared: tuple[Any, ...] = ()
+        failure = None
         for task in tasks:
             self._wait_until(jobs - 1)
             if task.setup is not setup:
                 yield from self._hand_over()
-                setup, prepared = task.setup, ()
+                setup, prepared, failure = task.setup, (), None
                 self._retire(prepared)
-                prepared = (setup(observer=Follower(self.check)),) if setup else ()
-            if in_process or task.is_light:
+                try:
+                    prepared = (setup(observer=Follower(self.check)),) if setup else ()
+                except Exception as error:
+                    failure = describe_error(error)
+            if failure:
+                self.finished.append((task.key, Outcome(error=failure)))
+            elif in_process or task.is_light:
                 self.finished.append((task.key, attempt(task.call, *prepared, observer=Follower(self.check))))
             else:
-                self._send(task, prepared)
+                self._send(task, prepared, jobs)
             self.check()
             yield from self._hand_over()  # only now, so that no worker waits while the caller writes
         while busy := len(self._busy()):
             self._wait_until(busy - 1)
             yield from self._hand_over()
+        self.end()
+
+    def end(self) -> None:
+        for worker in self.workers:
+            worker.process.kill()
+        while self.workers:
+            self.workers.popitem()[0].end()
 
     def _busy(self) -> dict[Any, _Worker]:
         return {worker.pipe: worker for worker, task in self.workers.items() if task}
@@ -98,13 +114,13 @@ class _Pool:
                 worker.end()
                 del self.workers[worker]
 
-    def _send(self, task: Task, prepared: tuple[Any, ...]) -> None:
+    def _send(self, task: Task, prepared: tuple[Any, ...], jobs: int) -> None:
         self._retire(prepared)
         worker = next((worker for worker, running in self.workers.items() if running is None), None)
         # A signal must find a new worker on the list, and must not run the parent's handler in it.
         unblocked = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
         try:
-            worker = worker or _Worker(prepared)
+            worker = worker or _Worker(prepared, jobs)
             self.workers[worker] = task
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, unblocked)
@@ -129,14 +145,10 @@ def run_locally(tasks: Iterable[Task], jobs: int, check: Callable[[], None]) -> 
     pool = _Pool(check)
     try:
         yield from pool.run(tasks, jobs, jobs == 1 or multiprocessing.current_process().daemon)
-        # Memory is the usual cause of a worker's death, so its task gets the machine to itself.
-        again, pool.lost = pool.lost, []
-        if again:
-            log.warning("%d of the workers died; doing their tasks again, one at a time", len(again))
-        yield from pool.run(again, 1, False)
+        while pool.lost and jobs > 1:  # memory is also the usual cause of a worker's death
+            again, pool.lost, jobs = pool.lost, [], jobs // 2
+            log.info("%d tasks lacked memory or lost their worker; retrying %d at a time", len(again), jobs)
+            yield from pool.run(again, jobs, False)
         yield from ((task.key, Outcome(error=WORKER_LOST)) for task in pool.lost)
     finally:
-        for worker in pool.workers:
-            worker.process.kill()
-        for worker in pool.workers:
-            worker.end()
+        pool.end()

@@ -12,6 +12,11 @@ from mdscli.errors import DataError
 
 CGROUPS = Path("/sys/fs/cgroup")
 MEMBERSHIP = Path("/proc/self/cgroup")
+memory_sharers = 1  # in a worker, how many run side by side
+
+
+class Crowded(BaseException):
+    """A job fits in memory, but not in its worker's share. It passes every handler on its way out."""
 
 
 def _cgroup_settings(name: str) -> Iterator[list[int]]:
@@ -57,3 +62,5 @@ def require_memory(size: float, job: str, mend: str) -> None:
         raise DataError(
             f"{job} needs {size / 1e9:,.2f} GB of memory, and {available / 1e9:,.2f} GB is usable; {mend}"
         )
+    if size * memory_sharers > available:
+        raise Crowded

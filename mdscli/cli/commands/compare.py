@@ -41,8 +41,9 @@ def compare(
         result = mdscli.compare(*sources, output=output or "-", observer=console, **options)
         console.end_progress()
         if result.missing:
-            mend = "" if is_stream(output) else f"; add --resume to go on from {output}.partial"
-            say(f"stopped with {len(result.rows['fit'])} fits done and {result.missing} to do{mend}")
+            done = len(result.rows["fit"])
+            mend = f"; add --resume to go on from {output}.partial" if done and not is_stream(output) else ""
+            say(f"stopped with {done} fits done and {result.missing} to do{mend}")
             return
         table = _rows(result.summary)
         if summary and format_suffix(summary) in (".csv", ".h5", ".hdf5"):
