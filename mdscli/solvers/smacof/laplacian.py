@@ -1,6 +1,6 @@
 """V, the Laplacian of the weights: products with it, and solutions of V X = G."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -9,13 +9,13 @@ import numpy as np
 from mdscli.data import Array
 from mdscli.distances.metric import SMALL
 from mdscli.distances.sweep import from_state, sweep, to_state, traverse
-from mdscli.distances.tiles import TWIST, diagonal_order
 from mdscli.machine.jit import inline, kernel
 from mdscli.machine.simd import LANES, Vector
 from mdscli.machine.threads import single_threaded_blas
 from mdscli.solvers.pairs import push_apart
+from mdscli.solvers.smacof.pair_list import weighted_pairs
 from mdscli.solvers.terms import AllPairs
-from mdscli.stress import ZERO, weight
+from mdscli.stress import weight
 
 ACCURACY = 1e-3  # of a step found by conjugate gradients; what it misses, the next step makes up
 MOST_PRODUCTS = 50  # in one solution
@@ -35,26 +35,29 @@ def _multiply_by_laplacian(plan: Any, state: Array, axes: Any, power: int) -> No
     traverse(_spread, plan, state, axes, power)
 
 
-def weighted_pairs(terms: AllPairs) -> Iterator[tuple[Array, Array, Array, Array]]:
-    """Tile by tile, each pair that counts: its two items, its target and its weight."""
-    tiles, groups = terms.tiles, terms.tiles.groups
-    pattern, step, group, lane = np.ogrid[:LANES, :groups, :groups, :LANES]
-    second = (diagonal_order(groups)[step] - group) % groups * LANES + (pattern + TWIST * step - lane) % LANES
-    first, second = np.broadcast_to(group * LANES + lane, second.shape).ravel(), second.ravel()
-    items: Array = np.zeros(tiles.block_count * groups * LANES, np.uint32)
-    items[tiles.slots] = np.arange(len(tiles.slots))
-    items = items.reshape(tiles.block_count, -1)
-    for number, (one, other) in enumerate(tiles.blocks):
-        targets = tiles.targets[number].ravel()
-        known = targets > (2 * ZERO if terms.power else 0)
-        at = np.flatnonzero(known & (first < second) if one == other else known)
-        targets = targets[at].astype(float)
-        weights = targets**-terms.power if tiles.weights is None else tiles.weights[number].ravel()[at]
-        yield items[one][first[at]], items[other][second[at]], targets, weights
+def conjugate_gradients(
+    multiply: Callable[[Array], Array], precondition: Callable[[Array], Array], goal: Array, accuracy: float
+) -> Array:
+    """From zero, so that the step lowers stress however early it stops. That holds for the last, free
+    correction too, so long as `precondition` is at most twice the inverse, as V's inverse diagonal is."""
+    move, residual = np.zeros_like(goal), goal
+    direction = guess = precondition(residual)
+    left = whole = np.vdot(residual, guess)
+    for _ in range(MOST_PRODUCTS):
+        product = multiply(direction)
+        if not (curvature := np.vdot(direction, product)) > 0:
+            break
+        move, residual = move + left / curvature * direction, residual - left / curvature * product
+        guess = precondition(residual)
+        before, left = left, np.vdot(residual, guess)
+        if left * left <= accuracy**2 * whole * before:  # adding `guess` gains as much again
+            break
+        direction = guess + left / before * direction
+    return move + guess
 
 
 class Laplacian:
-    """Given `free`, only those items move; then every component must have one that does not."""
+    """Given `free`, only those items move; then the part is one component, not all free."""
 
     def __init__(self, terms: AllPairs, free: Array | None = None) -> None:
         self.terms, self.part, self.free = terms, terms.part, free
@@ -79,30 +82,16 @@ class Laplacian:
         if self.uniform and self.free is None:
             return gradient / (self.diagonal + 1)
         size = len(gradient)
+        if self.uniform and self.free is not None:
+            gradient = gradient * self.free[:, None]
+            return (gradient + gradient.sum(axis=0) / (size - self.free.sum())) * self.free[:, None] / size
         # Conjugate gradients need no set-up. Factorise once they have cost as much as that would.
         if self.part.sizes[0] > SMALL and (size > FACTOR_LIMIT or self.products < size / 25):
-            move = self._conjugate_gradients(gradient)
+            mobility = (1 if self.free is None else self.free[:, None]) / self.diagonal
+            move = conjugate_gradients(self.multiply, mobility.__mul__, gradient, ACCURACY)
         else:
             move = np.vstack([inverse(gradient[span]) for span, inverse in self._inverses])
         return self.part.centred(move) if self.free is None else move
-
-    def _conjugate_gradients(self, gradient: Array) -> Array:
-        """From zero, so that the step lowers stress however early it stops."""
-        mobility = (1 if self.free is None else self.free[:, None]) / self.diagonal
-        move, residual = np.zeros_like(gradient), gradient
-        direction = guess = mobility * residual
-        left = whole = np.vdot(residual, guess)
-        for _ in range(MOST_PRODUCTS):
-            product = self.multiply(direction)
-            if not (curvature := np.vdot(direction, product)) > 0:
-                break
-            move, residual = move + left / curvature * direction, residual - left / curvature * product
-            guess = mobility * residual
-            before, left = left, np.vdot(residual, guess)
-            if left * left <= ACCURACY**2 * whole * before:  # adding `guess` gains as much again
-                break
-            direction = guess + left / before * direction
-        return move + guess
 
     @cached_property
     def _inverses(self) -> list[tuple[slice, Callable[[Array], Array]]]:

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from mdscli.solvers.fit import Fit, Run
 from mdscli.solvers.polish import quasi_newton_direction
 
 MOST_ITERATIONS = 1000
+FEW_PAIRS = 5000  # up to here an iteration costs next to nothing, so ten times as many are allowed
 TOLERANCE = 1e-8
 MEMORY = 12
 
@@ -35,93 +36,161 @@ class Loss(ABC):
         """Go over to a higher precision, if there is one."""
         return False
 
+    def best_scale(self, points: Array) -> float:
+        """Σwδd / Σwd², for a start of roughly the right size."""
+        stress, gradient = self.begin(points)
+        slope = np.vdot(points, gradient)
+        agreement = self.total - stress + slope
+        return float(agreement / (agreement + slope)) if agreement > 0 else 1.0
+
 
 class Projection(ABC):
-    @abstractmethod
-    def advance(self, points: Array, gradient: Array) -> Array:
-        """Permitted points, at least as near the Guttman transform as `points` are, in the metric V."""
+    """Works on a *state*: the coordinates, with any parameters of the model in further rows or columns."""
 
-    def shown(self, points: Array) -> Array:
-        """The coordinates, without whatever else the model keeps beside them."""
-        return points
+    @abstractmethod
+    def advance(self, state: Array, gradient: Array) -> Array:
+        """A permitted state, at least as near the Guttman transform as this one is, in the metric V."""
+
+    def points(self, state: Array) -> Array:
+        """What the loss is a function of."""
+        return state
+
+    def shown(self, state: Array) -> Array:
+        """The coordinates."""
+        return self.points(state)
+
+    def shortcuts(self) -> "Shortcuts":
+        return Shortcuts(self)
+
+    def permitted(self, state: Array) -> Array:
+        """A permitted state near a mixture of such states."""
+        return state
 
 
 class Subspace(Projection):
     """Points that move within a linear space. `solve` inverts V there, and is V⁺ if nothing is barred."""
 
-    def __init__(self, solve: Callable[[Array], Array]) -> None:
-        self.solve = solve
+    def __init__(self, solve: Callable[[Array], Array], dim: int | None = None) -> None:
+        self.solve, self.dim = solve, dim
 
-    def advance(self, points: Array, gradient: Array) -> Array:
-        return points - self.solve(gradient)
+    def advance(self, state: Array, gradient: Array) -> Array:
+        return state - self.solve(gradient)
+
+    def shown(self, state: Array) -> Array:
+        return state[:, : self.dim]
+
+    def shortcuts(self) -> "Shortcuts":
+        return _QuasiNewton(self)
 
 
-class _Shortcuts:
-    """L-BFGS steps that begin from the Guttman transform's metric, and so need far fewer iterations."""
+class Shortcuts:
+    """Bolder steps, with Nesterov's momentum. After a restart, the first is the plain step."""
 
-    def __init__(self, space: Subspace) -> None:
-        self.space = space
-        self.history: deque[tuple[Array, Array, float]] = deque(maxlen=MEMORY)
-        self.length = 1.0
+    def __init__(self, projection: Projection) -> None:
+        self.projection, self.streak, self.last = projection, 0, np.empty(0)
 
-    def propose(self, gradient: Array) -> Array:
-        return -self.length * quasi_newton_direction(gradient, self.history, self.space.solve)
+    def propose(self, state: Array, gradient: Array) -> Array:
+        before, plain = self.last, self.projection.advance(state, gradient)
+        self.last = plain
+        if not self.streak:
+            return plain
+        return self.projection.permitted(plain + self.streak / (self.streak + 3) * (plain - before))
 
-    def accept(self, move: Array, change: Array) -> None:
-        self.length = min(1.0, 4 * self.length)
-        if (curvature := float(np.vdot(move, change))) > 0:
-            self.history.append((move, change, curvature))
-        else:
-            self.history.clear()
+    def accept(self, move: Array, before: Array, after: Array) -> None:
+        self.streak += 1
 
     def reject(self) -> None:
-        self.length /= 4
+        self.restart()
+
+    def restart(self) -> None:
+        self.streak = 0
+
+
+class _QuasiNewton(Shortcuts):
+    """L-BFGS, beginning from the metric of the Guttman transform."""
+
+    def __init__(self, space: Subspace) -> None:
+        self.solve = space.solve
+        self.history: deque[tuple[Array, Array, float]] = deque(maxlen=MEMORY)
+        self.restart()
+
+    def propose(self, state: Array, gradient: Array) -> Array:
+        return state - self.length * quasi_newton_direction(gradient, self.history, self.solve)
+
+    def accept(self, move: Array, before: Array, after: Array) -> None:
+        self.streak += 1
+        if (curvature := float(np.vdot(move, after - before))) > 0:
+            self.history.append((move, after - before, curvature))
+            self.length = min(1.0, 4 * self.length) if self.length < 1 else 1.0
+        else:  # on a ridge, where the way down only gets steeper
+            self.length *= 2
+
+    def reject(self) -> None:
+        self.length = min(1.0, self.length / 4)
         if self.length < 0.05:
             self.restart()
 
     def restart(self) -> None:
         self.history.clear()
-        self.length = 1.0
+        self.streak, self.length = 0, 1.0
 
 
-def iterate(loss: Loss, projection: Projection, start: Fit, options: LayoutOptions, run: Run) -> Fit:
+def iterate(
+    loss: Loss, projection: Projection, start: Fit, options: LayoutOptions, run: Run, plain: bool = False
+) -> Fit:
     """A step is kept only if stress does not rise, and only a plain step can show convergence."""
-    limit = options.max_iter or MOST_ITERATIONS
+    small = loss.count <= FEW_PAIRS
+    limit = options.max_iter or MOST_ITERATIONS * (10 if small else 1)
     least_gain = loss.total * (TOLERANCE if options.tol is None else options.tol)
-    free = isinstance(projection, Subspace) and not options.given("max_iter", "init")
-    shortcuts = _Shortcuts(projection) if free and isinstance(projection, Subspace) else None
+    plain = plain or bool(options.given("max_iter", "init"))
     run.reserve_frames(start, limit + 1)
-    points, termination, steps = start.coordinates, "iteration_limit", []
-    stress, gradient = loss.begin(points)
+    state, termination, steps = start.coordinates, "iteration_limit", []
+    stress, gradient = loss.begin(projection.points(state))
 
     def note(iteration: int) -> None:
-        error, frame = math.sqrt(stress / loss.total), projection.shown(points)
+        error, frame = math.sqrt(stress / loss.total), projection.shown(state)
         steps.append(run.step("smacof", iteration, error, frame.copy, loss.count if iteration else 0))
 
     if not start.steps:
         note(0)
-    iteration = 0
+    iteration, reach, shortcuts = 0, 1.0, None
     while iteration < limit and not run.observer.stop_reason:
         iteration += 1
-        bold = shortcuts is not None and bool(shortcuts.history)
-        trial = points + shortcuts.propose(gradient) if shortcuts else projection.advance(points, gradient)
-        trial_stress, trial_gradient = loss.evaluate(trial)
+        bold = shortcuts if shortcuts and shortcuts.streak else None
+        trial = (shortcuts.propose if shortcuts else projection.advance)(state, reach * gradient)
+        trial_stress, trial_gradient = loss.evaluate(projection.points(trial))
         gain = stress - trial_stress
         if gain >= 0:
             if shortcuts:
-                shortcuts.accept(trial - points, trial_gradient - gradient)
-            points, stress, gradient = trial, trial_stress, trial_gradient
-        elif shortcuts:
-            shortcuts.reject()
+                shortcuts.accept(trial - state, gradient, trial_gradient)
+            state, stress, gradient, reach = trial, trial_stress, trial_gradient, 1.0
         note(iteration)
         run.observer.progress("smacof", iteration, limit)
-        if bold:
-            if shortcuts and 0 <= gain <= least_gain:
-                shortcuts.restart()
+        # Where plain steps are cheap they choose the minimum, which is then the published method's.
+        if not (plain or shortcuts) and (not small or gain < 1e-6 * loss.total or iteration > 500):
+            shortcuts = projection.shortcuts()
+        elif bold:
+            if not gain >= 0:
+                bold.reject()
+            elif gain <= least_gain / 10:
+                bold.restart()
         elif max(gain, least_gain) < 1e-8 * stress and loss.sharpen():
-            stress, gradient = loss.evaluate(points)
-        elif not gain >= least_gain or stress == 0:
+            stress, gradient = loss.evaluate(projection.points(state))
+        elif -gain > max(least_gain, 1e-12 * stress) and reach > 1e-3:
+            reach /= 4  # with negative disparities, the whole step can overshoot
+        elif not gain >= least_gain or gain <= 0:
             termination = "stress_tolerance"
             break
     termination = run.observer.stop_reason or termination
-    return start.after("smacof", points, steps, iteration, stress=stress, termination=termination)
+    return start.after("smacof", state, steps, iteration, stress=stress, termination=termination)
+
+
+def least_stress(fits: Iterable[Fit], run: Run) -> Fit:
+    """The best of the fits, which are made one by one until the run is asked to stop."""
+    best = None
+    for fit in fits:
+        best = fit if best is None or fit.stress < best.stress else best
+        if run.observer.stop_reason:
+            break
+    assert best
+    return best
