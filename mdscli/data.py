@@ -71,18 +71,24 @@ def simple_graph(
     ids: Array, first: Array, second: Array, lengths: Array | None = None, **about: str
 ) -> Graph:
     """Drop direction and loops. Of parallel edges the shortest counts."""
-    proper = first != second
-    first, second = first[proper], second[proper]
-    keys = np.minimum(first, second).astype(np.int64) << 32 | np.maximum(first, second).astype(np.int64)
+    keys = np.minimum(first, second).astype(np.int64)
+    keys <<= 32
+    keys |= np.maximum(first, second).astype(np.int32, copy=False)
+    keys[first == second] = -1  # loops sort to the front
     if lengths is None:
         keys.sort()
     else:
         order = np.argsort(keys)
-        keys, lengths = keys[order], np.asarray(lengths, float)[proper][order]
-    starts = np.flatnonzero(np.diff(keys, prepend=-1))
-    keys = keys[starts]
+        keys, lengths = keys[order], np.asarray(lengths, float)[order]
+    loops = np.searchsorted(keys, 0)
+    is_new = np.ones(len(keys) - loops, bool)
+    np.not_equal(keys[loops + 1 :], keys[loops:-1], out=is_new[1:])
+    keys = keys[loops:][is_new]
     edges = np.empty((len(keys), 2), np.int32)
-    edges[:, 0], edges[:, 1] = keys >> 32, keys & 0xFFFFFFFF
+    edges[:, 1] = keys  # the low half
+    keys >>= 32
+    edges[:, 0] = keys
     if lengths is not None:
-        lengths = None if (lengths == 1).all() else np.minimum.reduceat(lengths, starts)
+        lengths = lengths[loops:]
+        lengths = None if (lengths == 1).all() else np.minimum.reduceat(lengths, np.flatnonzero(is_new))
     return Graph(ids=ids, edges=edges, lengths=lengths, **about)

@@ -16,7 +16,6 @@ from mdscli.files.spelling import restored
 
 POOL = pa.system_memory_pool()  # the default pool keeps what is freed
 GAPS = ["", "NA", "NaN", "nan"]
-POWERS = 10 ** np.arange(1, 19)
 
 
 def from_texts(texts: list[str]) -> Any:
@@ -71,7 +70,9 @@ def _squeezed(block: bytes) -> bytes:
 def _regular(sheet: Any, block: bytes) -> bytes | None:
     """The block as pyarrow may see it, or None where only `csv` would read it rightly."""
     if (b"#" in block or b"%" in block) and re.search(rb"[\r\n][ \t]*[#%]", b"\n" + block):
-        return None
+        if b'"' in block:
+            return None
+        block = re.sub(rb"(?<![^\r\n])[ \t]*[#%][^\r\n]*", b"", block)
     if b'"' in block and block.count(b'"') % 2:
         return None
     if sheet.delimiter != " ":
@@ -103,20 +104,23 @@ def _parse(sheet: Any, block: bytes, width: int, types: dict[str, Any], **dialec
         return None
 
 
-def _sizes(texts: Any) -> Array:
-    return np.diff(np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1))
+def _chars_and_offsets(texts: Any) -> tuple[Array, Array]:
+    offsets = np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1)
+    chars = np.frombuffer(texts.buffers()[2] or b"", np.uint8, offsets[-1])
+    chars.flags.writeable = offsets.flags.writeable = False  # so that one compiled kernel serves all
+    return chars, offsets
 
 
 def _integers(texts: Any) -> Array | None:
     """The labels as numbers, if each is spelt as its number would be."""
-    sizes = _sizes(texts)
-    chars = np.frombuffer(texts.buffers()[2] or b"", np.uint8, sizes.sum())
+    chars, offsets = _chars_and_offsets(texts)
+    sizes = np.diff(offsets)
     if len(texts) and not (1 <= sizes.min() <= sizes.max() <= 18 and 48 <= chars.min() <= chars.max() <= 57):
         return None
-    values = to_numbers(compute.cast(texts, pa.int64(), memory_pool=POOL), np.int64)
-    if (values < np.append([0, 0], POWERS)[sizes]).any():  # a leading zero
+    if ((chars[offsets[:-1]] == 48) & (sizes > 1)).any():  # a leading zero
         return None
-    return values.astype(np.int32) if values.max(initial=0) < 2**31 else values
+    dtype = np.int32 if sizes.max(initial=0) < 10 else np.int64
+    return to_numbers(compute.cast(texts, pa.from_numpy_dtype(dtype), memory_pool=POOL), dtype)
 
 
 class ColumnReader:
@@ -144,11 +148,11 @@ class ColumnReader:
             if isinstance(piece, np.ndarray):
                 continue
             bare = compute.utf8_trim_whitespace(piece, memory_pool=POOL)
-            if not bare.equals(piece) and b'"' in block:
+            if not (is_bare := bare.equals(piece)) and b'"' in block:
                 return None
-            if at == 0 and (not _sizes(bare).all() or self._repeats_header(bare)):  # `csv` skips such rows
+            if at == 0 and (not np.diff(_chars_and_offsets(bare)[1]).all() or self._repeats_header(bare)):  # `csv` skips such rows
                 return None
-            pieces[at] = self._compact(bare)
+            pieces[at] = piece if is_bare else self._compact(bare)
         values = np.empty((len(parsed), len(self.numbers)))
         for at, name in enumerate(self.numbers):
             values[:, at] = to_numbers(parsed[name].chunk(0), float)
@@ -161,36 +165,41 @@ class ColumnReader:
         return bool(name) and compute.equal(labels, from_texts([name])[0]).true_count > 0
 
     def factorize(self, columns: list[list[Any]]) -> tuple[Array, Array]:
-        pieces = [piece for column in columns for piece in column]
+        pieces = [piece for column in columns for piece in column if len(piece)]
         pieces = [self.adopt([piece])[0] if isinstance(piece, list) else piece for piece in pieces]
         for column in columns:
             column.clear()
         if all(isinstance(piece, np.ndarray) for piece in pieces):
             labels, codes = factorize(_side_by_side(pieces, len(columns)))
             return labels.astype(np.int64), codes
-        texts = [
-            compute.cast(from_numbers(piece), pa.string()) if isinstance(piece, np.ndarray) else piece
-            for piece in pieces
-        ]
-        coded = compute.dictionary_encode(pa.chunked_array(texts), memory_pool=POOL).chunks
-        del texts, pieces
-        order, codes = factorize(
-            _side_by_side([to_numbers(each.indices, np.int32) for each in coded], len(columns))
-        )
-        return _to_ids(coded[-1].dictionary.take(from_numbers(order))), codes
+        from mdscli.files.interning import Labels
+
+        labels, coded = Labels(), []
+        pieces.reverse()
+        while pieces:
+            piece = pieces.pop()
+            texts = compute.cast(from_numbers(piece), pa.string()) if isinstance(piece, np.ndarray) else piece
+            coded.append(labels.codes(*_chars_and_offsets(texts)))
+        order, codes = factorize(_side_by_side(coded, len(columns)))
+        buffers = [None, pa.py_buffer(labels.ends), pa.py_buffer(labels.pool)]
+        return _to_ids(pa.Array.from_buffers(pa.large_string(), labels.count, buffers), order), codes
 
 
 def _side_by_side(pieces: list[Array], columns: int) -> Array:
-    return np.ascontiguousarray(np.concatenate(pieces).reshape(columns, -1).T)
+    each = len(pieces) // columns
+    table = np.empty((sum(map(len, pieces[:each])), columns), np.result_type(*{piece.dtype for piece in pieces}))
+    for at in range(columns):
+        np.concatenate(pieces[at * each : (at + 1) * each], out=table[:, at])
+    return table
 
 
-def _to_ids(texts: Any) -> Array:
-    if compute.match_substring_regex(texts, r"^'*-?\d+$").false_count == 0:
-        return as_ids(map(restored, texts.to_pylist()))
+def _to_ids(texts: Any, order: Array) -> Array:
+    if not compute.match_substring_regex(texts, r"^'*-?\d+$").false_count:
+        return as_ids(map(restored, texts.take(from_numbers(order)).to_pylist()))
     ids, step = np.empty(len(texts), TEXT), 1 << 16
     defused = compute.starts_with(texts, "'").true_count
     for start in range(0, len(texts), step):
-        labels = texts[start : start + step].to_pylist()
+        labels = texts.take(from_numbers(order[start : start + step])).to_pylist()
         ids[start : start + step] = list(map(restored, labels)) if defused else labels
     return ids
 

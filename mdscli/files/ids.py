@@ -85,6 +85,8 @@ def merge_spellings(ids: Array, codes: Array, name: str) -> tuple[Array, Array]:
 def require_distinct(ids: Array, name: str) -> None:
     if ids.dtype.kind == "T" and len(set(ids.tolist())) == len(ids):
         return
+    if ids.dtype.kind != "T" and (ids[1:] > ids[:-1]).all():
+        return
     ordered = np.sort(ids)
     if len(repeats := ordered[1:][ordered[1:] == ordered[:-1]]):
         raise DataError(f"{name}: the id {quoted(repeats[0])} is repeated; give each row its own")

@@ -111,7 +111,7 @@ def _read(table: Table, ids: int | None, texts: list[int], numbers: list[int]) -
         coded, values = table.read([[at] for at in (texts if ids is None else [ids, *texts])], numbers)
         if ids is not None:
             table.require_labels(*coded[0], [ids])
-        columns = [labels[codes[:, 0]] for labels, codes in coded]
+        columns = [labels if len(labels) == len(codes) else labels[codes[:, 0]] for labels, codes in coded]
     titles = [table.names[at] for at in numbers] if table.names else None
     return Matrix(values, None if ids is None else columns.pop(0), titles, table.sheet.source.name), columns
 

@@ -1,0 +1,93 @@
+"""Number millions of text labels, a block at a time. Import it late: it loads numba."""
+
+import numpy as np
+
+from mdscli.data import Array
+from mdscli.machine.jit import inline, kernel
+
+BATCH = 64  # labels whose cache misses overlap
+_LOW = 0xFFFFFFFF
+
+
+@inline
+def _hash(chars: Array, start: int, end: int) -> int:
+    value = 0
+    for at in range(start, end):
+        value = (value ^ chars[at]) * 0x100000001B3 + 0x9E3779B9
+    return ((value ^ (value >> 29)) * 0x2545F4914F6CDD1D >> 32) & 0x7FFFFFFF
+
+
+@inline
+def _same(chars: Array, start: int, end: int, pool: Array, first: int, last: int) -> bool:
+    if last - first != end - start:
+        return False
+    difference = 0
+    for at in range(end - start):
+        difference |= chars[start + at] ^ pool[first + at]
+    return difference == 0
+
+
+@kernel
+def _intern(chars: Array, offsets: Array, slots: Array, pool: Array, ends: Array, count: int, codes: Array) -> tuple[int, int]:
+    """A slot holds a label's hash above its code + 1. Returns the new count, and a sum that keeps the loads."""
+    mask, touched = len(slots) - 1, 0
+    for base in range(0, len(codes), BATCH):
+        top = min(base + BATCH, len(codes))
+        for at in range(base, top):
+            codes[at] = _hash(chars, offsets[at], offsets[at + 1])
+        for at in range(base, top):
+            touched += pool[ends[slots[codes[at] & mask] & _LOW]]
+        for at in range(base, top):
+            start, end, value = offsets[at], offsets[at + 1], np.int64(codes[at])
+            place = value & mask
+            while slots[place]:
+                code = (slots[place] & _LOW) - 1
+                if slots[place] >> 32 == value and _same(chars, start, end, pool, ends[code], ends[code + 1]):
+                    break
+                place = (place + 1) & mask
+            if not slots[place]:
+                for index in range(end - start):
+                    pool[ends[count] + index] = chars[start + index]
+                ends[count + 1] = ends[count] + end - start
+                count += 1
+                slots[place] = value << 32 | count
+            codes[at] = (slots[place] & _LOW) - 1
+    return count, touched
+
+
+@kernel
+def _rehash(old: Array, slots: Array) -> None:
+    for slot in old:
+        if slot:
+            place = (slot >> 32) & (len(slots) - 1)
+            while slots[place]:
+                place = (place + 1) & (len(slots) - 1)
+            slots[place] = slot
+
+
+def _grown(array: Array, size: int) -> Array:
+    if size <= len(array):
+        return array
+    larger = np.zeros(2 * size, array.dtype)
+    larger[: len(array)] = array
+    return larger
+
+
+class Labels:
+    """The distinct labels so far: label `k` is `pool[ends[k] : ends[k + 1]]`."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.slots, self.pool, self.ends = np.zeros(1, np.int64), np.zeros(1, np.uint8), np.zeros(1, np.int64)
+
+    def codes(self, chars: Array, offsets: Array) -> Array:
+        """The number of each label `chars[offsets[i] : offsets[i + 1]]`."""
+        most = self.count + len(offsets)
+        if 3 * most > 2 * len(self.slots):
+            old, self.slots = self.slots, np.zeros(1 << (2 * most).bit_length(), np.int64)
+            _rehash(old, self.slots)
+        self.pool = _grown(self.pool, self.ends[self.count] + len(chars) + 1)
+        self.ends = _grown(self.ends, most)
+        codes = np.empty(len(offsets) - 1, np.int32)
+        self.count, _ = _intern(chars, offsets, self.slots, self.pool, self.ends, self.count, codes)
+        return codes

@@ -1,0 +1,149 @@
+"""Round trips, the HDF5 schema and DOT."""
+
+import csv
+import json
+import shutil
+import subprocess
+from unittest.mock import patch
+
+import h5py
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mdscli.data import DistanceTable, Frames, Layout, PointTable, simple_graph
+from mdscli.errors import DataError
+from mdscli.files import csv_writer
+from mdscli.files.ids import as_ids
+from mdscli.files.read import read_any, read_columns, read_input, read_layout, read_tables
+from mdscli.files.write import write_input, write_json, write_layout, write_tables
+from tests.files.conftest import edges_of
+
+AWKWARD = st.text("a1 ,;|\t\r\n\"'#%=+-@{}.\ufeff\u00a0\u2028`é", min_size=1, max_size=5)
+ANY_TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"), min_size=1)
+TRAPS = st.sampled_from(["id", "x", "y", "source", "target", "NA", "007", "-1", "1e3", "0", "```", "length"])
+LABELS = st.lists(AWKWARD | ANY_TEXT | TRAPS, min_size=2, max_size=6, unique=True)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("round-trips")
+
+
+@settings(max_examples=150)
+@given(LABELS, st.integers(1, 4), st.sampled_from(["a.csv", "a.csv", "a.csv.gz", "a.h5"]), st.booleans(), st.data())
+def test_any_layout_comes_back(folder, labels, dim, name, as_if_large, data):
+    numbers = st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=dim, max_size=dim)
+    points = np.array([data.draw(numbers) for _ in labels])
+    notes = as_ids(labels[::-1])
+    with patch.object(csv_writer, "FEW_CELLS", 0 if as_if_large else 99):
+        write_layout(Layout(ids=as_ids(labels), coordinates=points, attributes={"a/b": notes}), folder / name)
+    for layout in read_layout(folder / name), read_any(folder / name):
+        assert list(map(str, layout.ids.tolist())) == labels
+        assert layout.coordinates.tolist() == points.tolist()
+        assert layout.attributes["a/b"].tolist() == notes.tolist()
+
+
+@settings(max_examples=100)
+@given(LABELS, st.sampled_from(["a.csv", "a.csv", "a.h5"]))
+def test_any_input_comes_back(folder, labels, name):
+    ids, steps = as_ids(labels), np.arange(len(labels))
+    graph = simple_graph(ids, steps[1:-1], steps[2:], steps[2:] / 4)
+    write_input(graph, folder / name)
+    back = read_input(folder / name)
+    assert (edges_of(back), set(back.ids.tolist())) == (edges_of(graph), set(ids.tolist()))
+    table = DistanceTable(ids=ids, distances=np.abs(np.subtract.outer(steps, steps)) / 4)
+    write_input(table, folder / name)
+    back = read_input(folder / name)
+    assert (back.ids.tolist(), back.distances.tolist()) == (ids.tolist(), table.distances.tolist())
+
+
+@pytest.fixture
+def run():
+    graph = simple_graph(as_ids(["=1+1", "-1", 'a\\N"&lt;\\']), np.array([0, 1]), np.array([1, 2]), np.array([2.0, 3]))
+    return Layout(
+        ids=graph.ids,
+        coordinates=np.array([[0, 0], [0.1, 2], [3, 1e-7]]),
+        summary={"termination": "converged", "raw_stress": 0.5, "estimate": None, "stages": ["sgd"]},
+        options={"seed": 7},
+        diagnostics={"iterations": {"pass": np.arange(2), "error": np.array([2, np.nan])}},
+        frames=Frames(np.ones((2, 3, 2), np.float32), {"pass": np.arange(2)}),
+        input=graph,
+    )
+
+
+def test_csv_is_plain_and_runs_no_formula(run, tmp_path):
+    write_layout(run, tmp_path / "a.csv")
+    rows = list(csv.reader((tmp_path / "a.csv").read_text().splitlines()))
+    assert rows[:3] == [["id", "x", "y"], ["'=1+1", "0.0", "0.0"], ["-1", "0.1", "2.0"]]
+
+
+def test_hdf5_keeps_the_whole_run_and_h5py_alone_reads_it(run, tmp_path):
+    write_layout(run, tmp_path / "a.h5")
+    with h5py.File(tmp_path / "a.h5") as file:
+        assert [file.attrs[name] for name in ("format", "format_version", "seed", "raw_stress")] == ["mdscli", 1, 7, 0.5]
+        assert file["ids"].asstr()[0] == "=1+1"
+        assert file["input/edges"][:].tolist() == [[0, 1], [1, 2]]
+    back = read_layout(tmp_path / "a.h5")
+    assert (back.summary, back.options, edges_of(back.input)) == (run.summary, run.options, edges_of(run.input))
+    np.testing.assert_equal((back.diagnostics, vars(back.frames)), (run.diagnostics, vars(run.frames)))
+    run.input = PointTable(ids=run.ids, points=np.eye(3), metric="cosine")
+    write_layout(run, tmp_path / "a.h5")
+    assert read_input(tmp_path / "a.h5").metric == "cosine"
+
+
+@pytest.mark.parametrize(
+    "change, message",
+    [
+        (lambda file: file.attrs.modify("format_version", 2), "format version 2.*upgrade"),
+        (lambda file: file.attrs.pop("format"), "not written by mdscli"),
+        (lambda file: file.pop("coordinates"), "damaged"),
+        (lambda file: file["input/edges"].write_direct(np.full((2, 2), 9, np.int32)), "damaged"),
+        (lambda file: file.create_dataset("attributes/huge", (10**12,), float, chunks=(9,)), "memory"),
+    ],
+)
+def test_strange_hdf5_files(run, tmp_path, change, message):
+    write_layout(run, tmp_path / "a.h5")
+    with h5py.File(tmp_path / "a.h5", "r+") as file:
+        change(file)
+    with pytest.raises(DataError, match=message):
+        read_layout(tmp_path / "a.h5")
+
+
+def test_damage_to_hdf5_is_noticed(run, tmp_path, save):
+    write_layout(run, tmp_path / "a.h5")
+    whole = (tmp_path / "a.h5").read_bytes()
+    for damaged in whole[: len(whole) // 2], whole.replace(np.float64(0.1).tobytes(), bytes(8)), b"id,x,y\n":
+        with pytest.raises(DataError, match="damaged"):
+            read_layout(save(damaged, "b.h5"))
+
+
+@pytest.mark.parametrize("name", ["fits.csv", "fits.csv.xz", "fits.h5"])
+def test_tables(tmp_path, name):
+    fits = {"method": np.array(["sgd", "=a,b"]), "error": np.array([None, 0.5]), "passes": np.array([1, 2])}
+    write_tables({"fits": fits, "pairs": {"wins": np.array([3])}}, tmp_path / name)
+    back = {key: values.tolist() for key, values in read_columns(tmp_path / name).items()}
+    np.testing.assert_equal(back, {"method": ["sgd", "=a,b"], "error": [np.nan, 0.5], "passes": [1, 2]})
+    beside = tmp_path / name.replace(".csv", ".pairs.csv")
+    assert list(read_tables(beside).values())[-1]["wins"].tolist() == [3]
+
+
+def test_json_has_no_nan(tmp_path):
+    write_json([{"a": np.float32("nan"), "b": np.int64(2), "c": np.arange(2)}], tmp_path / "a.json")
+    assert json.loads((tmp_path / "a.json").read_text()) == [{"a": None, "b": 2, "c": [0, 1]}]
+
+
+def test_dot_keeps_edges_and_labels(run, tmp_path):
+    write_layout(run, tmp_path / "a.dot")
+    assert edges_of(read_input(tmp_path / "a.dot")).keys() == edges_of(run.input).keys()
+
+
+@pytest.mark.skipif(not shutil.which("neato"), reason="needs Graphviz")
+def test_neato_draws_the_positions_and_shows_labels_as_text(run, tmp_path, save):
+    write_layout(run, tmp_path / "a.dot")
+    drawn = read_layout(save(subprocess.check_output(["neato", "-n2", "-Tplain", tmp_path / "a.dot"])))
+    moved = drawn.coordinates - drawn.coordinates[0]
+    assert drawn.ids.tolist() == run.ids.tolist()
+    np.testing.assert_allclose(moved * 3 / moved.max(), run.coordinates, atol=1e-3)
+    assert b">a\\N&quot;&amp;lt;\\<" in subprocess.check_output(["neato", "-n2", "-Tsvg", tmp_path / "a.dot"])
