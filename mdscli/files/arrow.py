@@ -150,7 +150,9 @@ class ColumnReader:
             bare = compute.utf8_trim_whitespace(piece, memory_pool=POOL)
             if not (is_bare := bare.equals(piece)) and b'"' in block:
                 return None
-            if at == 0 and (not np.diff(_chars_and_offsets(bare)[1]).all() or self._repeats_header(bare)):  # `csv` skips such rows
+            if at == 0 and (
+                not np.diff(_chars_and_offsets(bare)[1]).all() or self._repeats_header(bare)
+            ):  # `csv` skips such rows
                 return None
             pieces[at] = piece if is_bare else self._compact(bare)
         values = np.empty((len(parsed), len(self.numbers)))
@@ -170,8 +172,8 @@ class ColumnReader:
         for column in columns:
             column.clear()
         if all(isinstance(piece, np.ndarray) for piece in pieces):
-            labels, codes = factorize(_side_by_side(pieces, len(columns)))
-            return labels.astype(np.int64), codes
+            numbers, codes = factorize(_side_by_side(pieces, len(columns)))
+            return numbers.astype(np.int64), codes
         from mdscli.files.interning import Labels
 
         labels, coded = Labels(), []
@@ -187,7 +189,9 @@ class ColumnReader:
 
 def _side_by_side(pieces: list[Array], columns: int) -> Array:
     each = len(pieces) // columns
-    table = np.empty((sum(map(len, pieces[:each])), columns), np.result_type(*{piece.dtype for piece in pieces}))
+    table = np.empty(
+        (sum(map(len, pieces[:each])), columns), np.result_type(*{piece.dtype for piece in pieces})
+    )
     for at in range(columns):
         np.concatenate(pieces[at * each : (at + 1) * each], out=table[:, at])
     return table

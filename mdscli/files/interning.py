@@ -28,8 +28,10 @@ def _same(chars: Array, start: int, end: int, pool: Array, first: int, last: int
 
 
 @kernel
-def _intern(chars: Array, offsets: Array, slots: Array, pool: Array, ends: Array, count: int, codes: Array) -> tuple[int, int]:
-    """A slot holds a label's hash above its code + 1. Returns the new count, and a sum that keeps the loads."""
+def _intern(
+    chars: Array, offsets: Array, slots: Array, pool: Array, ends: Array, count: int, codes: Array
+) -> tuple[int, int]:
+    """A slot holds a label's hash above its code + 1. Returns the count, and a sum that keeps the loads."""
     mask, touched = len(slots) - 1, 0
     for base in range(0, len(codes), BATCH):
         top = min(base + BATCH, len(codes))

@@ -28,6 +28,7 @@ ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]  # in order of preference
 NOT_TEXT = "this is neither text nor a format that mdscli reads; save it as UTF-8 CSV"
 HEAD_BYTES = 1 << 15
 BLOCK_BYTES = 1 << 22
+LONGEST_BLOCK = 1 << 24  # unless one line is longer
 LONGEST_LINE = 1 << 26
 
 
@@ -131,11 +132,14 @@ class Source:
                 self.reserve(file.tell())
             block = rest + more
             end = max(block.rfind(b"\n"), block.rfind(b"\r", 0, -1)) + 1
-            few = least_lines and max(block.count(b"\n"), block.count(b"\r")) < least_lines
+            few = (
+                least_lines
+                and sum(line.strip()[:1] not in b"#%" for line in block.splitlines()) <= least_lines
+            )
             quoted = b'"' in block and block.count(b'"', 0, end) % 2
             if len(block) - end > LONGEST_LINE:
                 raise self.error(f"a line is longer than the limit of {LONGEST_LINE >> 20} MB")
-            if not end or len(more) < size or ((few or quoted) and len(block) < 4 * BLOCK_BYTES):
+            if not end or len(more) < size or ((few or quoted) and len(block) < LONGEST_BLOCK):
                 rest, size = block, max(size, len(block))
             else:
                 yield block[:end]

@@ -20,7 +20,9 @@ def shell(tmp_path):
 
     def run(script):
         script = f'mdscli() {{ {shlex.join(COMMAND)} "$@" -q; }}; {script}'
-        return subprocess.run(["bash", "-c", script], cwd=tmp_path, capture_output=True, text=True, timeout=300)
+        return subprocess.run(
+            ["bash", "-c", script], cwd=tmp_path, capture_output=True, text=True, timeout=300
+        )
 
     return run
 
@@ -50,7 +52,11 @@ def test_replacing_keeps_permissions_and_links(tmp_path, save):
     (tmp_path / "link").symlink_to(old)
     with replacing(tmp_path / "link") as file:
         file.write(b"new")
-    assert (old.read_text(), old.stat().st_mode & 0o777, (tmp_path / "link").is_symlink()) == ("new", 0o640, True)
+    assert (old.read_text(), old.stat().st_mode & 0o777, (tmp_path / "link").is_symlink()) == (
+        "new",
+        0o640,
+        True,
+    )
 
 
 def test_a_failure_in_one_output_leaves_every_old_one(tmp_path, save):
@@ -94,7 +100,10 @@ def test_a_full_disk_leaves_the_old_file(shell, tmp_path, name):
 )
 def test_streams(shell, script):
     run = shell(script)
-    assert ([line.split(",")[0] for line in run.stdout.splitlines()], run.stderr) == (["id", "a", "b", "c"], "")
+    assert ([line.split(",")[0] for line in run.stdout.splitlines()], run.stderr) == (
+        ["id", "a", "b", "c"],
+        "",
+    )
 
 
 def test_a_closed_pipe_is_quiet(save):

@@ -32,7 +32,13 @@ def folder(tmp_path_factory):
 
 
 @settings(max_examples=150)
-@given(LABELS, st.integers(1, 4), st.sampled_from(["a.csv", "a.csv", "a.csv.gz", "a.h5"]), st.booleans(), st.data())
+@given(
+    LABELS,
+    st.integers(1, 4),
+    st.sampled_from(["a.csv", "a.csv", "a.csv.gz", "a.h5"]),
+    st.booleans(),
+    st.data(),
+)
 def test_any_layout_comes_back(folder, labels, dim, name, as_if_large, data):
     numbers = st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=dim, max_size=dim)
     points = np.array([data.draw(numbers) for _ in labels])
@@ -61,7 +67,9 @@ def test_any_input_comes_back(folder, labels, name):
 
 @pytest.fixture
 def run():
-    graph = simple_graph(as_ids(["=1+1", "-1", 'a\\N"&lt;\\']), np.array([0, 1]), np.array([1, 2]), np.array([2.0, 3]))
+    graph = simple_graph(
+        as_ids(["=1+1", "-1", 'a\\N"&lt;\\']), np.array([0, 1]), np.array([1, 2]), np.array([2.0, 3])
+    )
     return Layout(
         ids=graph.ids,
         coordinates=np.array([[0, 0], [0.1, 2], [3, 1e-7]]),
@@ -82,11 +90,20 @@ def test_csv_is_plain_and_runs_no_formula(run, tmp_path):
 def test_hdf5_keeps_the_whole_run_and_h5py_alone_reads_it(run, tmp_path):
     write_layout(run, tmp_path / "a.h5")
     with h5py.File(tmp_path / "a.h5") as file:
-        assert [file.attrs[name] for name in ("format", "format_version", "seed", "raw_stress")] == ["mdscli", 1, 7, 0.5]
+        assert [file.attrs[name] for name in ("format", "format_version", "seed", "raw_stress")] == [
+            "mdscli",
+            1,
+            7,
+            0.5,
+        ]
         assert file["ids"].asstr()[0] == "=1+1"
         assert file["input/edges"][:].tolist() == [[0, 1], [1, 2]]
     back = read_layout(tmp_path / "a.h5")
-    assert (back.summary, back.options, edges_of(back.input)) == (run.summary, run.options, edges_of(run.input))
+    assert (back.summary, back.options, edges_of(back.input)) == (
+        run.summary,
+        run.options,
+        edges_of(run.input),
+    )
     np.testing.assert_equal((back.diagnostics, vars(back.frames)), (run.diagnostics, vars(run.frames)))
     run.input = PointTable(ids=run.ids, points=np.eye(3), metric="cosine")
     write_layout(run, tmp_path / "a.h5")

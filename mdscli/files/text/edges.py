@@ -29,7 +29,8 @@ def _has_header(sheet: Sheet, options: ReadOptions) -> bool | None:
         return wanted.isdisjoint(map(str.lower, sheet.commented_header()))
     wordy = [not is_value(cell) for cell in first[:20]]
     recurs = any(cell in first[:2] for cells in rest if cells != first for cell in cells[:3] if cell)
-    if names.end_columns(first) and not any(map(is_number, first)) and not (recurs and len(first) == 2):
+    could_be_edge = recurs and len(first) == 2 and first != ["source", "target"]
+    if names.end_columns(first) and not any(map(is_number, first)) and not could_be_edge:
         return True
     if not rest:
         return all(wordy) and (len(first) > 3 or first[0] == "id")
