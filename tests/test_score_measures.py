@@ -14,8 +14,10 @@ from sklearn.manifold import trustworthiness
 
 import mdscli
 from mdscli.data import DistanceTable, Layout, PointTable, simple_graph
+from mdscli.observer import Observer
 from mdscli.scores.catalogue import MEASURES
 from mdscli.scores.pointwise import shepard_pairs, stress_per_point
+from mdscli.scores.sorting import sort_keys
 from tests.test_score_streaming import KINDS, noisy_grid, random_graph, random_input, true_distances
 
 SEEDS = st.integers(0, 999)
@@ -273,3 +275,12 @@ def test_figures_for_pictures(seed, kind, most):
     )
     assert count == len(pairs.first)
     assert 20 <= count <= most if pairs.sampled else count == known
+
+
+@given(SEEDS, st.sampled_from([1, 30, 5000]), st.sampled_from([1, 8, 60]), st.sampled_from([0, 20]))
+def test_keys_sort_however_they_cluster(seed, size, skew, ignored):
+    keys = (np.random.default_rng(seed).random(size) ** skew * 2.0**62).astype(np.int64)
+    found = keys.copy()
+    sort_keys(found, ignored, np.empty_like(keys), 1, Observer())
+    assert np.array_equal(found >> ignored, np.sort(keys) >> ignored)
+    assert np.array_equal(np.sort(found), np.sort(keys))

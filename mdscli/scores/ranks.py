@@ -1,7 +1,7 @@
 """Measures of the order of all pairs: Shepard goodness and Kruskal's stress.
 
-Sorting plain integers is several times quicker than `argsort`, so a distance and what goes with it are
-packed into one key. A distance keeps about 11 digits, which also ties those that differ only by rounding.
+A distance and what goes with it are packed into one key, so that sorting moves them together. A distance
+keeps about 11 digits, which also ties those that differ only by rounding.
 """
 
 import math
@@ -18,6 +18,7 @@ from mdscli.machine.jit import inline, kernel
 from mdscli.machine.resources import require_memory
 from mdscli.machine.threads import map_threads
 from mdscli.observer import Observer
+from mdscli.scores.sorting import sort_keys
 
 EXPONENT_BITS, MOST_DIGITS = 6, 36  # of a key; values 2^63 times below the greatest count as zero
 MOST_PAIRS = 2**32 - 1
@@ -48,19 +49,6 @@ def _pack(bits: Array, floor: int, dropped: int, loads: Array, load_bits: int) -
     for at in range(len(bits)):
         rounded = max(bits[at] - floor + (1 << dropped - 1), 0) >> dropped
         bits[at] = rounded << load_bits | (np.int64(loads[at]) if len(loads) else at)
-
-
-def _sorted_keys(values: Array, loads: Array, load_bits: int, threads: int) -> tuple[Array, int, int]:
-    """The keys, in the memory of `values`; and the `dropped` and `floor` that give a float's bits back."""
-    keys, dropped = values.view(np.int64), 52 - min(MOST_DIGITS, 63 - EXPONENT_BITS - load_bits)
-    floor = max((int(keys.max()) >> 52) + 2 - 2**EXPONENT_BITS, 0) << 52
-    _pack(keys, floor, dropped, loads, load_bits)
-    pieces = [keys]
-    while len(pieces) < threads and len(pieces[0]) > 100_000:
-        list(map_threads(lambda piece: piece.partition(len(piece) // 2), pieces, threads))
-        pieces = [half for piece in pieces for half in np.split(piece, [len(piece) // 2])]
-    list(map_threads(np.ndarray.sort, pieces, threads))
-    return keys, dropped, floor
 
 
 @inline
@@ -109,31 +97,26 @@ def _regroup(keys: Array, load_bits: int, dropped: int, floor: int, places: Arra
 
 
 @kernel
-def _isotonic_error(values: Array, starts: Array, counts: Array) -> float:
-    """√(Σ(e − ê)² / Σe²) by pooling adjacent violators. `starts`, if any, bound groups that share one ê.
-
-    The stack of pools overwrites `values` and `counts`.
-    """
-    residual, total, depth = 0.0, 0.0, 0
+def _isotonic_error(values: Array, starts: Array, sums: Array, bounds: Array) -> float:
+    """√(Σ(e − ê)² / Σe²) by pooling adjacent violators. `starts`, if any, bound groups that share one ê."""
+    depth, last, bounds[0] = np.uint64(0), 0, 0
+    one = np.uint64(1)
     for group in range(len(starts) - 1 if len(starts) else len(values)):
-        first, last = (
-            (np.int64(starts[group]), np.int64(starts[group + 1])) if len(starts) else (group, group + 1)
-        )
-        count, mean = float(last - first), 0.0
+        first, last = last, np.int64(starts[group + 1]) if len(starts) else group + 1
+        total = 0.0
         for at in range(first, last):
-            mean += values[np.uint64(at)]
-        mean /= max(count, 1.0)
-        for at in range(first, last):
-            residual += (values[np.uint64(at)] - mean) ** 2
-            total += values[np.uint64(at)] ** 2
-        while depth and values[np.uint64(depth - 1)] > mean and count:
-            depth -= 1
-            gap, other = values[np.uint64(depth)] - mean, counts[np.uint64(depth)]
-            step = gap * (other / (count + other))
-            residual, mean, count = residual + gap * step * count, mean + step, count + other
-        if count:
-            values[np.uint64(depth)], counts[np.uint64(depth)] = mean, count
-            depth += 1
+            total += values[np.uint64(at)]
+        while depth and sums[depth - one] * (last - first) >= total * (first - bounds[depth - one]):
+            depth -= one
+            total, first = total + sums[depth], np.int64(bounds[depth])
+        if last > first:
+            sums[depth], bounds[depth + one] = total, last
+            depth += one
+    residual = total = 0.0
+    for pool in range(depth):
+        mean = sums[pool] / (bounds[pool + 1] - bounds[pool])
+        for at in range(bounds[pool], bounds[pool + 1]):
+            residual, total = residual + (values[at] - mean) ** 2, total + values[at] ** 2
     return math.sqrt(residual / total)
 
 
@@ -153,7 +136,7 @@ class RankedPairs:
         self.threads, self.observer = threads, observer
         most = sum(part.pair_count for part in parts)
         hops = all(part.metric.dtype.kind == "u" for part in parts)
-        require_memory((22 if hops else 30) * most, f"ranking {most:,} pairs", MEND)
+        require_memory((25 if hops else 33) * most, f"ranking {most:,} pairs", MEND)
         if most > MOST_PAIRS:
             raise DataError(f"{most:,} pairs are more than the {MOST_PAIRS:,} that can be ranked; {MEND}")
         self.blocks: list[tuple[Array, Array, Array, slice]] = []
@@ -170,8 +153,16 @@ class RankedPairs:
             self.levels, self.starts = found[:count], np.trim_zeros(tally, "b").cumsum().astype(np.uint32)
         else:
             self.levels, starts = np.empty(count, np.uint32), np.zeros(count + 1, np.uint32)
-            keys = _sorted_keys(found[:count], self.levels[:0], count.bit_length(), threads)[0]
+            keys = self._sort(found[:count], self.levels[:0], count.bit_length(), np.empty(count))[0]
             self.starts = starts[: 1 + _number_levels(keys, count.bit_length(), self.levels, starts)]
+
+    def _sort(self, values: Array, loads: Array, load_bits: int, room: Array) -> tuple[Array, int, int]:
+        """The keys, in the memory of `values`; and the `dropped` and `floor` that give the floats back."""
+        keys, dropped = values.view(np.int64), 52 - min(MOST_DIGITS, 63 - EXPONENT_BITS - load_bits)
+        floor = max((int(keys.max()) >> 52) + 2 - 2**EXPONENT_BITS, 0) << 52
+        _pack(keys, floor, dropped, loads, load_bits)
+        sort_keys(keys, load_bits, room.view(np.int64), self.threads, self.observer)
+        return keys, dropped, floor
 
     def agreement(self, points: Array, secondary_ties: bool) -> Agreement:
         if not len(self.levels):
@@ -182,14 +173,15 @@ class RankedPairs:
         )
         for done, _ in enumerate(work):
             self.observer.check("ranking", done, len(self.blocks))
-        keys, dropped, floor = _sorted_keys(drawn, self.levels, load_bits, self.threads)
-        regrouped = np.empty(len(keys))
+        regrouped = np.empty(len(drawn))
+        keys, dropped, floor = self._sort(drawn, self.levels, load_bits, regrouped)
         steps = [
             lambda: _correlate(keys, load_bits, self.starts),
             lambda: _regroup(keys, load_bits, dropped, floor, self.starts.copy(), regrouped.view(np.int64)),
         ]
         (both, true, own), _ = map_threads(lambda step: step(), steps, self.threads)
-        stress = _isotonic_error(regrouped, self.starts if secondary_ties else self.starts[:0], drawn)
+        groups = self.starts if secondary_ties else self.starts[:0]
+        stress = _isotonic_error(regrouped, groups, drawn, np.empty(len(drawn) + 1, np.uint32))
         return Agreement(
             min(max(both / math.sqrt(true * own), -1.0), 1.0) if true * own else math.nan, stress
         )
