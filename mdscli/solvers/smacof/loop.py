@@ -110,7 +110,7 @@ class _QuasiNewton(Shortcuts):
     """L-BFGS, beginning from the metric of the Guttman transform."""
 
     def __init__(self, space: Subspace) -> None:
-        self.solve = space.solve
+        self.solve, self.length = space.solve, 1.0
         self.history: deque[tuple[Array, Array, float]] = deque(maxlen=MEMORY)
         self.restart()
 

@@ -117,7 +117,9 @@ class PairList:
         order = targets[:done].argsort()
         ends = ends.take(order, axis=0)
         targets = targets[order]
-        return cls(ends, targets, weights[order] if weighted else None, np.array([0, done]), terms.tiles.threads)
+        return cls(
+            ends, targets, weights[order] if weighted else None, np.array([0, done]), terms.tiles.threads
+        )
 
     def __len__(self) -> int:
         return len(self.targets)

@@ -112,7 +112,9 @@ class Surface(Projection):
         points, dim, ones = points / size, points.shape[1], np.ones(len(points))
         if self.kind == "sphere":
             centre = np.linalg.lstsq(np.c_[2 * points, ones], (points**2).sum(axis=1))[0][:-1]
-            return (points - centre) * size, np.full(dim, np.linalg.norm(points - centre, axis=1).mean() * size)
+            return (points - centre) * size, np.full(
+                dim, np.linalg.norm(points - centre, axis=1).mean() * size
+            )
         if dim > 10:
             return points, np.zeros(dim)
         rows, columns = np.triu_indices(dim)

@@ -22,7 +22,9 @@ def transform_for(pairs: PairList, options: ModelOptions) -> Transform | None:
         return Ordinal(pairs, options.ties or "primary")
     if options.transform == "interval":
         return Spline(pairs, degree=1, knots=0)
-    return Spline(pairs, options.spline_degree or 2, 2 if options.spline_knots is None else options.spline_knots)
+    return Spline(
+        pairs, options.spline_degree or 2, 2 if options.spline_knots is None else options.spline_knots
+    )
 
 
 class Transformed(PairLoss):
