@@ -12,7 +12,9 @@ from mdscli.data import DistanceTable, Layout
 from mdscli.files.csv_writer import write_csv
 from mdscli.files.write import write_input, write_layout
 
-OURS = "import mdscli.files.arrow, mdscli.files.interning, scipy.io; from mdscli.files.read import *; from mdscli.files.write import *"
+OURS = """import mdscli.files.arrow, mdscli.files.interning, scipy.io
+from mdscli.files.read import read_input, read_layout
+from mdscli.files.write import write_layout"""
 PANDAS = "import numpy as np, pandas as pd"
 FACTORIZE = "frame = pd.read_csv(path); pd.factorize(pd.concat([frame.source, frame.target]))"
 SCRIPT = """

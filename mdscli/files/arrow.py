@@ -107,7 +107,7 @@ def _parse(sheet: Any, block: bytes, width: int, types: dict[str, Any], **dialec
 def _chars_and_offsets(texts: Any) -> tuple[Array, Array]:
     offsets = np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1)
     chars = np.frombuffer(texts.buffers()[2] or b"", np.uint8, offsets[-1])
-    chars.flags.writeable = offsets.flags.writeable = False  # so that one compiled kernel serves all
+    offsets.flags.writeable = False  # so that one compiled kernel serves all
     return chars, offsets
 
 

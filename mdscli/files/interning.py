@@ -10,33 +10,39 @@ _LOW = 0xFFFFFFFF
 
 
 @inline
-def _hash(chars: Array, start: int, end: int) -> int:
-    value = 0
-    for at in range(start, end):
-        value = (value ^ chars[at]) * 0x100000001B3 + 0x9E3779B9
-    return ((value ^ (value >> 29)) * 0x2545F4914F6CDD1D >> 32) & 0x7FFFFFFF
+def _word(words: Array, at: int, end: int) -> int:
+    """The next eight bytes of a label, with zeros past its end."""
+    return words[np.uint64(at)] & (-1 if end - at >= 8 else (1 << 8 * (end - at)) - 1)
 
 
 @inline
-def _same(chars: Array, start: int, end: int, pool: Array, first: int, last: int) -> bool:
-    if last - first != end - start:
-        return False
-    difference = 0
-    for at in range(end - start):
-        difference |= chars[start + at] ^ pool[first + at]
-    return difference == 0
+def _hash(words: Array, start: int, end: int) -> int:
+    value = 0
+    while start < end:
+        value = (value ^ _word(words, start, end)) * 0x2545F4914F6CDD1D
+        value, start = value ^ (value >> 29), start + 8
+    return (value * 0x2545F4914F6CDD1D >> 32) & 0x7FFFFFFF
+
+
+@inline
+def _same(words: Array, start: int, end: int, pool: Array, first: int, last: int) -> bool:
+    same = last - first == end - start
+    while same and start < end:
+        same = _word(words, start, end) == _word(pool, first, last)
+        start, first = start + 8, first + 8
+    return same
 
 
 @kernel
 def _intern(
-    chars: Array, offsets: Array, slots: Array, pool: Array, ends: Array, count: int, codes: Array
+    words: Array, offsets: Array, slots: Array, pool: Array, ends: Array, count: int, codes: Array
 ) -> tuple[int, int]:
     """A slot holds a label's hash above its code + 1. Returns the count, and a sum that keeps the loads."""
     mask, touched = len(slots) - 1, 0
     for base in range(0, len(codes), BATCH):
         top = min(base + BATCH, len(codes))
         for at in range(base, top):
-            codes[at] = _hash(chars, offsets[at], offsets[at + 1])
+            codes[at] = _hash(words, offsets[at], offsets[at + 1])
         for at in range(base, top):
             touched += pool[ends[slots[codes[at] & mask] & _LOW]]
         for at in range(base, top):
@@ -44,12 +50,12 @@ def _intern(
             place = value & mask
             while slots[place]:
                 code = (slots[place] & _LOW) - 1
-                if slots[place] >> 32 == value and _same(chars, start, end, pool, ends[code], ends[code + 1]):
+                if slots[place] >> 32 == value and _same(words, start, end, pool, ends[code], ends[code + 1]):
                     break
                 place = (place + 1) & mask
             if not slots[place]:
-                for index in range(end - start):
-                    pool[ends[count] + index] = chars[start + index]
+                for index in range(0, end - start, 8):
+                    pool[ends[count] + index] = words[start + index]
                 ends[count + 1] = ends[count] + end - start
                 count += 1
                 slots[place] = value << 32 | count
@@ -65,6 +71,11 @@ def _rehash(old: Array, slots: Array) -> None:
             while slots[place]:
                 place = (place + 1) & (len(slots) - 1)
             slots[place] = slot
+
+
+def _words(chars: Array) -> Array:
+    """The eight bytes from each byte on, as one number."""
+    return np.ndarray(len(chars) - 7, "<i8", chars, strides=(1,))
 
 
 def _grown(array: Array, size: int) -> Array:
@@ -88,8 +99,9 @@ class Labels:
         if 3 * most > 2 * len(self.slots):
             old, self.slots = self.slots, np.zeros(1 << (2 * most).bit_length(), np.int64)
             _rehash(old, self.slots)
-        self.pool = _grown(self.pool, self.ends[self.count] + len(chars) + 1)
+        self.pool = _grown(self.pool, self.ends[self.count] + len(chars) + 8)
         self.ends = _grown(self.ends, most)
         codes = np.empty(len(offsets) - 1, np.int32)
-        self.count, _ = _intern(chars, offsets, self.slots, self.pool, self.ends, self.count, codes)
+        words, pool = _words(np.concatenate([chars, np.zeros(9, np.uint8)])), _words(self.pool)
+        self.count, _ = _intern(words, offsets, self.slots, pool, self.ends, self.count, codes)
         return codes

@@ -51,6 +51,10 @@ def is_numeric(cells: list[str]) -> bool:
     return any(map(is_number, cells)) and sum(map(is_value, cells)) >= 0.75 * len(cells)
 
 
+def has_fractions(cells: list[str]) -> bool:
+    return any((number(cell, mark) or 0) % 1 for cell in cells[:100] for mark in ".,")
+
+
 def is_whole(cells: list[str]) -> bool:
     return all(re.fullmatch(r"-?[0-9]{1,18}", cell) for cell in cells)
 

@@ -10,8 +10,8 @@ from mdscli.files import names
 from mdscli.files.ids import as_ids
 from mdscli.files.matrices import Matrix, to_layout
 from mdscli.files.spelling import (
-    any_number,
     counts_up,
+    has_fractions,
     is_missing,
     is_number,
     is_numeric,
@@ -77,12 +77,12 @@ def _id_column(table: Table, taken: list[int], counting: bool) -> int | None:
 def looks_like_coordinates(table: Table) -> bool:
     """Whether a table that nothing names as edges cannot well be an edge list."""
     first, second = table.sample(0), table.sample(1)
-    if table.names[:1] == [""] and any((any_number(cell) or 0) % 1 for cell in second[:100]):
+    if table.names[:1] == [""] and has_fractions(second):
         first, second = second, table.sample(2)  # past the row numbers
     if not is_numeric(second):
         return False
     shared, listed_once = set(first) & set(second), len(set(first)) == len(first)
-    if any((any_number(cell) or 0) % 1 for cell in second[:100]):
+    if has_fractions(second):
         return 3 * len(shared) < len(set(second))
     if table.used_width >= 5 and all(is_numeric(table.sample(at)) for at in range(2, 5)):
         return listed_once or not table.names

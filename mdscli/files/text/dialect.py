@@ -98,10 +98,12 @@ def find_delimiter(source: Source, block: bytes) -> str:
 
 def _spaces_cut_better(delimiter: str, cut: Cells, spaced: Cells, body: Cells) -> bool:
     if delimiter == ",":  # the commas may be decimal marks
-        return len(spaced[-1]) > 1 and all(is_number(cell) for row in spaced for cell in row if "," in cell)
+        return len(spaced[-1]) > 1 and all(
+            is_number(cell) and cell == cell.strip(",") for row in spaced for cell in row if "," in cell
+        )
     if delimiter != "\t" or len(set(map(len, spaced))) > 1:
         return False
-    uneven = len(set(map(len, body))) > 1 and all(map(all, body)) and len(spaced[0]) >= max(map(len, body))
+    uneven = len(set(map(len, body))) > 1 and all(map(all, body)) and len(spaced[0]) == max(map(len, body))
     aligned = len(spaced[0]) <= 3 and any(row[0] and "" in row[:2] for row in body)
     numeric = all(is_number(cell) for row in spaced for cell in row) and len(spaced[0]) > len(cut[0])
     return uneven or aligned or numeric
@@ -132,19 +134,30 @@ def _starts_table(above: list[Row], row: Row, below: list[Row], delimiter: str) 
         in_triangle = is_triangle(widths[len(above) - 1 :]) and (
             not has_diagonal or is_number(above[-1].cells[-1])
         )
-        return not in_triangle and (_filled(row) > 1 or is_triangle(widths[len(above) :]))
+        return (
+            not in_triangle
+            and any_number(above[-1].cells[-1]) != 0
+            and (_filled(row) > 1 or is_triangle(widths[len(above) :]))
+        )
     labels = {cell for each in below if each.cells != row.cells for cell in each.cells[:2] if cell}
     if not all(_is_prose(each) and labels.isdisjoint(each.cells[:2]) for each in above):
         return False
     if names.is_header(row.cells) and labels.isdisjoint(row.cells):
         return _is_prose(row) and row.cells != above[0].cells
-    if not below or _filled(row) in widths[: len(above)] or names.is_header(above[-1].cells):
+    could_be_header = _filled(row) in widths[: len(above)] and (delimiter != " " or _filled(row) > 2)
+    if not below or could_be_header or names.is_header(above[-1].cells):
         return False
     if row.line > above[-1].line + 1 and below[0].line == row.line + 1:
         return True
     # With no empty line between them, only numbers below can tell. R's header is one cell short.
     too_long = delimiter == " " and row.width == below[0].width < min(widths[len(above) - 1], 4)
-    return len(below) > 1 and all(map(_is_figures, below)) and (too_long or not _is_figures(row))
+    return (
+        len(below) > 1
+        and all(map(_is_figures, below))
+        and (
+            too_long or (_is_prose(row) and not _is_figures(row) and _filled(row) not in widths[: len(above)])
+        )
+    )
 
 
 def count_titles(rows: list[Row], delimiter: str) -> int:

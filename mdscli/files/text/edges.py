@@ -68,9 +68,9 @@ def _first_edge_is_header(table: Table, ids: Array, ends: Array) -> bool:
     one, other, *rest = map(str, ids[:200].tolist())
 
     def form(label: str) -> str:
-        return "a" if len(label) == 1 else re.sub(r"\d+|(?<=[ _-])[A-Za-z]$", "0", label)
+        return "aA"[label.isupper()] if len(label) == 1 else re.sub(r"\d+|(?<=[ _-])[A-Za-z]$", "0", label)
 
-    if {form(one), form(other)} <= set(map(form, rest)):
+    if (one, other) != ("u", "v") and {form(one), form(other)} <= set(map(form, rest)):
         return False
     if names.could_name_ends(one, other):
         return True

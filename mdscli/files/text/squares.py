@@ -106,13 +106,15 @@ def _fits(sheet: Sheet, margins: Margins, insist: bool) -> bool:
     if is_triangle(lengths):
         return (lengths[-1] <= 1 or not sheet.complete) and not doubtful
     upper_only = all(value is None for at, row in enumerate(corner) for value in row[: at + 1])
-    if sheet.complete and not count - (min(lengths) < max(lengths)) <= max(lengths) <= count + upper_only:
+    if max(lengths) < count - (diagonal == {None}) or (sheet.complete and max(lengths) > count + upper_only):
         return False
-    if max(lengths) < count - 1 or count < 2 + (doubtful and not insist):
+    if count < 2 + (doubtful and not insist):
         return False
-    symmetric = corner == [list(column) for column in zip(*corner, strict=True)]
+    mirrored = [(row[at], corner[at][index]) for index, row in enumerate(corner) for at in range(index)]
+    symmetric = all(one == other or None in (one, other) for one, other in mirrored)
     if diagonal <= {0, None}:
-        return symmetric or insist or not doubtful or count > 4
+        could_be_edges = doubtful or (not margins.labelled and is_whole(body[0][:2] + body[1][:2]))
+        return symmetric or insist or count > (4 if doubtful else 2) or not could_be_edges
     if doubtful:
         return symmetric and len(diagonal) == 1 and count > 3
     return insist or (symmetric and (count > 3 or (count == 3 and (diagonal == {1} or margins.labelled))))
