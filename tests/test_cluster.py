@@ -206,6 +206,32 @@ def test_many_layouts_are_refused_before_any_work(cli, arguments, words):
     assert sorted(os.listdir()) == ["graph.csv", "table.csv"]
 
 
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_many_scores_equal_single_ones_and_keep_their_order(cli, four_cpus, jobs):
+    for suffix in "h5", "csv":
+        cli("layout", *SMALL[:2], "-o", f"out/{{name}}.{suffix}")
+    Path("broken.h5").write_text("not HDF5")
+    alone = [
+        json.loads(cli("score", f"out/{name}.h5", "--format", "json").out)[0] for name in ("graph", "table")
+    ]
+    result = cli("score", "out/graph.h5", "broken.h5", "out/table.h5", "--jobs", jobs, "--format", "json")
+    assert (result.code, "error: broken.h5" in result.err, json.loads(result.out)) == (1, True, alone)
+    assert (
+        cli("score", *SMALL[:2], "out/{name}.csv", "out/{name}.h5", "--jobs", jobs, "-o", "s.csv").code == 0
+    )
+    expected = [row["raw_stress"] for row in alone for _ in range(2)]
+    assert [float(row["raw_stress"]) for row in rows_of("s.csv")] == expected
+
+
+def test_scores_go_to_a_file_for_each_input_of_the_shard(cli):
+    cli("layout", *SMALL[:2], "-o", "{name}.h5")
+    command = ["score", "graph.h5", "table.h5", "--shard", "2/2", "-o", "s/{name}.json", "--per-vertex"]
+    assert cli(*command, "points.csv").code == 2
+    assert cli(*command, "s/{name}.csv").code == 0
+    assert sorted(os.listdir("s")) == ["table.csv", "table.json"]
+    assert cli(*command[:3], "--fail-above", "raw_stress=0").err.count("failed:") == 2
+
+
 @two_cpus
 def test_a_signal_keeps_finished_layouts():
     Path("point.txt").write_text("a a\n")
@@ -266,6 +292,8 @@ def test_dask_gives_the_serial_rows_and_layouts(cli, cluster):
     assert (result.code, "1 of 3 inputs failed" in result.err) == (1, True)
     assert same_layout("table.h5", "table.csv", init="start.csv")
     assert read_layout("graph.h5").options["init"] == "start.csv"
+    scoring = ["score", *SMALL[:2], "{name}.h5", "--reference", "start.csv"]
+    assert cli(*scoring, *remote[:2]).out == cli(*scoring).out != ""
 
 
 def test_a_signal_frees_the_dask_workers(cluster):

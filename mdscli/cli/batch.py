@@ -44,7 +44,7 @@ def make_folders(patterns: Iterable[Any], sources: Sequence[str]) -> None:
                 folder.mkdir(parents=True, exist_ok=True)
 
 
-def largest_first(sources: Sequence[str]) -> list[str]:
+def largest_first(sources: Iterable[str]) -> list[str]:
     """So that no long task starts last, and leaves the other workers idle."""
     return sorted(
         sources, key=lambda each: os.path.getsize(each) if os.path.isfile(each) else 0, reverse=True

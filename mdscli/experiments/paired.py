@@ -28,7 +28,7 @@ from mdscli.options.compare import CompareOptions, Method, is_iterative
 from mdscli.options.layout import LayoutOptions
 from mdscli.options.reading import ReadOptions
 from mdscli.solvers.automatic import CALL_COST
-from mdscli.solvers.problem import default_weights
+from mdscli.stress import default_weights
 
 LIGHT_WORK = 1e8  # pair updates: about a tenth of a second, which workers would not shorten
 BYTES_A_ROW = 4000

@@ -7,15 +7,16 @@ import typer
 
 import mdscli
 from mdscli.cli.batch import about
-from mdscli.cli.console import log, printable, running, say
+from mdscli.cli.console import log, running, say
 from mdscli.cli.declare import Output, Quiet, file_option, with_options
+from mdscli.cli.tables import table_text
 from mdscli.options.compare import CompareOptions
 
 if TYPE_CHECKING:
     from mdscli.data import Columns
 
 EXAMPLE = "mdscli compare graph.mtx --backend sgd,smacof --allowances 10,30,100 --starts 5 -o fits.csv"
-HEADINGS = ["method", "allowance", "error (quartiles)", "ms (quartiles)", "fits", "wins"]
+HEADINGS = ["method", "allowance", "error", "quartiles", "ms", "quartiles", "fits", "wins"]
 
 
 @with_options(CompareOptions)
@@ -66,25 +67,24 @@ def _rows(columns: "Columns") -> list[dict[str, Any]]:
     return [dict(zip(columns, cells, strict=True)) for cells in zip(*values, strict=True)]
 
 
-def _spread(row: dict[str, Any], figure: str, scale: float = 1) -> str:
-    median, low, high = (scale * row[f"{figure}_{name}"] for name in ("median", "q1", "q3"))
-    digits = ".0f" if median >= 100 else ".4g" if scale == 1 else ".3g"
-    return f"{median:{digits}} ({low:{digits}}, {high:{digits}})" if median == median else "-"
+def _spread(row: dict[str, Any], figure: str, digits: int, scale: float = 1) -> list[str | None]:
+    values = [scale * row[f"{figure}_{name}"] for name in ("median", "q1", "q3")]
+    median, low, high = (f"{each:,.0f}" if each >= 100 else f"{each:.{digits}g}" for each in values)
+    return [None, None] if median == "nan" else [median, f"{low}–{high}"]
 
 
 def _show(table: list[dict[str, Any]]) -> None:
     for name, rows in groupby(table, lambda row: row["input"]):
-        lines = [HEADINGS] + [
+        lines = [
             [
                 row["method"],
-                str(row["allowance"] or "-"),
-                _spread(row, "normalized_error"),
-                _spread(row, "seconds", 1000),
+                row["allowance"] or None,
+                *_spread(row, "normalized_error", 4),
+                *_spread(row, "seconds", 3, 1000),
                 f"{row['successes']}/{row['attempts']}",
-                f"{row['wins']}/{row['pairs']}" if row["pairs"] else "-",
+                f"{row['wins']}/{row['pairs']}" if row["pairs"] else None,
             ]
             for row in rows
         ]
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        text = ("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
-        print(printable("\n  ".join([f"{name}: median normalized_error and time", *text])), file=sys.stderr)
+        say(f"{name}: normalized_error and time, with their medians and quartiles")
+        print(table_text(HEADINGS, lines, labels=2, terminal=sys.stderr.isatty()), file=sys.stderr)

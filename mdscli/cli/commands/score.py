@@ -7,7 +7,9 @@ import typer
 import mdscli
 from mdscli.cli.console import describe, log, running, say
 from mdscli.cli.declare import Output, Quiet, file_option, with_options
+from mdscli.cli.score_batch import score_each, separate_inputs
 from mdscli.cli.scores import ARROWS, Format, Gate, Row, format_for, write_per_vertex, write_scores
+from mdscli.options.cluster import ClusterOptions
 from mdscli.options.score import ScoreOptions
 from mdscli.scores.catalogue import MEASURES
 
@@ -19,13 +21,17 @@ def _gate(side: str) -> Any:
     return typer.Option(help=help, metavar="NAME=VALUE", rich_help_panel="Output")
 
 
-@with_options(ScoreOptions)
+@with_options(ScoreOptions, ClusterOptions)
 def score(
     source: Annotated[
         str, typer.Argument(metavar="INPUT", help="A graph, a distance table or an HDF5 run; - for stdin.")
     ],
     layouts: Annotated[
-        list[str] | None, typer.Argument(metavar="LAYOUT...", help="Layouts by any tool, or further runs.")
+        list[str] | None,
+        typer.Argument(
+            metavar="LAYOUT...",
+            help="Layouts by any tool, or further runs. Or more inputs, and {name} paths to their layouts.",
+        ),
     ] = None,
     *,
     output: Output = None,
@@ -54,20 +60,28 @@ def score(
         gates += [Gate.parse("below", text) for text in fail_below or []]
         options["metrics"] = ",".join([options["metrics"], *(gate.name for gate in gates)])
         chosen, files = format_for(format, output), [source, *(layouts or [])]
-        write.check_targets([output, per_vertex] if per_vertex else [output], [*files, options["reference"]])
-        rows = mdscli.score(*files, observer=console, per_vertex=per_vertex is not None, **options)
-        console.end_progress()
-        _tell_about(rows)
-        with write.together():
-            if per_vertex:
-                write_per_vertex(
-                    [row.pop("per_vertex") for row in rows], [r["layout"] for r in rows], per_vertex
-                )
-            write_scores(rows, chosen, output)
+        workers, targets, is_whole = ClusterOptions.take(options), [output, per_vertex], True
+
+        def save(rows: list[Row], output: Path | None, per_vertex: Path | None) -> None:
+            _tell_about(rows)
+            with write.together():
+                if per_vertex:
+                    write_per_vertex(
+                        [row.pop("per_vertex") for row in rows], [r["layout"] for r in rows], per_vertex
+                    )
+                write_scores(rows, chosen, output)
+
+        if groups := separate_inputs(files, targets, workers):
+            rows, is_whole = score_each(groups, options, targets, save, workers, console)
+        else:
+            write.check_targets(targets if per_vertex else [output], [*files, options["reference"]])
+            rows = mdscli.score(*files, observer=console, per_vertex=per_vertex is not None, **options)
+            console.end_progress()
+            save(rows, *targets)
         failures = [failure for row in rows for gate in gates if (failure := gate.failure(row))]
         for failure in failures:
             say(f"failed: {failure}")
-    if failures:
+    if failures or not is_whole:
         sys.exit(1)
 
 

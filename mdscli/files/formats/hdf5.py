@@ -252,3 +252,9 @@ def content(source: Source) -> str:
     """`layout`, `input` or `tables`."""
     with _opened(source) as root:
         return str(root.attrs["content"])
+
+
+def input_of_run(source: Source) -> str | None:
+    """The name of the input, if this is a layout that holds its own."""
+    with _opened(source) as root:
+        return root["input"].attrs["name"] if root.attrs["content"] == "layout" and "input" in root else None
