@@ -7,6 +7,8 @@ import numpy as np
 
 from mdscli.data import Array
 from mdscli.distances.search import BATCH
+from mdscli.machine.threads import map_threads
+from mdscli.observer import Observer
 
 SMALL = 256  # up to this many items, float64 costs nothing that a user would notice
 FLOAT32_RANGE = 1e4  # float32 coordinates place a distance this much shorter than the longest to about 0.1%
@@ -43,10 +45,19 @@ class Metric(ABC):
     def spacing(self) -> tuple[float, float]:
         """A typical distance to the nearest other item, and a typical step: for a graph, the mean edge."""
 
+    @abstractmethod
     def from_source(self, source: int, ceiling: Array | None = None) -> Array:
         """Distances from one item. Given those from the nearest of some others, it lowers them in place."""
-        distances = self.from_sources(np.array([source]))[:, 0]
-        return distances.copy() if ceiling is None else np.minimum(ceiling, distances, out=ceiling)
+
+    def from_scattered(self, sources: Array, out: Array, threads: int, observer: Observer) -> int:
+        """Fill out[batch, item, lane] for a connected metric. Returns the work done, in sweeps of `out`."""
+
+        def fill(batch: int) -> None:
+            out[batch, : self.size] = self.from_sources(sources[batch * BATCH : (batch + 1) * BATCH])
+
+        for done, _ in enumerate(map_threads(fill, range(len(out)), threads), 1):
+            observer.check("distances", done, len(out))
+        return 3
 
     def source_order(self) -> Array:
         """All items, in the order whose runs of BATCH are the quickest sources."""

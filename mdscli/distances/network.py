@@ -1,7 +1,7 @@
 """Shortest paths in a graph."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -9,6 +9,11 @@ import numpy as np
 from mdscli.data import Array, Graph, simple_graph
 from mdscli.distances import search
 from mdscli.distances.metric import FLOAT32_RANGE, SMALL, Metric, round_off, unknown
+from mdscli.machine.threads import map_threads
+from mdscli.observer import Observer
+
+SETTLED = 0.003  # sweeping ends when it shortens the mean path by less than this share
+MOST_SWEEPS = 64
 
 
 @dataclass
@@ -82,6 +87,43 @@ class Network(Metric):
             )
             search.dijkstra(self.starts, self.neighbours, self._typed_lengths, int(source), distances, *heap)
         return distances
+
+    @cached_property
+    def _directions(self) -> tuple[list[Array], Array]:
+        return [], np.full(self.size, np.iinfo(np.uint32).max, np.uint32)
+
+    def _direction(self, number: int) -> Array:
+        """Breadth-first orders, each from the vertex farthest from the roots of those before."""
+        orders, nearest = self._directions
+        if number == len(orders):
+            root = int(nearest.argmax()) if orders else self.size - 1
+            hops = np.full_like(nearest, np.iinfo(np.uint32).max)
+            orders.append(np.empty_like(nearest))
+            search.count_hops(self.starts, self.neighbours, root, hops, orders[-1])
+            np.minimum(nearest, hops, out=nearest)
+        return orders[number]
+
+    def from_scattered(self, sources: Array, out: Array, threads: int, observer: Observer) -> int:
+        """No one order suits scattered sources, so sweep in one direction after another.
+
+        The last tenth of a percent would cost as much as all the rest, and a fit cannot tell. So these
+        are the lengths of real paths, but not always of the very shortest.
+        """
+        out.fill(unknown(self.dtype))
+        lanes = np.arange(len(sources))
+        out[lanes // search.BATCH, sources, lanes % search.BATCH] = 0
+        sample, before = out[:, : self.size : 1 + self.size // 512], np.inf
+        for number in range(MOST_SWEEPS):
+            sweep = partial(
+                search.sweep_batch, self.starts, self.neighbours, self._typed_lengths, self._direction(number)
+            )
+            for _ in map_threads(sweep, out, threads):
+                observer.check("distances", number, max(8, number + 2))
+            total = sample.sum(dtype=float, where=sample < unknown(self.dtype))
+            if number and abs(before - total) <= SETTLED * total:
+                break
+            before = total
+        return number + 1
 
     def _cluster(self, size: int) -> tuple[Array, Array, Array]:
         order, depths, first = (

@@ -147,3 +147,20 @@ def dijkstra(
                     )
                     at //= 2
                 keys[np.uint64(at)], heap[np.uint64(at)] = offered, neighbour
+
+
+@kernel
+def sweep_batch(starts: Array, neighbours: Array, lengths: Array, order: Array, distances: Array) -> None:
+    """Relax BATCH lanes of every vertex, backward through `order` and then forward."""
+    last = len(order) - 1
+    for step in range(-last, last + 1):
+        vertex = order[np.uint64(abs(step))]
+        coming = order[np.uint64(min(abs(step + 8), last))]
+        simd.prefetch(neighbours, starts[coming])
+        for offset in range(0, BATCH, simd.LANES):
+            simd.prefetch(distances, order[np.uint64(min(abs(step + 1024), last))] * BATCH + offset)
+        best = simd.load(distances, vertex * BATCH, BATCH)
+        for edge in range(starts[vertex], starts[vertex + 1]):
+            there = simd.load(distances, neighbours[edge] * BATCH, BATCH)
+            best = simd.minimum(best, simd.saturating_add(there, lengths[edge] if len(lengths) else 1))
+        simd.store(distances, vertex * BATCH, best)

@@ -53,6 +53,10 @@ class _Direct(Metric):
         sample = sample[sample > 0][:: 1 + self.size // 256]
         return np.dtype("f4" if sample.max() < np.quantile(sample, 0.01) * FLOAT32_RANGE else "f8")
 
+    def from_source(self, source: int, ceiling: Array | None = None) -> Array:
+        distances = self.row(source).astype(self.dtype)
+        return distances if ceiling is None else np.minimum(ceiling, distances, out=ceiling)
+
     def from_sources(self, sources: Array) -> Array:
         out = np.empty((self.size, BATCH), self.dtype)
         out[:, len(sources) :] = np.inf
@@ -61,7 +65,9 @@ class _Direct(Metric):
 
     def row(self, source: int) -> Array:
         rows, (index,), members = self._lookup(np.array([source]))
-        return np.nan_to_num(rows[index][members].astype(float) / self.unit, nan=np.inf)
+        return np.nan_to_num(
+            rows[index][members].astype(float) / self.unit, copy=False, nan=np.inf, posinf=np.inf
+        )
 
 
 @dataclass

@@ -285,6 +285,30 @@ def prefetch(typing: Any, array: Any, offset: Any) -> Any:
     return types.void(array, offset), emit
 
 
+@intrinsic
+def look_up(typing: Any, table: Any, positions: Any) -> Any:
+    """Lanes of the vector `table`, at float positions within it, rounded down."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        whole, parts = builder.fptosi(arguments[1], ir.VectorType(INDEX, positions.width)), []
+        for first in range(0, positions.width, table.width):  # LLVM knows this shape as one permutation
+            indices, part = _shuffle(builder, whole, range(first, first + table.width)), arguments[0]
+            for lane in map(INDEX, range(table.width)):
+                found = builder.extract_element(arguments[0], builder.extract_element(indices, lane))
+                part = builder.insert_element(part, found, lane)
+            parts.append(part)
+        return _join(builder, parts)
+
+    return positions(table, positions), emit
+
+
+def _join(builder: Any, parts: list[Any]) -> Any:
+    while len(parts) > 1:
+        lanes = range(2 * parts[0].type.count)
+        parts = [_shuffle(builder, a, lanes, b) for a, b in zip(parts[::2], parts[1::2], strict=True)]
+    return parts[0]
+
+
 def _estimate(context: Any, builder: Any, name: str, value: Any, kind: VectorType) -> Any:
     """AVX-512's 14-bit estimate of `rsqrt` or `rcp`, or None where the processor has none."""
     count = 512 // kind.element.bitwidth
@@ -292,11 +316,9 @@ def _estimate(context: Any, builder: Any, name: str, value: Any, kind: VectorTyp
         return None
     instruction = f"llvm.x86.avx512.{name}14.{'ps' if count == 16 else 'pd'}.512"
     parts = [_shuffle(builder, value, range(k, k + count)) for k in range(0, kind.width, count)]
-    parts = [_call(builder, instruction, part.type, part, part, ir.IntType(count)(-1)) for part in parts]
-    while len(parts) > 1:
-        lanes = range(2 * parts[0].type.count)
-        parts = [_shuffle(builder, a, lanes, b) for a, b in zip(parts[::2], parts[1::2], strict=True)]
-    return parts[0]
+    return _join(
+        builder, [_call(builder, instruction, part.type, part, part, ir.IntType(count)(-1)) for part in parts]
+    )
 
 
 def _inverse(name: str, rough: bool) -> Any:

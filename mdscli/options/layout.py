@@ -110,6 +110,8 @@ class LayoutOptions(RunOptions, ReadOptions):
             self.refuse("init", "starts", "via_dim", "max_iter", "tol", "record", because=to_backend)
         if self.backend in ("smacof", "classical") and self.pivots:
             self.refuse("pivots", because=f"{to_backend}, which uses all pairs")
+        if self.init == "classical" and self.pivots:
+            self.refuse("pivots", because="with --init classical, which needs all pairs; use --init pivot")
         if self.backend == "pivot" and self.pivots == 0:
             raise UsageError("--backend pivot needs --pivots above 0; --backend classical uses all pairs")
         if self.backend == "sgd" and self.schedule != "convergent":

@@ -21,13 +21,6 @@ CALL_COST = 1e5  # Python's share of a pass, in updates
 JUDGED_PAIRS = 1e6  # sketches are compared on about this many pairs, the same for all
 
 
-def rate_unit(terms: Terms) -> float:
-    """Below this rate the layout's overall shape is frozen, and only near neighbours still move."""
-    if isinstance(terms, AllPairs) and terms.tiles.weights is not None:
-        return 0.25 / terms.weight_range()[1]
-    return (6 * terms.part.metric.spacing()[0]) ** terms.power / 4
-
-
 def sketch(terms: Terms, dim: int, lifted: bool, share: float, cool: float, run: Run) -> Fit:
     """A quick anneal down to the rate `cool`. An extra dimension at first lets a twisted sheet unfold."""
     rates = np.geomspace(max(0.5 / terms.weight_range()[0], cool), cool, SKETCH_RATES)
@@ -54,8 +47,8 @@ def _spare_passes(terms: AllPairs) -> float:
     return SPARE_UPDATES / (terms.tiles.targets.size + CALL_COST)
 
 
-def fit_automatically(terms: AllPairs, dim: int, run: Run) -> Fit:
-    spare, unit, size = _spare_passes(terms), rate_unit(terms), int(terms.part.sizes[0])
+def fit_all_pairs(terms: AllPairs, dim: int, run: Run) -> Fit:
+    spare, unit, size = _spare_passes(terms), terms.rate_unit(), int(terms.part.sizes[0])
     share = min(1, SKETCH_UPDATES / size / SKETCH_RATES)
     judged = run.rng.permutation(terms.visits)[: max(32, int(terms.visits * JUDGED_PAIRS / terms.count))]
     sketches: list[Fit] = []

@@ -37,9 +37,12 @@ def push_apart(amount: Vector, first: Array, i: int, second: Array, j: int, axes
 
 
 @inline
-def closing_share(d: Vector, squared: Vector, half_step: Vector) -> Vector:
-    """Zheng's update: each end moves by this share of the gap, μ(d - r)/2r with μ = min(step, 1)."""
-    return simd.minimum(half_step, 0.5) * (d * simd.rough_rsqrt(squared) - 1)
+def closing_share(d: Vector, squared: Vector, given: Vector, power: int, rate: float) -> Vector:
+    """Zheng's update: an end moves away by this share of the gap, μ(d - r)/2r with μ = min(ηw, 1)."""
+    half_step = given * (rate / 2)
+    if power:
+        half_step *= simd.rough_reciprocal(d if power == 1 else d * d)
+    return simd.where(d > 0, simd.minimum(half_step, 0.5) * (d * simd.rough_rsqrt(squared) - 1), 0)
 
 
 @inline
@@ -60,12 +63,8 @@ def _move(
     sums: Array,
     settings: Any,
 ) -> Vector:
-    power, rate = settings[:2]
-    half_step = given * (rate / 2)
-    if power:
-        half_step *= simd.rough_reciprocal(d if power == 1 else d * d)
     squared = squared_distance(first, i, second, j, axes)
-    share = simd.where(d > 0, closing_share(d, squared, half_step), 0)
+    share = closing_share(d, squared, given, settings[0], settings[1])
     push_apart(share, first, i, second, j, axes, 0)
     return share * share * squared
 

@@ -7,21 +7,40 @@ import numpy as np
 
 from mdscli.data import Array, Graph, Input, Layout, Summary
 from mdscli.distances.components import Part, count_components, metric_of, split
-from mdscli.distances.tiles import build_tiles
-from mdscli.errors import Stopped
+from mdscli.distances.pivots import build_pivots
+from mdscli.distances.streaming import measure_stress
+from mdscli.distances.tables import Table
+from mdscli.distances.tiles import Tiles, build_tiles
+from mdscli.errors import Stopped, UsageError
 from mdscli.observer import Observer
-from mdscli.options.layout import LayoutOptions
+from mdscli.options.layout import ALL_PAIRS_LIMIT, DEFAULT_PIVOTS, LayoutOptions
 from mdscli.solvers.axes import principal_axes
 from mdscli.solvers.fit import Fit, Run
 from mdscli.solvers.history import frames_of, iteration_table
 from mdscli.solvers.packing import pack
 from mdscli.solvers.pivot_mds import pivot_mds
 from mdscli.solvers.recipe import fit_part
+from mdscli.solvers.sparse import Sparse
 from mdscli.solvers.starts import in_dimensions
-from mdscli.solvers.terms import AllPairs
+from mdscli.solvers.terms import AllPairs, Terms
 from mdscli.stress import POWERS, ZERO, Errors, default_weights, figures
 
 CONVERGED = ("stress_tolerance", "movement_tolerance", "closed_form")
+SAMPLED_SOURCES = 16  # for the figures of a large fit, or more where they come cheap
+SAMPLED_PAIRS = 250_000
+
+
+def pivot_count(part: Part, options: LayoutOptions) -> int:
+    """Zero for all pairs, which cost less than pivots in a bundle of small components."""
+    if part.metric.has_gaps and options.pivots:
+        raise UsageError("--pivots does not apply to a table with missing distances")
+    if len(part.sizes) > 1 or part.metric.has_gaps:
+        return 0
+    large = part.metric.size > ALL_PAIRS_LIMIT and not isinstance(part.metric, Table)
+    wanted = options.backend == "pivot" or (
+        large and options.backend == "sgd" and options.init != "classical"
+    )
+    return min(part.metric.size, DEFAULT_PIVOTS * wanted if options.pivots is None else options.pivots)
 
 
 @dataclass
@@ -32,7 +51,7 @@ class _Split:
     unit: float
     parts: list[Part]
     merged: Array | None  # each input item's position among these
-    terms: dict[int, AllPairs] = field(default_factory=dict)
+    tiles: dict[int, Tiles] = field(default_factory=dict)
 
 
 class Problem:
@@ -54,13 +73,23 @@ class Problem:
 
     def _terms(
         self, items: _Split, index: int, power: int, options: LayoutOptions, observer: Observer
-    ) -> AllPairs:
-        if index in items.terms:
-            return AllPairs(items.terms[index].tiles, power)
-        terms = AllPairs(build_tiles(items.parts[index], options.thread_count, observer), power)
+    ) -> Terms:
+        part, threads = items.parts[index], options.thread_count
+        if count := pivot_count(part, options):
+            rng = np.random.default_rng([options.seed, index, count])
+            by_region = options.backend == "pivot" or (power == 2 and isinstance(self.source, Graph))
+            pivots = build_pivots(part.metric, count, by_region, rng, threads, observer)
+            return Sparse(
+                part,
+                pivots,
+                power,
+                threads,
+                None if options.given("schedule", "max_iter", "epsilon") else rng,
+            )
+        tiles = items.tiles.get(index) or build_tiles(part, threads, observer)
         if self.keep:
-            items.terms[index] = terms
-        return terms
+            items.tiles[index] = tiles
+        return AllPairs(tiles, power)
 
     def solve(self, options: LayoutOptions, observer: Observer, start: Array | None = None) -> Layout:
         """`start` has a row for each item, in the input's order and units."""
@@ -89,7 +118,11 @@ class Problem:
                 run = Run(rng, observer, trace, options.record and not fits, options.record_every)
                 fits.append(_fit(terms, own_start, options, run))
                 seconds += time.perf_counter() - run.began
-                sums.append(terms.measure(fits[-1].coordinates) if items.merged is None else None)
+                sums.append(
+                    terms.measure(fits[-1].coordinates)
+                    if isinstance(terms, AllPairs) and items.merged is None
+                    else None
+                )
                 del terms
             coordinates[part.members] = fits[-1].coordinates
         lead = fits[0] if fits else Fit(coordinates, termination="closed_form")
@@ -101,6 +134,7 @@ class Problem:
             **self._counts(items),
             "backend": options.backend,
             "weights": weights,
+            "pivots": pivot_count(items.parts[0], options) if items.parts else 0,
             "dim": options.dim,
             "seed": options.seed,
             "stages": list(lead.stages),
@@ -108,11 +142,14 @@ class Problem:
             "termination": termination,
             "converged": termination in CONVERGED,
             "seconds": seconds,
-            **self._figures(sums, items.unit, power, final, options),
+            **self._figures(sums, items.unit, power, final, options, observer),
         }
         layout = Layout(ids=self.source.ids, name=self.source.name, coordinates=final, summary=summary)
         layout.options, layout.input = options.as_dict(), self.source
         layout.diagnostics["iterations"] = iteration_table(lead.steps)
+        if summary["pivots"]:
+            table = layout.diagnostics["iterations"]
+            table["estimated_error"] = table.pop("normalized_error")
         if options.record and lead.steps:
             layout.frames = frames_of(lead.steps, items.parts[0], coordinates, shifts)
             layout.frames.coordinates = layout.frames.coordinates[:, restore] * np.float32(items.unit)
@@ -139,19 +176,32 @@ class Problem:
             "components": count_components(items.size, items.parts),
         }
 
-    def _figures(self, sums: list, unit: float, power: int, final: Array, options: LayoutOptions) -> Summary:
-        if None in sums:
-            unit, whole = self.metric.unit, self._split(False)
-            terms = (
-                self._terms(whole, index, power, options, Observer()) for index in range(len(whole.parts))
-            )
-            sums = [each.measure(final[each.part.members] / unit) for each in terms]
-        own, uniform, relative = (sum((each[kind] for each in sums), Errors()) for kind in range(3))
-        return figures(own * unit ** (2 - power), uniform, relative)
+    def _figures(
+        self, sums: list, unit: float, power: int, final: Array, options: LayoutOptions, observer: Observer
+    ) -> Summary:
+        if None not in sums:
+            own, uniform, relative = (sum((each[kind] for each in sums), Errors()) for kind in range(3))
+            return {**figures(own * unit ** (2 - power), uniform, relative), "estimated": False}
+        parts, sources = self._split(False).parts, max(SAMPLED_SOURCES, SAMPLED_PAIRS // len(final))
+        exact = not observer.stop_reason and not any(pivot_count(part, options) for part in parts)
+        (stress,) = measure_stress(
+            self.metric,
+            parts,
+            [final],
+            power,
+            options.thread_count,
+            Observer(),
+            None if exact else sources,
+            options.seed,
+        )
+        if stress.sources is None:
+            return {**stress.figures(), "estimated": False}
+        margin = stress.margin(lambda sample: sample.under(power).normalized)
+        return {**stress.figures(), "estimated": True, "normalized_error_margin": margin}
 
 
-def _fit(terms: AllPairs, start: Array | None, options: LayoutOptions, run: Run) -> Fit:
-    if terms.tiles.longest <= 2 * ZERO:
+def _fit(terms: Terms, start: Array | None, options: LayoutOptions, run: Run) -> Fit:
+    if terms.longest <= 2 * ZERO:
         return Fit(np.zeros((terms.part.metric.size, options.dim)), termination="closed_form")
     fit = fit_part(terms, start, options, run)
     if start is not None:  # the user's orientation is worth keeping

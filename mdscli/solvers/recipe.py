@@ -7,21 +7,23 @@ import numpy as np
 from mdscli.data import Array
 from mdscli.distances.metric import SMALL
 from mdscli.options.layout import DEFAULT_PIVOTS, LayoutOptions
-from mdscli.solvers.automatic import best_of, finish, fit_automatically, rate_unit
+from mdscli.solvers.automatic import best_of, finish, fit_all_pairs
+from mdscli.solvers.automatic_sparse import fit_sparse, settle
 from mdscli.solvers.axes import principal_axes
 from mdscli.solvers.classical import classical, dense_classical
 from mdscli.solvers.fit import Fit, Run
 from mdscli.solvers.pivot_mds import pivot_mds
 from mdscli.solvers.schedules import SCHEDULES
 from mdscli.solvers.sgd import anneal, rescaled
+from mdscli.solvers.sparse import Sparse
 from mdscli.solvers.starts import in_dimensions, separated, unflattened
-from mdscli.solvers.terms import AllPairs
+from mdscli.solvers.terms import AllPairs, Terms
 
 REFINING_PASSES = 15
 SETTLED = 0.03  # of a typical edge
 
 
-def fit_part(terms: AllPairs, given: Array | None, options: LayoutOptions, run: Run) -> Fit:
+def fit_part(terms: Terms, given: Array | None, options: LayoutOptions, run: Run) -> Fit:
     best = _fit_once(terms, options.init, given, options, run)
     for _ in range(options.starts - 1):
         if run.observer.stop_reason:
@@ -30,9 +32,7 @@ def fit_part(terms: AllPairs, given: Array | None, options: LayoutOptions, run: 
     return best
 
 
-def _fit_once(
-    terms: AllPairs, init: str | None, given: Array | None, options: LayoutOptions, run: Run
-) -> Fit:
+def _fit_once(terms: Terms, init: str | None, given: Array | None, options: LayoutOptions, run: Run) -> Fit:
     dim = options.via_dim or options.dim
     if options.backend in ("classical", "pivot"):
         return replace(_start(terms, options.backend, dim, options, run), termination="closed_form")
@@ -41,7 +41,7 @@ def _fit_once(
             terms, Fit(in_dimensions(terms.part, given, dim), stages=("given",)), True, options, run
         )
     elif options.is_automatic:
-        fit = fit_automatically(terms, dim, run)
+        fit = _fit_automatically(terms, dim, run)
     else:
         init = init or ("classical" if options.backend == "smacof" else "random")
         fit = _improve(terms, _start(terms, init, dim, options, run), False, options, run)
@@ -53,30 +53,43 @@ def _fit_once(
     return fit
 
 
-def _start(terms: AllPairs, kind: str, dim: int, options: LayoutOptions, run: Run) -> Fit:
+def _fit_automatically(terms: Terms, dim: int, run: Run) -> Fit:
+    if isinstance(terms, AllPairs):
+        return fit_all_pairs(terms, dim, run)
+    assert isinstance(terms, Sparse)
+    return fit_sparse(terms, dim, run)
+
+
+def _start(terms: Terms, kind: str, dim: int, options: LayoutOptions, run: Run) -> Fit:
     part = terms.part
     if kind == "random":
         return Fit(run.rng.standard_normal((part.metric.size, dim)), stages=(kind,))
     if kind == "classical":
+        assert isinstance(terms, AllPairs)
         return Fit(classical(terms.tiles, dim, run.observer), stages=(kind,))
     if len(part.sizes) > 1 and part.sizes[0] <= SMALL:
         return Fit(dense_classical(part, dim), stages=(kind,))
-    pivots = run.rng.permutation(part.metric.size)[: options.pivots or DEFAULT_PIVOTS]
-    return rescaled(terms, Fit(pivot_mds(part.metric.rows(pivots), dim), stages=(kind,)))
+    if isinstance(terms, Sparse):
+        distances = terms.pivots.rows(terms.pivots.count, part.metric.size)
+    else:
+        distances = part.metric.rows(run.rng.permutation(part.metric.size)[:DEFAULT_PIVOTS])
+        distances[np.isinf(distances)] = distances.mean(where=np.isfinite(distances))
+    return rescaled(terms, Fit(pivot_mds(distances, dim), stages=(kind,)))
 
 
-def _improve(terms: AllPairs, start: Fit, is_layout: bool, options: LayoutOptions, run: Run) -> Fit:
+def _improve(terms: Terms, start: Fit, is_layout: bool, options: LayoutOptions, run: Run) -> Fit:
     """Run the chosen solver. What comes back is never worse than the start at its best scale."""
     start, filled = rescaled(terms, start), unflattened(terms.part, start.coordinates, run.rng)
     begin = start if filled is None else rescaled(terms, replace(start, coordinates=filled))
     if options.backend == "smacof":
         from mdscli.solvers.smacof import majorize
 
+        assert isinstance(terms, AllPairs)
         fit = majorize(terms, begin, options, run)
     elif is_layout and not options.given("schedule", "epsilon"):
         fit = _refine(terms, replace(begin, coordinates=separated(begin.coordinates, run.rng)), options, run)
         if filled is not None:  # low rates cannot sort out an axis of noise
-            fit = best_of(terms, [fit, fit_automatically(terms, filled.shape[1], run)])
+            fit = best_of(terms, [fit, _fit_automatically(terms, filled.shape[1], run)])
     else:
         fit = _run_schedule(
             terms, replace(begin, coordinates=separated(begin.coordinates, run.rng)), options, run
@@ -87,18 +100,21 @@ def _improve(terms: AllPairs, start: Fit, is_layout: bool, options: LayoutOption
     return replace(fit, coordinates=start.coordinates, stress=start.stress, termination=termination)
 
 
-def _run_schedule(terms: AllPairs, start: Fit, options: LayoutOptions, run: Run) -> Fit:
+def _run_schedule(terms: Terms, start: Fit, options: LayoutOptions, run: Run) -> Fit:
     name, settled = options.schedule or "zheng", None
     if name == "convergent":
         settled = (SETTLED if options.tol is None else options.tol) * terms.part.metric.spacing()[1]
     rates = SCHEDULES[name](terms, options)
-    return rescaled(
-        terms, anneal(terms, start, rates, run, name, keep_best=name == "hybrid", settled=settled)
-    )
+    fit = anneal(terms, start, rates, run, name, keep_best=name == "hybrid" and terms.exact, settled=settled)
+    return rescaled(terms, fit) if terms.exact else replace(fit, stress=terms.errors(fit.coordinates).stress)
 
 
-def _refine(terms: AllPairs, start: Fit, options: LayoutOptions, run: Run) -> Fit:
-    rates = rate_unit(terms) * np.geomspace(0.1, 0.002, options.max_iter or REFINING_PASSES)
+def _refine(terms: Terms, start: Fit, options: LayoutOptions, run: Run) -> Fit:
+    if isinstance(terms, Sparse):
+        fit = settle(terms, start, 0.1, run, options.max_iter)
+        return replace(fit, stress=terms.errors(fit.coordinates).stress)  # judged as the start was
+    assert isinstance(terms, AllPairs)
+    rates = terms.rate_unit() * np.geomspace(0.1, 0.002, options.max_iter or REFINING_PASSES)
     return finish(
         terms, best_of(terms, [rescaled(terms, anneal(terms, start, rates, run, "refine")), start]), run
     )

@@ -19,6 +19,8 @@ class Terms(ABC):
 
     part: Part
     power: int
+    exact = True  # whether `errors` covers every pair
+    longest: float  # target
     count: int  # of pairs
     visits: int  # the pieces that a pass is made of
 
@@ -28,6 +30,10 @@ class Terms(ABC):
 
     @abstractmethod
     def rms_target(self) -> float: ...
+
+    def rate_unit(self) -> float:
+        """Below this rate the layout's overall shape is frozen, and only near neighbours still move."""
+        return (6 * self.part.metric.spacing()[0]) ** self.power / 4
 
     @abstractmethod
     def errors(self, coordinates: Array) -> Errors: ...
@@ -46,7 +52,7 @@ class Terms(ABC):
 
 class AllPairs(Terms):
     def __init__(self, tiles: Tiles, power: int) -> None:
-        self.tiles, self.part, self.power = tiles, tiles.part, power
+        self.tiles, self.part, self.power, self.longest = tiles, tiles.part, power, tiles.longest
         self.count = int((self.part.sizes * (self.part.sizes - 1) // 2).sum())
         self.visits = len(tiles.rounds) * LANES
 
@@ -54,6 +60,9 @@ class AllPairs(Terms):
         if (given := self.tiles.weights) is not None:
             return float(given.min(where=given > 0, initial=np.inf)), float(given.max())
         return self.tiles.longest**-self.power, self.tiles.shortest**-self.power
+
+    def rate_unit(self) -> float:
+        return super().rate_unit() if self.tiles.weights is None else 0.25 / self.weight_range()[1]
 
     def rms_target(self) -> float:
         _, uniform, relative = self.measure(np.zeros((len(self.tiles.slots), 1)))

@@ -1,0 +1,125 @@
+"""Distances from a few pivots to every item of one component, and the weight that each stands for."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mdscli.data import Array
+from mdscli.distances.metric import Metric
+from mdscli.distances.network import Network
+from mdscli.distances.search import BATCH
+from mdscli.distances.sweep import aligned_zeros
+from mdscli.machine import simd
+from mdscli.machine.jit import kernel
+from mdscli.machine.resources import require_memory
+from mdscli.machine.threads import map_threads
+from mdscli.observer import Observer
+
+BINS = 16  # steps in a pivot's table of counts: one register
+JUDGES = 32  # at least this many further sources, chosen at random, judge a fit and take no part in it
+
+
+@dataclass
+class Pivots:
+    sources: Array  # the pivots, then the judges
+    count: int  # of pivots
+    by_region: bool
+    targets: Array  # [source // BATCH, item // BATCH, source % BATCH, item % BATCH]; zero for no pair
+    counts: Array  # (count, BINS): how many items a pivot stands for, by distance
+    bin_scales: Array  # from a distance to its place in `counts`
+    longest: Array  # each pivot's
+    cut: list[tuple[Array, Array]]  # each pivot's neighbours and their distances: edges have their own terms
+    sweeps: int  # the work that the distances took
+
+    def rows(self, count: int, size: int) -> Array:
+        """The plain distances from the first few sources."""
+        squares = self.targets[: -(-count // BATCH)].transpose(0, 2, 1, 3)
+        rows = np.array(squares, order="C").reshape(-1, squares.shape[2] * BATCH)[:count, :size]
+        for row, (adjacent, distances) in zip(rows, self.cut, strict=False):
+            row[adjacent] = distances
+        return rows
+
+
+def spread_out(metric: Metric, count: int, rng: np.random.Generator, observer: Observer) -> Array:
+    """Max/min random: each is drawn with odds in proportion to its distance from those before."""
+    chosen = [int(rng.integers(metric.size))]
+    nearest = metric.from_source(chosen[0])
+    bound = nearest.max()
+    while len(chosen) < count and bound > 0:
+        # Rejection spares a pass over all items for each pivot.
+        tried = rng.integers(metric.size, size=32)
+        accepted = tried[rng.random(32) * bound < nearest[tried]]
+        if not len(accepted):
+            odds, bound = nearest.cumsum(dtype=float), nearest.max()
+            accepted = odds.searchsorted(rng.random(int(bound > 0)) * odds[-1], "right")
+        for pivot in accepted[:1]:
+            chosen.append(int(pivot))
+            metric.from_source(pivot, nearest)
+        observer.check("pivots", len(chosen), count)
+    return np.array(chosen)
+
+
+def sampled(metric: Metric, count: int, rng: np.random.Generator) -> Array:
+    """Every item has equal odds. One comes from each run of nearby items, which evens the sample out."""
+    cuts = np.arange(count + 1) * metric.size // count
+    return rng.permutation(metric.source_order()[rng.integers(cuts[:-1], cuts[1:])]).astype(int)
+
+
+@kernel
+def _transpose_squares(squares: Array) -> None:
+    copy = simd.scratch(squares, BATCH * BATCH)
+    for square in squares:
+        for at in range(0, BATCH * BATCH, BATCH):
+            simd.store(copy, at, simd.load(square, at, BATCH))
+        for row in range(BATCH):
+            for column in range(BATCH):
+                square[row, column] = copy[column * BATCH + row]
+
+
+def _region_counts(distances: Array, count: int, whole_steps: bool) -> tuple[Array, Array]:
+    """Ortmann's weights: a pivot stands for the items of its region that lie within half the distance."""
+    size, items = distances.shape[1], np.arange(distances.shape[1])
+    nearest, region = np.full(size, np.inf, np.float32), np.zeros(size, int)
+    for first in range(0, count, BATCH):
+        lanes = distances[first // BATCH, :, : count - first].argmin(axis=1)
+        found = distances[first // BATCH, items, lanes].astype(np.float32)
+        region, nearest = np.where(found < nearest, first + lanes, region), np.minimum(found, nearest)
+    radii = np.zeros(count, np.float32)
+    np.maximum.at(radii, region, nearest)
+    steps = np.maximum(radii / (BINS - 1), 1 if whole_steps else 1e-9)
+    bins = region * BINS + np.minimum(nearest / steps[region], BINS - 1).astype(int)
+    return np.bincount(bins, minlength=count * BINS).reshape(count, BINS).cumsum(axis=1), 0.5 / steps
+
+
+def build_pivots(
+    metric: Metric, count: int, by_region: bool, rng: np.random.Generator, threads: int, observer: Observer
+) -> Pivots:
+    """Pivots are spread out and weighted `by_region`, or else a fair sample."""
+    size, count = metric.size, min(count, metric.size)
+    batches, squares = (
+        -(-(count + JUDGES) // BATCH),
+        -(-size // (2 * BATCH)) * 2,
+    )  # kernels take two at a time
+    job = f"holding {count:,} pivots for {size:,} items"
+    require_memory((batches * BATCH * metric.dtype.itemsize + 400) * size, job, "lower --pivots")
+    pivots = spread_out(metric, count, rng, observer) if by_region else sampled(metric, count, rng)
+    count = len(pivots)
+    sources = np.concatenate([pivots, sampled(metric, min(size, batches * BATCH - count), rng)])
+    distances = aligned_zeros((-(-len(sources) // BATCH), squares * BATCH, BATCH), metric.dtype)
+    sweeps = metric.from_scattered(sources, distances, threads, observer)
+    counts, bin_scales = np.full((count, BINS), size / count), np.zeros(count)
+    if by_region:
+        whole_steps = isinstance(metric, Network) and metric.lengths is None
+        counts, bin_scales = _region_counts(distances[:, :size], count, whole_steps)
+    cut = []
+    if isinstance(metric, Network):
+        for number, pivot in enumerate(pivots):
+            adjacent = metric.neighbours[metric.starts[pivot] : metric.starts[pivot + 1]]
+            cut.append((adjacent, distances[number // BATCH, adjacent, number % BATCH]))
+            distances[number // BATCH, adjacent, number % BATCH] = 0
+    distances[:, size:] = 0
+    distances[-1, :, (len(sources) - 1) % BATCH + 1 :] = 0
+    longest = distances[:, :: 1 + size // 2048].max(axis=1).ravel()[:count].astype(float)
+    targets = distances.reshape(len(distances), squares, BATCH, BATCH)
+    list(map_threads(_transpose_squares, targets, threads))
+    return Pivots(sources, count, by_region, targets, counts, bin_scales, longest, cut, sweeps)

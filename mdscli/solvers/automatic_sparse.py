@@ -1,0 +1,59 @@
+"""The default sparse fit: find the overall shape with the pivots, then settle it on fresh random pairs.
+
+A layout fitted to h sources suits those too well, by about 300/h percent of stress. Ortmann's weights
+also misjudge trees and social networks, where a region is nothing like its pivot.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from mdscli.distances.pivots import JUDGES, build_pivots
+from mdscli.distances.search import BATCH
+from mdscli.errors import Stopped
+from mdscli.solvers.automatic import SKETCH_RATES, sketch
+from mdscli.solvers.fit import Fit, Run
+from mdscli.solvers.pivot_mds import pivot_mds
+from mdscli.solvers.sgd import anneal, rescaled
+from mdscli.solvers.sparse import Sparse
+
+SKETCH_UPDATES = 600  # for each item
+PASSES = 12
+WIDENING = 3.5  # fresh sources for each pivot,
+WIDE_BYTES = 128e6  # as far as they fit in this
+FEW_SWEEPS = 4  # distances that settle this soon are those of a tree or a small world
+
+
+def fit_sparse(terms: Sparse, dim: int, run: Run) -> Fit:
+    pivots, metric = terms.pivots, terms.part.metric
+    flat = pivot_mds(pivots.rows(min(pivots.count, BATCH), metric.size), dim)
+    start = rescaled(terms, Fit(flat, stages=("pivot",)))
+    if (
+        start.stress < 1e-12 * terms.errors(flat).targets
+    ):  # exact, as for a path: annealing could only bend it
+        return replace(start, termination="closed_form")
+    start.coordinates = start.coordinates + run.rng.random(flat.shape) * metric.spacing()[0]
+    hot, share = 0.5 / terms.weight_range()[0], min(1, SKETCH_UPDATES / pivots.count / SKETCH_RATES)
+    cool = min(0.1 * terms.rate_unit(), hot / 30)
+    sketches = [anneal(terms, start, np.geomspace(hot / 30, cool, SKETCH_RATES), run, "sketch", share)]
+    sketches += [
+        sketch(terms, dim, lifted, share, cool, run)
+        for lifted in (False, True)
+        if not run.observer.stop_reason
+    ]
+    best = min(sketches, key=lambda fit: terms.errors(fit.coordinates).at_best_scale().stress)
+    return settle(terms, best, 2, run)
+
+
+def settle(terms: Sparse, fit: Fit, warmth: float, run: Run, passes: int | None = None) -> Fit:
+    """Anneal from `warmth` times the rate unit, on a wider sample wherever that is worth having."""
+    pivots, metric, stage = terms.pivots, terms.part.metric, "sgd"
+    count = min(WIDENING * pivots.count, WIDE_BYTES / metric.size / metric.dtype.itemsize - BATCH)
+    count = -(-(max(int(count), pivots.count) + JUDGES) // BATCH) * BATCH - JUDGES  # spare lanes are free
+    if count > 1.5 * pivots.count or (pivots.by_region and pivots.sweeps <= FEW_SWEEPS):
+        with suppress(Stopped):
+            wide = build_pivots(metric, count, False, run.rng, terms.usable_threads, run.observer)
+            terms, stage = Sparse(terms.part, wide, terms.power, terms.usable_threads, run.rng), "sampled sgd"
+    rates = terms.rate_unit() * np.geomspace(warmth, 0.01, passes or PASSES)
+    return rescaled(terms, anneal(terms, fit, rates, run, stage))
