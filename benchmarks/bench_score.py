@@ -2,6 +2,7 @@
 
 import tempfile
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -27,8 +28,7 @@ def drawn(name):
 
 def _beside_zadu(title, least, measures):
     """`measures` gives our name for each of zadu's."""
-    from zadu import measures as zadu
-
+    zadu = {each: import_module(f"zadu.measures.{each}") for each in measures}
     table(title, "vertices", "peer, s", "ours, s", "ratio", "largest difference")
     ratios = []
     for name in GRAPHS:
@@ -36,7 +36,7 @@ def _beside_zadu(title, least, measures):
 
         def peer(matrix=matrix, points=points):
             both = shortest_path(matrix, "D"), cdist(points, points)
-            return [getattr(zadu, each).measure(points, points, both)[each] for each in measures]
+            return [zadu[each].measure(points, points, both)[each] for each in measures]
 
         def ours(matrix=matrix, points=points):
             ties = "secondary" if "non_metric_stress" in measures else None  # zadu has no other
