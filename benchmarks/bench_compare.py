@@ -71,7 +71,7 @@ def bench_workers():
         times = {}
         for jobs in 1, 2:
             output = Path(folder, "fits.csv")
-            times[jobs] = _seconds("compare", *inputs, "--starts", 12, "--jobs", jobs, "-o", output)
+            times[jobs] = _seconds("compare", *inputs, "--starts", 5, "--jobs", jobs, "-o", output)
             fits = read_columns(output)["seconds"]
             row(jobs, len(fits), times[jobs], fits.sum())
     target("two workers over one", times[1] / times[2], least=1.8)

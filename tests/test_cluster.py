@@ -29,7 +29,17 @@ psutil = pytest.importorskip("psutil")
 pytestmark = pytest.mark.usefixtures("inputs")
 two_cpus = pytest.mark.skipif(resources.usable_cpus() < 2, reason="one CPU gets no workers")
 LONG = ["compare", "graph.csv", "--backend", "sgd", "--allowances", "400", "--starts", "24"]
-ENDLESS = ["compare", "graph.csv", "--backend", "sgd", "--allowances", "3,1000000", "--starts", "2"]
+ENDLESS = [
+    "compare",
+    "point.txt",
+    "graph.csv",
+    "--backend",
+    "sgd",
+    "--allowances",
+    "1000000",
+    "--starts",
+    "1",
+]
 
 
 def eventually(condition, seconds=120):
@@ -58,6 +68,12 @@ def started(*arguments):
         finally:
             with suppress(psutil.NoSuchProcess):
                 command.kill()
+
+
+@pytest.fixture
+def point():
+    """An input with nothing to fit, which is done at once."""
+    Path("point.txt").write_text("a a\n")
 
 
 @pytest.fixture
@@ -148,15 +164,16 @@ def test_killing_a_worker_and_then_the_command_loses_and_doubles_nothing(cli, se
 
 
 @pytest.mark.parametrize(("number", "jobs"), [(signal.SIGINT, "2"), (signal.SIGTERM, "1")])
-def test_a_signal_keeps_finished_fits_and_leaves_no_worker(number, jobs):
+def test_a_signal_keeps_finished_fits_and_leaves_no_worker(point, number, jobs):
     with started(*ENDLESS, "--time-limit", "1000", "--jobs", jobs, "-o", "f.csv") as command:
-        saved(2)
+        saved(1)
+        eventually(lambda: jobs == "1" or resources.usable_cpus() == 1 or command.children())
         workers = command.children()
         command.send_signal(number)
-        assert "2 fits done and 2 to do; add --resume" in command.communicate(timeout=60)[1]
+        assert "1 of 2 fits done; add --resume" in command.communicate(timeout=60)[1]
     assert command.returncode == 128 + number
     assert all(map(has_ended, workers))
-    assert len(Path("f.csv.partial").read_text().splitlines()) == 2
+    assert len(Path("f.csv.partial").read_text().splitlines()) == 1
 
 
 def test_two_runs_cannot_share_a_target():
@@ -233,8 +250,7 @@ def test_scores_go_to_a_file_for_each_input_of_the_shard(cli):
 
 
 @two_cpus
-def test_a_signal_keeps_finished_layouts():
-    Path("point.txt").write_text("a a\n")
+def test_a_signal_keeps_finished_layouts(point):
     with started("layout", "graph.csv", "point.txt", "--max-iter", "1000000", "-o", "{name}.h5") as command:
         assert "point.txt" in next(line for line in command.stderr if "vertices" in line)
         workers = command.children()
@@ -296,7 +312,7 @@ def test_dask_gives_the_serial_rows_and_layouts(cli, cluster):
     assert cli(*scoring, *remote[:2]).out == cli(*scoring).out != ""
 
 
-def test_a_signal_frees_the_dask_workers(cluster):
+def test_a_signal_frees_the_dask_workers(point, cluster):
     def running():
         return sum(cluster.run(lambda dask_worker: len(dask_worker.active_threads)).values())
 
@@ -317,7 +333,7 @@ def test_killing_a_dask_worker_loses_and_doubles_nothing(cluster, serial):
     assert (command.returncode, rows_of("f.csv")) == (0, serial)
 
 
-def test_losing_the_scheduler_records_no_failures(cluster):
+def test_losing_the_scheduler_records_no_failures(point, cluster):
     with started(*ENDLESS, "--time-limit", "1000", "--dask-file", cluster.file, "-o", "f.csv") as command:
         saved(1)
         cluster.close()

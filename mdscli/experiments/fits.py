@@ -3,22 +3,27 @@
 import sys
 from contextlib import suppress
 from dataclasses import replace
+from importlib import import_module
 
-from numba.core.event import install_recorder
+from numba.core.event import install_timer
 
 from mdscli.data import Array, Input, Summary
+from mdscli.distances.metric import SMALL
 from mdscli.machine.threads import single_threaded_blas
 from mdscli.observer import Observer
 from mdscli.options.layout import LayoutOptions
 from mdscli.solvers.problem import Problem
 
 MOST_TRIES = 3
+BRIEF = 0.05  # loading that takes no more of a fit's time than this is just subtracted
 
 
 def prepare(items: Input, methods: list[LayoutOptions], observer: Observer) -> Problem:
     """One iteration of each method finds the distances and loads the kernels, outside any fit's time."""
     problem = Problem(items, keep=True)
     for options in methods:
+        if options.backend == "smacof" and options.weights != "uniform" and len(items) > SMALL:
+            import_module("scipy.linalg")  # needed only after many iterations, and then in every worker
         with suppress(Exception), single_threaded_blas():  # the fit itself will fail again, and say why
             problem.solve(replace(options, max_iter=options.max_iter and 1, time_limit=None), observer)
     return problem
@@ -27,15 +32,16 @@ def prepare(items: Input, methods: list[LayoutOptions], observer: Observer) -> P
 def fit(
     options: LayoutOptions, keep_coordinates: bool, problem: Problem, observer: Observer
 ) -> tuple[Summary, Array | None]:
-    """A fit that had to compile or import something is timed again. Its result is the same."""
+    """A fit that spent long on loading code is timed again. Its result is the same."""
     for _ in range(MOST_TRIES):
-        modules = len(sys.modules)
+        modules, loading = len(sys.modules), list[float]()
         with (
-            install_recorder("numba:compiler_lock") as compilations,
+            install_timer("numba:compiler_lock", loading.append),
             single_threaded_blas(),
             observer.time_limit(options.time_limit),
         ):
             layout = problem.solve(options, observer)
-        if not compilations.buffer and len(sys.modules) == modules:
+        if len(sys.modules) == modules and sum(loading) <= BRIEF * layout.summary["seconds"]:
+            layout.summary["seconds"] -= sum(loading)
             break
     return layout.summary, layout.coordinates if keep_coordinates else None

@@ -128,7 +128,9 @@ class Experiment:
 
     def _tasks(self, due: list[_Fit], records: Records, keep_coordinates: bool) -> Iterator[Task]:
         for _, group in groupby(due, lambda fit: fit.subject.name):
-            own = list(group)
+            own = sorted(
+                group, key=lambda fit: -fit.allowance
+            )  # short fits last, so that workers end together
             subject = own[0].subject
             if (items := self._read(subject)) is None:
                 for fit in own:

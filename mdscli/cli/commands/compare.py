@@ -44,7 +44,7 @@ def compare(
         if result.missing:
             done = len(result.rows["fit"])
             mend = f"; add --resume to go on from {output}.partial" if done and not is_stream(output) else ""
-            say(f"stopped with {done} fits done and {result.missing} to do{mend}")
+            say(f"stopped with {done} of {done + result.missing} fits done{mend}")
             return
         table = _rows(result.summary)
         if summary and format_suffix(summary) in (".csv", ".h5", ".hdf5"):
