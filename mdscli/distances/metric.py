@@ -49,15 +49,14 @@ class Metric(ABC):
     def from_source(self, source: int, ceiling: Array | None = None) -> Array:
         """Distances from one item. Given those from the nearest of some others, it lowers them in place."""
 
-    def from_scattered(self, sources: Array, out: Array, threads: int, observer: Observer) -> int:
-        """Fill out[batch, item, lane] for a connected metric. Returns the work done, in sweeps of `out`."""
+    def from_scattered(self, sources: Array, out: Array, threads: int, observer: Observer) -> None:
+        """Fill out[batch, item, lane] for a connected metric."""
 
         def fill(batch: int) -> None:
             out[batch, : self.size] = self.from_sources(sources[batch * BATCH : (batch + 1) * BATCH])
 
         for done, _ in enumerate(map_threads(fill, range(len(out)), threads), 1):
             observer.check("distances", done, len(out))
-        return 3
 
     def source_order(self) -> Array:
         """All items, in the order whose runs of BATCH are the quickest sources."""

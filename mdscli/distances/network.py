@@ -12,7 +12,7 @@ from mdscli.distances.metric import FLOAT32_RANGE, SMALL, Metric, round_off, unk
 from mdscli.machine.threads import map_threads
 from mdscli.observer import Observer
 
-SETTLED = 0.003  # sweeping ends when it shortens the mean path by less than this share
+SETTLED = 0.0015  # sweeping ends when it shortens the mean path by less than this share
 MOST_SWEEPS = 64
 
 
@@ -90,20 +90,20 @@ class Network(Metric):
 
     @cached_property
     def _directions(self) -> tuple[list[Array], Array]:
-        return [], np.full(self.size, np.iinfo(np.uint32).max, np.uint32)
+        return [], np.full(self.size, unknown(self.dtype), self.dtype)
 
     def _direction(self, number: int) -> Array:
-        """Breadth-first orders, each from the vertex farthest from the roots of those before."""
+        """The vertices by distance from a root. Each root is the farthest vertex from those before."""
         orders, nearest = self._directions
         if number == len(orders):
-            root = int(nearest.argmax()) if orders else self.size - 1
-            hops = np.full_like(nearest, np.iinfo(np.uint32).max)
-            orders.append(np.empty_like(nearest))
-            search.count_hops(self.starts, self.neighbours, root, hops, orders[-1])
-            np.minimum(nearest, hops, out=nearest)
+            distances = self.from_source(int(nearest.argmax()) if orders else self.size - 1)
+            np.minimum(nearest, distances, out=nearest)
+            if distances.dtype.kind == "f":  # numpy sorts 16-bit keys in linear time
+                distances = (distances * (65535 / (distances.max() or 1))).astype(np.uint16)
+            orders.append(np.argsort(distances, kind="stable").astype(np.uint32))
         return orders[number]
 
-    def from_scattered(self, sources: Array, out: Array, threads: int, observer: Observer) -> int:
+    def from_scattered(self, sources: Array, out: Array, threads: int, observer: Observer) -> None:
         """No one order suits scattered sources, so sweep in one direction after another.
 
         The last tenth of a percent would cost as much as all the rest, and a fit cannot tell. So these
@@ -123,7 +123,6 @@ class Network(Metric):
             if number and abs(before - total) <= SETTLED * total:
                 break
             before = total
-        return number + 1
 
     def _cluster(self, size: int) -> tuple[Array, Array, Array]:
         order, depths, first = (

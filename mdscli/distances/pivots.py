@@ -29,7 +29,6 @@ class Pivots:
     bin_scales: Array  # from a distance to its place in `counts`
     longest: Array  # each pivot's
     cut: list[tuple[Array, Array]]  # each pivot's neighbours and their distances: edges have their own terms
-    sweeps: int  # the work that the distances took
 
     def rows(self, count: int, size: int) -> Array:
         """The plain distances from the first few sources."""
@@ -106,7 +105,7 @@ def build_pivots(
     count = len(pivots)
     sources = np.concatenate([pivots, sampled(metric, min(size, batches * BATCH - count), rng)])
     distances = aligned_zeros((-(-len(sources) // BATCH), squares * BATCH, BATCH), metric.dtype)
-    sweeps = metric.from_scattered(sources, distances, threads, observer)
+    metric.from_scattered(sources, distances, threads, observer)
     counts, bin_scales = np.full((count, BINS), size / count), np.zeros(count)
     if by_region:
         whole_steps = isinstance(metric, Network) and metric.lengths is None
@@ -122,4 +121,4 @@ def build_pivots(
     longest = distances[:, :: 1 + size // 2048].max(axis=1).ravel()[:count].astype(float)
     targets = distances.reshape(len(distances), squares, BATCH, BATCH)
     list(map_threads(_transpose_squares, targets, threads))
-    return Pivots(sources, count, by_region, targets, counts, bin_scales, longest, cut, sweeps)
+    return Pivots(sources, count, by_region, targets, counts, bin_scales, longest, cut)

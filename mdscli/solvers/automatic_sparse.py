@@ -1,7 +1,8 @@
-"""The default sparse fit: find the overall shape with the pivots, then settle it on fresh random pairs.
+"""The default sparse fit: find the overall shape with the pivots, then settle it on more, fresh ones.
 
 A layout fitted to h sources suits those too well, by about 300/h percent of stress. Ortmann's weights
-also misjudge trees and social networks, where a region is nothing like its pivot.
+also misjudge trees and social networks, where a region is nothing like its pivot:
+there the fresh sources are a fair random sample.
 """
 
 from contextlib import suppress
@@ -22,7 +23,7 @@ SKETCH_UPDATES = 600  # for each item
 PASSES = 12
 WIDENING = 3.5  # fresh sources for each pivot,
 WIDE_BYTES = 128e6  # as far as they fit in this
-FEW_SWEEPS = 4  # distances that settle this soon are those of a tree or a small world
+SMALL_WORLD = 35  # edges across; in longer graphs, regions are compact and their pivots represent them well
 
 
 def fit_sparse(terms: Sparse, dim: int, run: Run) -> Fit:
@@ -49,11 +50,13 @@ def fit_sparse(terms: Sparse, dim: int, run: Run) -> Fit:
 def settle(terms: Sparse, fit: Fit, warmth: float, run: Run, passes: int | None = None) -> Fit:
     """Anneal from `warmth` times the rate unit, on a wider sample wherever that is worth having."""
     pivots, metric, stage = terms.pivots, terms.part.metric, "sgd"
-    count = min(WIDENING * pivots.count, WIDE_BYTES / metric.size / metric.dtype.itemsize - BATCH)
+    widening = WIDENING if metric.dtype.kind == "u" else WIDENING * 0.65  # lengths cost twice what hops do
+    count = min(widening * pivots.count, WIDE_BYTES / metric.size / metric.dtype.itemsize - BATCH)
     count = -(-(max(int(count), pivots.count) + JUDGES) // BATCH) * BATCH - JUDGES  # spare lanes are free
-    if count > 1.5 * pivots.count or (pivots.by_region and pivots.sweeps <= FEW_SWEEPS):
+    by_region = pivots.by_region and terms.longest > SMALL_WORLD * metric.spacing()[1]
+    if count > 1.5 * pivots.count or by_region != pivots.by_region:
         with suppress(Stopped):
-            wide = build_pivots(metric, count, False, run.rng, terms.usable_threads, run.observer)
-            terms, stage = Sparse(terms.part, wide, terms.power, terms.usable_threads, run.rng), "sampled sgd"
+            wide = build_pivots(metric, count, by_region, run.rng, terms.usable_threads, run.observer)
+            terms, stage = Sparse(terms.part, wide, terms.power, terms.usable_threads, run.rng), "wide sgd"
     rates = terms.rate_unit() * np.geomspace(warmth, 0.01, passes or PASSES)
     return rescaled(terms, anneal(terms, fit, rates, run, stage))
