@@ -131,7 +131,14 @@ def test_strange_hdf5_files(run, tmp_path, change, message):
 def test_damage_to_hdf5_is_noticed(run, tmp_path, save):
     write_layout(run, tmp_path / "a.h5")
     whole = (tmp_path / "a.h5").read_bytes()
-    for damaged in whole[: len(whole) // 2], whole.replace(np.float64(0.1).tobytes(), bytes(8)), b"id,x,y\n":
+    heap = whole.index(b"GCOL") + 24
+    for damaged in [
+        whole[: len(whole) // 2],
+        whole.replace(np.float64(0.1).tobytes(), bytes(8)),
+        whole.replace(b"=1+1", b"=1+2"),
+        whole[:heap] + b"\xff\x0a" + whole[heap + 2 :],
+        b"id,x,y\n",
+    ]:
         with pytest.raises(DataError, match="damaged"):
             read_layout(save(damaged, "b.h5"))
 

@@ -3,6 +3,8 @@
 import io
 import json
 import math
+import re
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO
@@ -64,20 +66,23 @@ def _storable(value: Any) -> Any:
     )
 
 
-def _put(group: Any, name: str, values: Any) -> None:
+def _encoded(values: Array) -> Array:
+    """UTF-8 of one length: unlike strings of any length, it can have a checksum."""
     import h5py
 
+    texts = [("" if each is None else str(each)).encode(errors="replace") for each in values.tolist()]
+    longest = max(map(len, texts), default=0)
+    padding_is_cheap = longest * len(texts) <= 8 * sum(map(len, texts)) + CHUNK_BYTES
+    return np.array(texts, h5py.string_dtype(length=max(longest, 1) if padding_is_cheap else None))
+
+
+def _put(group: Any, name: str, values: Any) -> None:
     values = np.asarray(values)
     if values.dtype.kind == "O" and not any(isinstance(each, str) for each in values.flat):
         values = np.array([np.nan if each is None else each for each in values.tolist()])
     if values.dtype.kind in "OTU":
-        texts = (
-            values.astype(object)
-            if values.dtype.kind == "T"
-            else [_storable("" if each is None else str(each)) for each in values.tolist()]
-        )
-        group.create_dataset(name, data=texts, shape=values.shape, dtype=h5py.string_dtype())
-    elif values.ndim and values.size:
+        values = _encoded(values)
+    if values.ndim and values.size and values.dtype.kind != "O":
         rows = min(len(values), max(CHUNK_BYTES // values[:1].nbytes, 1))
         group.create_dataset(name, data=values, chunks=(rows, *values.shape[1:]), fletcher32=True)
     else:
@@ -101,24 +106,30 @@ def _put_table(parent: Any, name: str, columns: Columns) -> Any:
 
 def _put_input(root: Any, input: Input) -> None:
     kind = next(kind for kind, (form, _) in INPUTS.items() if isinstance(input, form))
-    arrays = {name: getattr(input, name) for name in INPUTS[kind][1] if getattr(input, name) is not None}
-    group = _put_table(root, "input", arrays)
+    group = _put_table(root, "input", {})
     group.attrs.update(kind=kind, name=_storable(input.name), reading=_storable(input.reading))
     if isinstance(input, PointTable):
         group.attrs["metric"] = input.metric
+    for name in "ids", *INPUTS[kind][1]:
+        if getattr(input, name) is not None:
+            _put(group, name, getattr(input, name))
 
 
 def write_input(input: Input, file: BinaryIO) -> None:
     with _created(file, "input", {}) as root:
         _put_input(root, input)
-        _put(root["input"], "ids", input.ids)
 
 
 def write_layout(layout: Layout, file: BinaryIO) -> None:
     seed = {"seed": layout.options.get("seed")}
     whole = {"options": layout.options, "summary": layout.summary, "has_ids": layout.has_ids}
     with _created(file, "layout", {**seed, **layout.summary, **whole}) as root:
-        _put(root, "ids", layout.ids)
+        if layout.input is not None:
+            _put_input(root, layout.input)
+        if layout.input is not None and layout.input.ids is layout.ids:
+            root["ids"] = root["input/ids"]
+        else:
+            _put(root, "ids", layout.ids)
         _put(root, "coordinates", layout.coordinates)
         _put_table(root, "attributes", layout.attributes)
         diagnostics = _put_table(root, "diagnostics", {})
@@ -130,12 +141,6 @@ def write_layout(layout: Layout, file: BinaryIO) -> None:
                 "figures",
                 layout.frames.figures,
             )
-        if layout.input is not None:
-            _put_input(root, layout.input)
-            if layout.input.ids is layout.ids:
-                root["input/ids"] = root["ids"]
-            else:
-                _put(root["input"], "ids", layout.input.ids)
 
 
 def write_tables(
@@ -148,6 +153,19 @@ def write_tables(
             _put(root, name, values)
 
 
+def _checked(file: BinaryIO) -> BinaryIO:
+    """The heaps that hold text attributes have no checksum, and HDF5 can loop for ever in a damaged one."""
+    start = file.read(CHUNK_BYTES)
+    for heap in re.finditer(rb"GCOL\x01.{3}(.{8})", start, re.S):
+        at, end = heap.end(), heap.start() + int.from_bytes(heap[1], "little")
+        while at + 16 <= min(end, len(start)):
+            index, size = struct.unpack_from("<H6xQ", start, at)
+            at += 16 + -(-size // 8) * 8 if index else size
+            if at > end or (not index and at != end):
+                raise ValueError("a heap of text is broken")
+    return file
+
+
 @contextmanager
 def _opened(source: Source) -> Iterator[Any]:
     import h5py
@@ -155,7 +173,7 @@ def _opened(source: Source) -> Iterator[Any]:
     if not source.start.startswith(SIGNATURE):
         raise source.error("this is not an HDF5 file, or its start is damaged; if it is text, rename it")
     try:
-        with source.seekable() as file, h5py.File(file, "r") as root:
+        with source.seekable() as file, h5py.File(_checked(file), "r") as root:
             if root.attrs.get("format") != FORMAT:
                 raise source.error("this HDF5 file was not written by mdscli; save its data as CSV or .npy")
             if (version := int(root.attrs["format_version"])) > VERSION:
