@@ -3,8 +3,7 @@
 from typing import Any
 
 from mdscli.data import Layout
-from mdscli.files.ids import match_rows
-from mdscli.files.read import read_input, read_layout
+from mdscli.files.read import read_input, read_start
 from mdscli.machine.threads import single_threaded_blas
 from mdscli.observer import Observer
 from mdscli.options.layout import LayoutOptions
@@ -20,8 +19,10 @@ def layout(source: Any, *, observer: Observer | None = None, **keywords: Any) ->
     """
     options, observer = LayoutOptions.parse(keywords), observer or Observer()
     with observer.time_limit(options.time_limit), single_threaded_blas():
-        items, start = read_input(source, options), None
-        if options.has_given_start:
-            given = read_layout(options.init)
-            start = given.coordinates[match_rows(items.ids, given)]
+        if options.backend in ("smacof", "classical") or options.has_weight_table or options.fix is not None:
+            from mdscli.api.models import fit_model
+
+            return fit_model(source, options, observer)
+        items = read_input(source, options)
+        start = read_start(options.init, items) if options.has_given_start else None
         return Problem(items).solve(options, observer, start)

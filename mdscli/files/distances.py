@@ -28,8 +28,8 @@ def _largest(values: Array) -> float:
     return float(np.max(values, initial=0, where=np.isfinite(values)))
 
 
-def _converted(table: Array, how: str) -> Array:
-    np.fill_diagonal(table, np.nan)
+def from_similarities(table: Array, how: str) -> Array:
+    """In place."""
     with np.errstate(all="ignore"):
         if how == "reciprocal":
             return np.divide(1, table, out=table)
@@ -74,12 +74,14 @@ def to_distances(
         for at, row in enumerate(square):
             row[at + 1 :] = square[at + 1 :, at]
     if options.similarities:
+        np.fill_diagonal(table, np.nan)
         table, form = (
-            _converted(table, options.similarities),
+            from_similarities(table, options.similarities),
             f"{form}, from similarities ({options.similarities})",
         )
     noise = ROUNDING * _largest(table[:: len(table) // 8 + 1])
-    _check_diagonal(table, ids, options, name, noise)
+    if not options.holds_weights:
+        _check_diagonal(table, ids, options, name, noise)
     if owned:
         np.fill_diagonal(table, 0)
     for rows, columns in _tiles(len(table)):
@@ -103,6 +105,13 @@ def _reconciled(
         return (row, column), f"{quoted(rows[row])} and {quoted(columns[column])}"
 
     low, high = np.fmin(upper, lower), np.fmax(upper, lower)
+    if (
+        options.holds_weights
+        and (faults := (low < 0) | (high == np.inf) | (high > low * (1 + ROUNDING))).any()
+    ):
+        at, items = pair(faults)
+        found = f"{low[at]:.9g}" + f" one way and {high[at]:.9g} the other" * bool(low[at] != high[at])
+        raise DataError(f"{name}: the weight of {items} is {found}; give one finite value, 0 or more")
     if (low < -noise).any():
         at, items = pair(low < -noise)
         mend = "choose another conversion" if options.similarities else "correct it, or give --similarities"

@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from mdscli.data import Columns, DistanceTable, Graph, Input, Layout, PointTable
+from mdscli.data import Array, Columns, DistanceTable, Graph, Input, Items, Layout, PointTable
 from mdscli.errors import DataError, UsageError
 from mdscli.files import formats, objects
 from mdscli.files.formats import hdf5
+from mdscli.files.ids import match_rows
 from mdscli.files.matrices import Matrix, interpret, to_points
 from mdscli.files.source import Source
 from mdscli.files.text import coordinates, tables
@@ -128,6 +129,24 @@ def read_layout(source: Any) -> Layout:
         raise DataError(
             f"{found.name}: a layout is expected, and this is an input ({found.reading}); lay it out first"
         )
+    return found
+
+
+def read_start(source: Any, items: Items) -> Array:
+    """A layout's coordinates, in the order of `items`."""
+    given = read_layout(source)
+    return given.coordinates[match_rows(items.ids, given)]
+
+
+class _WeightReading(ReadOptions):
+    holds_weights = True
+
+
+def read_weights(source: Any) -> DistanceTable:
+    """Pair weights, in any form that distances take. The diagonal is passed over."""
+    found = _read(source, _WeightReading(input_format="distances"))
+    if not isinstance(found, DistanceTable):
+        raise DataError(f"{found.name}: a table of weights is expected, not this ({found.reading})")
     return found
 
 

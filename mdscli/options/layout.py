@@ -1,10 +1,13 @@
 """The options of `layout`, and which of them go together."""
 
+import os
+import re
 from dataclasses import dataclass
 from typing import Literal
 
 from mdscli.errors import UsageError
 from mdscli.options.base import Data, RunOptions, option
+from mdscli.options.models import ModelOptions
 from mdscli.options.reading import ReadOptions
 
 ALL_PAIRS_LIMIT = 20_000  # items in one component
@@ -22,14 +25,14 @@ def named(value: Data, names: list[str]) -> str | None:
 
 
 @dataclass(kw_only=True)
-class LayoutOptions(RunOptions, ReadOptions):
+class LayoutOptions(RunOptions, ReadOptions, ModelOptions):
     backend: Backend | None = option(
-        None, "SGD, majorization, classical scaling or PivotMDS.", "Method", shown="sgd"
+        None, "SGD, majorization, classical scaling or PivotMDS.", "Method", shown="sgd; smacof for a model"
     )
     dim: int = option(2, "Dimensions of the layout.", "Method", least=1, most=1000)
     weights: Data = option(
         None,
-        "How much each pair counts: uniform, inverse or inverse-squared.",
+        "How much each pair counts: uniform, inverse, inverse-squared, or a table of weights.",
         "Method",
         metavar="WEIGHTS",
         shown="inverse-squared for graphs, else uniform",
@@ -87,11 +90,12 @@ class LayoutOptions(RunOptions, ReadOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.backend = self.backend or "sgd"
+        self.backend = self.backend or ("smacof" if self.smacof_options else "sgd")
         self.weights = named(self.weights, WEIGHTINGS) or self.weights
         self.init = named(self.init, STARTS) or self.init
-        if self.weights is not None and not named(self.weights, WEIGHTINGS):
-            raise UsageError(f"--weights must be one of {', '.join(WEIGHTINGS)}, not {self.weights!r}")
+        self.check_model(self.backend, self.dim)
+        if self.has_weight_table:
+            self._check_weight_table()
         self._check_method()
         if self.via_dim is None:
             self.refuse("refine", because="without --via-dim")
@@ -110,7 +114,7 @@ class LayoutOptions(RunOptions, ReadOptions):
             self.refuse("init", "starts", "via_dim", "max_iter", "tol", "record", because=to_backend)
         if self.backend in ("smacof", "classical") and self.pivots:
             self.refuse("pivots", because=f"{to_backend}, which uses all pairs")
-        if self.init == "classical" and self.pivots:
+        if named(self.init, STARTS) == "classical" and self.pivots:
             self.refuse("pivots", because="with --init classical, which needs all pairs; use --init pivot")
         if self.backend == "pivot" and self.pivots == 0:
             raise UsageError("--backend pivot needs --pivots above 0; --backend classical uses all pairs")
@@ -120,6 +124,24 @@ class LayoutOptions(RunOptions, ReadOptions):
             self.refuse("epsilon", because="to --schedule hybrid")
         else:
             self.refuse("rate", "final_rate", because="without --schedule hybrid")
+
+    def _check_weight_table(self) -> None:
+        if (
+            isinstance(self.weights, str)
+            and re.fullmatch(r"[\w -]{2,}", self.weights)
+            and not os.path.exists(self.weights)
+        ):
+            raise UsageError(
+                f"--weights must be one of {', '.join(WEIGHTINGS)}, or a file, not {self.weights!r}"
+            )
+        if self.backend in ("classical", "pivot"):
+            raise UsageError(f"a table of --weights does not apply to --backend {self.backend}")
+        if self.pivots:
+            self.refuse("pivots", because="with a table of --weights")
+
+    @property
+    def has_weight_table(self) -> bool:
+        return self.weights is not None and not named(self.weights, WEIGHTINGS)
 
     @property
     def has_given_start(self) -> bool:

@@ -69,6 +69,11 @@ class ModelOptions(Options):
             self.refuse("row_conditional", "penalty", because="to --transform ratio; try --transform ordinal")
         else:
             self.refuse("fix", because=f"to --model unfolding with --transform {self.transform}")
+        if self.model == "unfolding":
+            for_pairs = "input_format", "edge_values", "metric", "symmetrize"
+            self.refuse(*for_pairs, because="to --model unfolding, which reads a rectangular table")
+            if str(vars(self)["init"]) == "pivot":
+                raise UsageError("--init pivot does not apply to --model unfolding")
         if self.model:
             barred = ("constraint", "surface") + ("fix",) * (self.model in THREE_WAY)
             self.refuse(*barred, because=f"to --model {self.model}")

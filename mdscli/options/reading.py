@@ -10,6 +10,7 @@ MEANINGS = ("edges", "pairs", "adjacency", "distances", "points", "layout")
 
 @dataclass(kw_only=True)
 class ReadOptions(Options):
+    holds_weights = False  # no option: true while a table of pair weights is being read
     input_format: str | None = option(
         None,
         "What the input holds: edges, pairs (the only known distances), adjacency, distances, points or"

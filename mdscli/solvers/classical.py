@@ -1,11 +1,12 @@
 """Classical (Torgerson) scaling: the leading eigenvectors of the double-centred squared distances."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from mdscli.data import Array
+from mdscli.data import Array, Layout
 from mdscli.distances.components import Part
 from mdscli.distances.metric import SMALL, Metric
 from mdscli.distances.sweep import from_state, sweep, to_state, traverse
@@ -14,8 +15,10 @@ from mdscli.machine import simd
 from mdscli.machine.jit import inline, kernel
 from mdscli.machine.simd import LANES, Vector
 from mdscli.observer import Observer
+from mdscli.solvers.terms import AllPairs
 
 MOST_STEPS = 100
+WHOLE_SPECTRUM = 2500  # items; beyond them, finding every eigenvalue takes over a second
 
 
 @inline
@@ -28,17 +31,18 @@ def _multiply(
     j: int,
     axes: Any,
     sums: Array,
-    settings: Any,
+    filler: float,
 ) -> None:
+    square = simd.where(d > 0, d * d - filler, 0)
     for axis in range(len(axes)):
         at, goal = axis * LANES, (len(axes) + axis) * LANES
-        simd.add_to(first, i + goal, d * d * simd.load(second, j + at))
-        simd.add_to(second, j + goal, d * d * simd.load(first, i + at))
+        simd.add_to(first, i + goal, square * simd.load(second, j + at))
+        simd.add_to(second, j + goal, square * simd.load(first, i + at))
 
 
 @kernel
-def _multiply_by_squares(plan: Any, state: Array, axes: Any, settings: Any) -> None:
-    traverse(_multiply, plan, state, axes, settings)
+def _multiply_by_squares(plan: Any, state: Array, axes: Any, filler: float) -> None:
+    traverse(_multiply, plan, state, axes, filler)
 
 
 def _squares(distances: Array) -> Array:
@@ -85,14 +89,19 @@ def classical(tiles: Tiles, dim: int, observer: Observer) -> Array:
     metric = tiles.part.metric
     if tiles.part.sizes[0] <= max(SMALL, 8 * dim):
         return dense_classical(tiles.part, dim)
+    # A gap takes the mean distance. With its square taken from every pair, the gaps can be passed over.
+    filler = 0.0
     if metric.has_gaps:
-        return _block_lanczos(inner_products(_whole(metric)).__matmul__, metric.size, dim, observer)
+        nothing, plain = np.zeros((metric.size, dim)), replace(tiles, weights=None)
+        filler = (
+            AllPairs(plain, 1).errors(nothing).targets / AllPairs(plain, 0).weight_by_item.sum() * 2
+        ) ** 2
 
     def multiply(vectors: Array) -> Array:
         width = vectors.shape[1]
         state = to_state(tiles, vectors, width)
-        sweep(tiles, _multiply_by_squares, state, width)
-        product = from_state(tiles, state, slice(width, None))
+        sweep(replace(tiles, weights=None), _multiply_by_squares, state, width, float(filler))
+        product = from_state(tiles, state, slice(width, None)) - filler * vectors
         return -0.5 * (product - product.mean(axis=0))
 
     return _block_lanczos(multiply, metric.size, dim, observer, 1e-9 if tiles.real == np.float64 else 1e-5)
@@ -117,3 +126,28 @@ def _block_lanczos(
         if residual <= tolerance * np.abs(values).max() or observer.stop_reason:
             break
     return _coordinates(values, basis @ vectors, dim)
+
+
+def spectrum(layout: Layout, part: Part, unit: float, wanted: bool) -> None:
+    """Add the largest component's eigenvalues to a classical layout: all, or else only those of its axes."""
+    size = int(part.sizes[0])
+    if size > (WHOLE_SPECTRUM if wanted else SMALL):
+        points = layout.coordinates[part.members]
+        values = ((points - points.mean(axis=0)) ** 2).sum(axis=0)
+        shares = positive_shares = np.full(len(values), np.nan)
+    else:
+        values = np.linalg.eigvalsh(inner_products(_whole(part.metric.take(slice(0, size)))))[::-1]
+        values[np.abs(values) < (1e-11 if part.metric.dtype != np.float32 else 1e-6) * values[0]] = 0
+        shares, positive_shares = (
+            values / (np.abs(values).sum() or 1),
+            values / (values[values > 0].sum() or 1),
+        )
+        layout.summary["negative_eigenvalues"] = int((values < 0).sum())
+        layout.summary["eigenvalue_share"] = float(shares[: layout.coordinates.shape[1]].clip(0).sum())
+        values = values * unit**2
+    layout.diagnostics["eigenvalues"] = {
+        "axis": np.arange(1, len(values) + 1),
+        "eigenvalue": values,
+        "share": shares,
+        "share_of_positive": positive_shares,
+    }

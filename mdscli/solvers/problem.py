@@ -38,13 +38,13 @@ def pivot_count(part: Part, options: LayoutOptions) -> int:
         return 0
     large = part.metric.size > ALL_PAIRS_LIMIT and not isinstance(part.metric, Table)
     wanted = options.backend == "pivot" or (
-        large and options.backend == "sgd" and options.init != "classical"
+        large and options.backend == "sgd" and str(options.init) != "classical"
     )
     return min(part.metric.size, DEFAULT_PIVOTS * wanted if options.pivots is None else options.pivots)
 
 
 @dataclass
-class _Split:
+class Split:
     """The items that a fit moves. Under inverse weights, those at distance zero count as one."""
 
     size: int
@@ -59,20 +59,20 @@ class Problem:
 
     def __init__(self, source: Input, keep: bool = False) -> None:
         self.source, self.keep, self.metric = source, keep, metric_of(source)
-        self._splits: dict[bool, _Split] = {}
+        self._splits: dict[bool, Split] = {}
 
-    def _split(self, merge: bool) -> _Split:
+    def _split(self, merge: bool) -> Split:
         if merge not in self._splits:
             joined = self.metric.merge_duplicates() if merge else None
             metric, merged = joined or (self.metric, None)
             whole = merge and not joined
             self._splits[merge] = (
-                self._split(False) if whole else _Split(metric.size, metric.unit, split(metric), merged)
+                self._split(False) if whole else Split(metric.size, metric.unit, split(metric), merged)
             )
         return self._splits[merge]
 
     def _terms(
-        self, items: _Split, index: int, power: int, options: LayoutOptions, observer: Observer
+        self, items: Split, index: int, power: int, options: LayoutOptions, observer: Observer
     ) -> Terms:
         part, threads = items.parts[index], options.thread_count
         if count := pivot_count(part, options):
@@ -116,7 +116,7 @@ class Problem:
                 trace = (options.trace or options.record) and not fits
                 rng = np.random.default_rng([options.seed, index])
                 run = Run(rng, observer, trace, options.record and not fits, options.record_every)
-                fits.append(_fit(terms, own_start, options, run))
+                fits.append(self._fit(terms, own_start, options, run))
                 seconds += time.perf_counter() - run.began
                 sums.append(
                     terms.measure(fits[-1].coordinates)
@@ -129,19 +129,10 @@ class Problem:
         shifts = self._packing(items, coordinates)
         restore = slice(None) if items.merged is None else items.merged
         final = ((coordinates + shifts) * items.unit)[restore]
-        termination = observer.stop_reason or lead.termination
+        pivots = pivot_count(items.parts[0], options) if items.parts else 0
         summary = {
             **self._counts(items),
-            "backend": options.backend,
-            "weights": weights,
-            "pivots": pivot_count(items.parts[0], options) if items.parts else 0,
-            "dim": options.dim,
-            "seed": options.seed,
-            "stages": list(lead.stages),
-            "iterations": lead.iterations,
-            "termination": termination,
-            "converged": termination in CONVERGED,
-            "seconds": seconds,
+            **fit_summary(lead, weights, pivots, seconds, options, observer),
             **self._figures(sums, items.unit, power, final, options, observer),
         }
         layout = Layout(ids=self.source.ids, name=self.source.name, coordinates=final, summary=summary)
@@ -155,7 +146,7 @@ class Problem:
             layout.frames.coordinates = layout.frames.coordinates[:, restore] * np.float32(items.unit)
         return layout
 
-    def _packing(self, items: _Split, coordinates: Array) -> Array:
+    def _packing(self, items: Split, coordinates: Array) -> Array:
         component, count = np.full(items.size, -1), 0
         for part in items.parts:
             component[part.members] = count + part.spread(np.arange(len(part.sizes)))
@@ -167,7 +158,7 @@ class Problem:
             coordinates, component, self.metric.spacing()[1] * self.metric.unit / items.unit if several else 0
         )
 
-    def _counts(self, items: _Split) -> Summary:
+    def _counts(self, items: Split) -> Summary:
         return {
             "input": self.source.name,
             "reading": self.source.reading,
@@ -199,14 +190,31 @@ class Problem:
         margin = stress.margin(lambda sample: sample.under(power).normalized)
         return {**stress.figures(), "estimated": True, "normalized_error_margin": margin}
 
+    def _fit(self, terms: Terms, start: Array | None, options: LayoutOptions, run: Run) -> Fit:
+        if terms.longest <= 2 * ZERO:
+            return Fit(np.zeros((terms.part.metric.size, options.dim)), termination="closed_form")
+        fit = fit_part(terms, start, options, run)
+        if start is not None:  # the user's orientation is worth keeping
+            return fit
+        return replace(fit, coordinates=principal_axes(terms.part, fit.coordinates, options.dim))
 
-def _fit(terms: Terms, start: Array | None, options: LayoutOptions, run: Run) -> Fit:
-    if terms.longest <= 2 * ZERO:
-        return Fit(np.zeros((terms.part.metric.size, options.dim)), termination="closed_form")
-    fit = fit_part(terms, start, options, run)
-    if start is not None:  # the user's orientation is worth keeping
-        return fit
-    return replace(fit, coordinates=principal_axes(terms.part, fit.coordinates, options.dim))
+
+def fit_summary(
+    lead: Fit, weights: str, pivots: int, seconds: float, options: LayoutOptions, observer: Observer
+) -> Summary:
+    termination = observer.stop_reason or lead.termination
+    return {
+        "backend": options.backend,
+        "weights": weights,
+        "pivots": pivots,
+        "dim": options.dim,
+        "seed": options.seed,
+        "stages": list(lead.stages),
+        "iterations": lead.iterations,
+        "termination": termination,
+        "converged": termination in CONVERGED,
+        "seconds": seconds,
+    }
 
 
 def _rough_fit(part: Part, start: Array | None, dim: int) -> Fit:

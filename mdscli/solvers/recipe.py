@@ -1,12 +1,13 @@
 """From the options to the stages that lay out one part."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from mdscli.data import Array
 from mdscli.distances.metric import SMALL
-from mdscli.options.layout import DEFAULT_PIVOTS, LayoutOptions
+from mdscli.options.layout import DEFAULT_PIVOTS, STARTS, LayoutOptions, named
 from mdscli.solvers.automatic import best_of, finish, fit_all_pairs
 from mdscli.solvers.automatic_sparse import fit_sparse, settle
 from mdscli.solvers.axes import principal_axes
@@ -29,6 +30,12 @@ def fit_part(terms: Terms, given: Array | None, options: LayoutOptions, run: Run
         if run.observer.stop_reason:
             break
         best = best_of(terms, [best, _fit_once(terms, "random", None, options, run)])
+    if terms.part.metric.has_gaps:
+        from mdscli.solvers.gaps import path_start
+        from mdscli.solvers.smacof import majorize
+
+        if isinstance(terms, AllPairs) and (start := path_start(terms, options, run)):
+            best = best_of(terms, [best, majorize(terms, start, options, run)])
     return best
 
 
@@ -58,6 +65,20 @@ def _fit_automatically(terms: Terms, dim: int, run: Run) -> Fit:
         return fit_all_pairs(terms, dim, run)
     assert isinstance(terms, Sparse)
     return fit_sparse(terms, dim, run)
+
+
+def starts_for(terms: Terms, given: Array | None, options: LayoutOptions, run: Run) -> Iterator[Fit]:
+    """For solvers with a recipe of their own: each start in turn, with no axis missing, at its best scale."""
+    kind = named(options.init, STARTS) or ("classical" if options.backend == "smacof" else "random")
+    for number in range(options.starts):
+        if number and run.observer.stop_reason:
+            return
+        if given is None or number:
+            start = _start(terms, "random" if number else kind, options.dim, options, run)
+        else:
+            start = Fit(in_dimensions(terms.part, given, options.dim), stages=("given",))
+        filled = unflattened(terms.part, start.coordinates, run.rng)
+        yield rescaled(terms, start if filled is None else replace(start, coordinates=filled))
 
 
 def _start(terms: Terms, kind: str, dim: int, options: LayoutOptions, run: Run) -> Fit:
@@ -91,7 +112,7 @@ def _improve(terms: Terms, start: Fit, is_layout: bool, options: LayoutOptions, 
         if filled is not None:  # low rates cannot sort out an axis of noise
             fit = best_of(terms, [fit, _fit_automatically(terms, filled.shape[1], run)])
     else:
-        fit = _run_schedule(
+        fit = run_schedule(
             terms, replace(begin, coordinates=separated(begin.coordinates, run.rng)), options, run
         )
     if fit.stress <= start.stress:
@@ -100,7 +121,7 @@ def _improve(terms: Terms, start: Fit, is_layout: bool, options: LayoutOptions, 
     return replace(fit, coordinates=start.coordinates, stress=start.stress, termination=termination)
 
 
-def _run_schedule(terms: Terms, start: Fit, options: LayoutOptions, run: Run) -> Fit:
+def run_schedule(terms: Terms, start: Fit, options: LayoutOptions, run: Run) -> Fit:
     name, settled = options.schedule or "zheng", None
     if name == "convergent":
         settled = (SETTLED if options.tol is None else options.tol) * terms.part.metric.spacing()[1]

@@ -88,7 +88,8 @@ class Laplacian:
         # Conjugate gradients need no set-up. Factorise once they have cost as much as that would.
         if self.part.sizes[0] > SMALL and (size > FACTOR_LIMIT or self.products < size / 25):
             mobility = (1 if self.free is None else self.free[:, None]) / self.diagonal
-            move = conjugate_gradients(self.multiply, mobility.__mul__, gradient, ACCURACY)
+            goal = self.part.centred(gradient) if self.free is None else gradient
+            move = conjugate_gradients(self.multiply, mobility.__mul__, goal, ACCURACY)
         else:
             move = np.vstack([inverse(gradient[span]) for span, inverse in self._inverses])
         return self.part.centred(move) if self.free is None else move

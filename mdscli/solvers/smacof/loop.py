@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 import numpy as np
 
@@ -183,14 +183,3 @@ def iterate(
             break
     termination = run.observer.stop_reason or termination
     return start.after("smacof", state, steps, iteration, stress=stress, termination=termination)
-
-
-def least_stress(fits: Iterable[Fit], run: Run) -> Fit:
-    """The best of the fits, which are made one by one until the run is asked to stop."""
-    best = None
-    for fit in fits:
-        best = fit if best is None or fit.stress < best.stress else best
-        if run.observer.stop_reason:
-            break
-    assert best
-    return best

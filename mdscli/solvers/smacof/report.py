@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from mdscli.data import Array, Columns
-from mdscli.solvers.smacof.loop import Loss
+from mdscli.options.layout import LayoutOptions
+from mdscli.solvers.smacof.loop import FEW_PAIRS, Loss
 
 MOST_PAIRS = 100_000  # in a Shepard table
 LENGTHS = ("dissimilarity", "disparity", "distance")
@@ -26,9 +27,10 @@ class PairLoss(Loss):
         """With every `stride`-th pair, or none for 0."""
 
 
-def stride_for(count: int) -> int:
-    """Odd, so that it does not keep to one vector lane."""
-    return -(-count // MOST_PAIRS) | 1
+def stride_for(count: int, options: LayoutOptions) -> int:
+    """One pair in this many goes in the Shepard table; 0 where nobody needs one and it would take time."""
+    wanted = options.trace or options.transform == "ordinal" or count <= FEW_PAIRS
+    return -(-count // MOST_PAIRS) if wanted else 0
 
 
 def percentages(values: Array) -> Array:
@@ -59,7 +61,7 @@ def labelled(pairs: Columns, ids: Array) -> Columns:
 
 def has_collapsed(report: Report) -> bool:
     """Whether an ordinal fit owes a stress near zero to drawing groups of different items as points."""
-    different = report.pairs["dissimilarity"] > 1e-9 * report.pairs["dissimilarity"].max()
+    different = report.pairs["dissimilarity"] > 0
     values = np.unique(report.pairs["dissimilarity"][different])
     if report.stress > 0.02**2 * report.total or len(values) < 4:
         return False
@@ -68,12 +70,3 @@ def has_collapsed(report: Report) -> bool:
         return True
     levels = np.sort(np.bincount(np.round(drawn / drawn[-1] * 50).astype(int)))
     return len(values) >= 10 and bool(levels[-3:].sum() >= 0.95 * len(drawn))
-
-
-def collapse_warning(report: Report) -> str | None:
-    if not has_collapsed(report):
-        return None
-    return (
-        "the ordinal fit has collapsed: groups of items are drawn as points, so its low stress means little;"
-        " use --transform spline or ratio, or fit each group alone"
-    )
