@@ -168,6 +168,14 @@ def test_errors_are_those_of_the_coordinates(saddle):
         )
 
 
+def test_sparse_fits_are_paired_and_say_when_their_errors_are_estimates(monkeypatch):
+    monkeypatch.setattr(problem, "SAMPLED_PAIRS", 0)
+    graph = mdscli.generate("saddle", points=3600).graph
+    result = mdscli.compare(graph, backend="sgd", pivots=[0, 20], allowances=3, starts=1, jobs=1)
+    assert [result.rows[name].tolist() for name in ("pivots", "estimated")] == [[0, 20], [0, 1]]
+    assert [result.summary[name].tolist() for name in ("pairs", "estimated")] == [[1, 1], [0, 1]]
+
+
 def test_published_saddle_errors(saddle):
     large, options = mdscli.generate("saddle"), {"dim": 3, "schedule": "hybrid", "allowances": 100}
     rows = mdscli.compare(large.ambient, large.graph, weights="uniform", **options).rows
@@ -187,7 +195,7 @@ def test_published_saddle_errors(saddle):
 def _row(method, start, error, termination="iteration_limit", allowance=10, weights="uniform"):
     figures = dict.fromkeys(["normalized_error", "uniform_error", "relative_error", "seconds"], error)
     pair = {"input": "a", "weights": weights, "dim": 2, "allowance": allowance, "start": start}
-    return {"method": method, "termination": termination, **pair, **figures}
+    return {"method": method, "termination": termination, "estimated": 0, **pair, **figures}
 
 
 def test_standings_by_hand():

@@ -17,7 +17,7 @@ from mdscli.data import Input
 from mdscli.errors import MdsError, UsageError, describe_error
 from mdscli.experiments import fits
 from mdscli.experiments.executor import Executor
-from mdscli.experiments.records import COLUMNS, Records, Row
+from mdscli.experiments.records import COLUMNS, Records, Row, typed_row
 from mdscli.experiments.tasks import Outcome, Task, log
 from mdscli.files.read import read_input
 from mdscli.files.source import Source
@@ -187,7 +187,9 @@ def _finished(row: Row, outcome: Outcome) -> tuple[Row, Any]:
     if outcome.error:
         return {**row, "termination": "backend_error", "message": outcome.error}, None
     summary, coordinates = outcome.value
-    return {name: summary.get(name) if value is None else value for name, value in row.items()}, coordinates
+    return typed_row(
+        {name: summary.get(name) if cell is None else cell for name, cell in row.items()}
+    ), coordinates
 
 
 def _digest(source: Source | Input) -> str:

@@ -27,7 +27,7 @@ COLUMNS: dict[str, type] = {
     **{"input": str, "method": str, "backend": str, "schedule": str, "epsilon": float, "weights": str},
     **dict.fromkeys(["dim", "via_dim", "pivots", "allowance", "start", "seed"], int),
     **dict.fromkeys(["raw_stress", "normalized_error", "uniform_error", "relative_error", "seconds"], float),
-    **{"iterations": int, "termination": str, "message": str, "command": str},
+    **{"estimated": int, "iterations": int, "termination": str, "message": str, "command": str},
     **{"fit": int, "fits": int, "experiment": str, "shard": str},
 }
 JOURNAL_MARK = b'{"row": '
@@ -86,7 +86,7 @@ def as_columns(rows: list[Row], kinds: dict[str, type]) -> Columns:
     return columns
 
 
-def _typed(cells: dict[str, Any]) -> Row:
+def typed_row(cells: dict[str, Any]) -> Row:
     cells = {"shard": None, **cells}
     return {
         name: None if (cell := cells[name]) in ("", None) or cell != cell else kind(cell)
@@ -98,7 +98,7 @@ def _read_journal(lines: Any, records: Records) -> None:
     for line in lines:
         with suppress(json.JSONDecodeError):  # a kill cut it short, so that fit is still to do
             entry = json.loads(line)
-            row, coordinates = _typed(entry["row"]), None
+            row, coordinates = typed_row(entry["row"]), None
             if "coordinates" in entry:
                 coordinates = np.frombuffer(base64.b64decode(entry["coordinates"]), "<f8")
                 coordinates = coordinates.reshape(-1, row["dim"])
@@ -119,7 +119,7 @@ def read_records(path: Any) -> Records:
             tables = hdf5.read_tables(source)
             columns = {name: values.tolist() for name, values in tables["fits"].items()}
             for cells in zip(*columns.values(), strict=True):
-                row = _typed(dict(zip(columns, cells, strict=True)))
+                row = typed_row(dict(zip(columns, cells, strict=True)))
                 records.add(row, tables["coordinates"].get(str(row["fit"])))
             records.ids = tables["ids"]
         else:
@@ -128,7 +128,7 @@ def read_records(path: Any) -> Records:
             if "experiment" not in (table.fieldnames or ()):
                 raise KeyError("experiment")
             for line in table:  # by the columns' known types: an input may be named 007
-                records.add(_typed({name: restored(cell) for name, cell in line.items()}))
+                records.add(typed_row({name: restored(cell) for name, cell in line.items()}))
     except DataError:
         raise
     except (KeyError, ValueError, TypeError, csv.Error):

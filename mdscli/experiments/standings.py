@@ -13,7 +13,7 @@ FIGURES = ("normalized_error", "uniform_error", "relative_error", "seconds")
 QUARTILES = {"median": 0.5, "q1": 0.25, "q3": 0.75}
 COUNTS = ("successes", "attempts", "wins", "ties", "pairs")
 COLUMNS: dict[str, type] = {
-    **{"input": str, "method": str, "allowance": int},
+    **{"input": str, "method": str, "allowance": int, "estimated": int},
     **dict.fromkeys(COUNTS, int),
     **{f"{figure}_{name}": float for figure in FIGURES for name in QUARTILES},
 }
@@ -52,6 +52,7 @@ def standings(rows: list[Row]) -> list[Row]:
             [[row[name] for name in FIGURES] for row in successes or [defaultdict(lambda: None)]], float
         )
         quartiles = np.quantile(values, list(QUARTILES.values()), axis=0).T.ravel().tolist()
+        estimated = int(any(row["estimated"] for row in successes))
         counts = [len(successes), len(attempts), *(tally[key][name] for name in COUNTS[2:])]
-        table.append(dict(zip(COLUMNS, [*key, *counts, *quartiles], strict=True)))
+        table.append(dict(zip(COLUMNS, [*key, estimated, *counts, *quartiles], strict=True)))
     return table

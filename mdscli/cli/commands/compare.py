@@ -77,7 +77,7 @@ def _show(table: list[dict[str, Any]]) -> None:
     for name, rows in groupby(table, lambda row: row["input"]):
         lines = [
             [
-                row["method"],
+                row["method"] + (" (error estimated)" if row["estimated"] else ""),
                 row["allowance"] or None,
                 *_spread(row, "normalized_error", 4),
                 *_spread(row, "seconds", 3, 1000),
