@@ -16,7 +16,7 @@ from benchmarks.common import COMMAND, measure_process, row, table, target, time
 GRAPHS = {
     "3elt": lambda: graphs.public("3elt"),
     "roads with lengths": lambda: graphs.roads(3000, lengths=True),
-    "small world": lambda: graphs.small_world(2000),
+    "small world": lambda: graphs.small_world(1000),
 }
 
 

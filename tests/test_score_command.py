@@ -165,8 +165,21 @@ def test_a_large_input_is_estimated_and_says_so(cli, monkeypatch):
     assert "≈" in result.out and "±" in result.out and "estimate" in result.err
 
 
+def test_rows_without_ids_may_be_in_either_order(cli):
+    graph, points = noisy_grid(8, np.random.default_rng(0))
+    edges = np.random.default_rng(0).permutation(graph.edges)
+    np.savetxt("edges.txt", edges, "%d")
+    np.savetxt("numbered.txt", points)
+    np.savetxt("listed.txt", points[list(dict.fromkeys(edges.ravel()))])
+    np.savetxt("neither.txt", np.random.default_rng(1).permutation(points))
+    result = cli("score", "edges.txt", "numbered.txt", "listed.txt", "neither.txt")
+    found = [float(row["raw_stress"]) for row in rows_of(result.out)]
+    assert found[:2] == pytest.approx([mdscli.score(graph, points)[0]["raw_stress"]] * 2)
+    assert result.err.count("warning") == 1 and "warning: neither.txt has no ids" in result.err
+
+
 def test_ranking_too_many_pairs_is_refused(monkeypatch):
-    monkeypatch.setattr("mdscli.machine.resources.usable_memory", lambda: 10**6)
+    monkeypatch.setattr("mdscli.machine.resources.usable_memory", lambda: 4 * 10**6)
     with pytest.raises(mdscli.DataError, match="leave kruskal_stress"):
         mdscli.score(*noisy_grid(20, np.random.default_rng(0)), metrics="all")
 

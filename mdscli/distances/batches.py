@@ -8,6 +8,7 @@ from mdscli.data import Array
 from mdscli.distances.components import Part
 from mdscli.distances.metric import Metric
 from mdscli.distances.search import BATCH
+from mdscli.machine.resources import require_memory
 from mdscli.machine.threads import map_threads
 from mdscli.observer import Observer
 
@@ -52,6 +53,8 @@ def map_batches(
     done, total = 0, sum(len(part.members) for part in parts)
     for part in parts:
         own = threads if len(part.sizes) == 1 else 1  # tiny batches would only fight for the interpreter
+        size = own * part.metric.size * BATCH * part.metric.dtype.itemsize
+        require_memory(size, f"searching {part.metric.size:,} items on {own} threads", "lower --threads")
         for count, value in map_threads(
             lambda each: (len(each.sources), function(each)), batches_of(part), own
         ):

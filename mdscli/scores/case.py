@@ -18,6 +18,7 @@ from mdscli.observer import Observer
 from mdscli.options.score import DEFAULT_NEIGHBOURS, DEFAULT_SOURCES, EXACT_LIMIT, ScoreOptions
 from mdscli.scores import crossings, grid, neighbours, ranks
 from mdscli.scores.drawing import Drawing
+from mdscli.scores.numbering import with_evident_ids
 from mdscli.stress import POWERS
 
 if TYPE_CHECKING:
@@ -35,11 +36,17 @@ class Study:
     cases: list["Case"] = field(default_factory=list)
 
     def add(self, layout: Layout, weights: str) -> None:
+        layout = with_evident_ids(layout, self.items)
         rows = match_rows(self.items.ids, layout)
         lines = {name.lower(): column for name, column in layout.attributes.items()}
         lines = {name: lines[name][rows] for name in ("col", "row") if name in lines}
         points = matched_points(self.items.ids, layout)
         self.cases.append(Case(self, len(self.cases), layout.name, points, weights, lines))
+
+    @cached_property
+    def reference_points(self) -> Array:
+        assert self.reference is not None
+        return matched_points(self.items.ids, with_evident_ids(self.reference, self.items))
 
     @cached_property
     def metric(self) -> Metric:
@@ -146,10 +153,9 @@ class Case:
         threads, observer = self.options.thread_count, self.study.observer
         return crossings.find_crossings(self.points, self.drawing.edges, self.with_angles, threads, observer)
 
-    @cached_property
+    @property
     def reference(self) -> Array:
-        assert self.study.reference is not None
-        return matched_points(self.study.items.ids, self.study.reference)
+        return self.study.reference_points
 
     @property
     def disparity(self) -> float:

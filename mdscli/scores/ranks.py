@@ -99,10 +99,9 @@ def _regroup(keys: Array, load_bits: int, dropped: int, floor: int, places: Arra
 @kernel
 def _isotonic_error(values: Array, starts: Array, sums: Array, bounds: Array) -> float:
     """√(Σ(e − ê)² / Σe²) by pooling adjacent violators. `starts`, if any, bound groups that share one ê."""
-    depth, last, bounds[0] = np.uint64(0), 0, 0
-    one = np.uint64(1)
+    depth, one, last, bounds[0] = np.uint64(0), np.uint64(1), np.int64(0), 0
     for group in range(len(starts) - 1 if len(starts) else len(values)):
-        first, last = last, np.int64(starts[group + 1]) if len(starts) else group + 1
+        first, last = last, np.int64(starts[group + 1] if len(starts) else group + 1)
         total = 0.0
         for at in range(first, last):
             total += values[np.uint64(at)]

@@ -33,9 +33,9 @@ def _distribute(keys: Array, ignored: int, out: Array, ends: Array) -> int:
     for bucket in range(buckets):
         ends[bucket], start = start, start + ends[bucket]
     for at in range(len(keys)):
-        bucket = np.uint64(keys[at] - low >> shift)
-        out[ends[bucket]] = keys[at]
-        ends[bucket] += 1
+        own = np.uint64(keys[at] - low >> shift)
+        out[ends[own]] = keys[at]
+        ends[own] += 1
     return buckets
 
 
