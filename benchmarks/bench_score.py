@@ -88,3 +88,20 @@ def bench_large():
             seconds, peak = measure_process([*COMMAND, "score", source, layout, "-q", *options])
             row(" ".join(options) or "default (sampled)", seconds, peak)
     target("exact stress, MB", peak, most=1000)
+
+
+def bench_coverage():
+    """How often the interval of scaled_relative_error holds the exact value, over 100 seeds."""
+    table("40 sources", "as drawn", "one vertex far-flung")
+    name = "scaled_relative_error"
+    for graph in GRAPHS:
+        matrix, points = drawn(graph)
+        flung, shares = points.copy(), []
+        flung[len(points) // 2] += 30 * np.ptp(points)
+        for layout in points, flung:
+            exact = mdscli.score(matrix, layout)[0][name]
+            rows = [
+                mdscli.score(matrix, layout, metrics=name, sources=40, seed=seed)[0] for seed in range(100)
+            ]
+            shares.append(np.mean([each[f"{name}_low"] <= exact <= each[f"{name}_high"] for each in rows]))
+        row(graph, *shares)
