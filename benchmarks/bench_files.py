@@ -88,8 +88,9 @@ def bench_layout(count=2_000_000):
         write_layout(
             Layout(ids=np.arange(count), coordinates=np.random.default_rng(0).random((count, 2))), path
         )
-        exact = "pd.read_csv(path, float_precision='round_trip')"
-        _compare(f"reading {count:,} points", path, (OURS, "read_layout(path)"), (PANDAS, exact))
+        _compare(
+            f"reading {count:,} points", path, (OURS, "read_layout(path)"), (PANDAS, "pd.read_csv(path)")
+        )
         ours = f"{OURS}; layout = read_layout(path)", "write_layout(layout, path)"
         peer = f"{PANDAS}; frame = pd.read_csv(path)", "frame.to_csv(path, index=False)"
         _compare(f"writing {count:,} points", path, ours, peer)

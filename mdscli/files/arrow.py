@@ -167,7 +167,7 @@ class ColumnReader:
         return bool(name) and compute.equal(labels, from_texts([name])[0]).true_count > 0
 
     def factorize(self, columns: list[list[Any]]) -> tuple[Array, Array]:
-        pieces = [piece for column in columns for piece in column if len(piece)]
+        pieces = [piece for column in columns for piece in column]
         pieces = [self.adopt([piece])[0] if isinstance(piece, list) else piece for piece in pieces]
         for column in columns:
             column.clear()

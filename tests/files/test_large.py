@@ -14,6 +14,7 @@ from mdscli.errors import DataError, MdsError
 from mdscli.files import arrow, source
 from mdscli.files.read import read_any
 from mdscli.files.text import sheet
+from mdscli.machine import resources
 from tests.conftest import COMMAND
 from tests.files.test_edges import SAVED
 from tests.files.test_formats import PATTERN, REAL
@@ -156,10 +157,19 @@ def test_a_line_past_the_limit_is_refused():
         read_any(source.Source("file", b"1" * (1 << 22)))
 
 
+def unpacking_to(megabytes, filling):
+    return gzip.compress(b"1 2\n" * 9000) + gzip.compress(filling * ((1 << 20) // len(filling))) * megabytes
+
+
+@pytest.mark.parametrize("filling", [b"1 2\n", b"a b\n", b"\n"])
+def test_a_file_that_unpacks_past_the_memory_is_refused(filling):
+    with patch.object(resources, "usable_memory", lambda: 1e8), pytest.raises(DataError, match="memory"):
+        read_any(source.Source("file", unpacking_to(8000, filling)))
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="caps the address space")
-@pytest.mark.parametrize("filling", [b"1 2\n", b"\n", b"\0"])
-def test_a_file_that_unpacks_past_the_memory_is_refused(save, filling):
-    bomb = save(gzip.compress(b"1 2\n" * 9000) + gzip.compress(filling * ((1 << 22) // len(filling))) * 2000)
+def test_a_process_under_a_memory_cap_refuses_it_too(save):
+    bomb = save(unpacking_to(8000, b"1"))
     capped = ["sh", "-c", 'ulimit -v 1500000; exec "$@"', "sh", *COMMAND, "layout", bomb]
     run = subprocess.run(capped, capture_output=True, text=True, timeout=100)
     assert run.returncode == 1

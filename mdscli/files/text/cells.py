@@ -26,7 +26,7 @@ class Table:
     ragged: bool = False  # whether rows may have more cells than the rest
 
     def __post_init__(self) -> None:
-        self.body = self.sheet.rows[self.has_header :]
+        self.body = self._data(self.sheet.rows[self.has_header :])
         if not self.body:
             raise self.sheet.error("it has a header but no rows; if that line is data, give --no-header")
         widths = Counter(row.width for row in self.body)
@@ -106,7 +106,7 @@ class Table:
         """For each group of `labels` columns, its distinct labels and each cell's position among them;
         and the `numbers` columns side by side."""
         texts = [column for group in labels for column in group]
-        parts = [self._pick(self._data(self.body), texts, numbers, mend)]
+        parts = [self._pick(self.body, texts, numbers, mend)]
         quick, size = None, 0
         for block, before, large in self.sheet.later_blocks():
             if large and quick is None:
@@ -131,7 +131,7 @@ class Table:
         """The line of the row at an index of the last `read`, for a message."""
         block = int(np.searchsorted(np.cumsum(self._rows_in_block), index, "right"))
         if block == 0:
-            return self._data(self.body)[index].line
+            return self.body[index].line
         text, before, _ = next(islice(self.sheet.later_blocks(), block - 1, None))
         return self._data(self.sheet.parse(text, before))[index - sum(self._rows_in_block[:block])].line
 
