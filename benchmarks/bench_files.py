@@ -1,4 +1,4 @@
-"""Reading and writing, beside pandas and scipy. Each job runs in its own process, imports aside."""
+"""Reading and writing, beside pandas. Each job runs in its own process, imports aside."""
 
 import subprocess
 import sys
@@ -12,7 +12,7 @@ from mdscli.data import DistanceTable, Layout
 from mdscli.files.csv_writer import write_csv
 from mdscli.files.write import write_input, write_layout
 
-OURS = """import mdscli.files.arrow, mdscli.files.interning, scipy.io
+OURS = """import mdscli.files.arrow, mdscli.files.interning
 from mdscli.files.read import read_input, read_layout
 from mdscli.files.write import write_layout"""
 PANDAS = "import numpy as np, pandas as pd"
@@ -54,19 +54,6 @@ def bench_edges(count=10_000_000):
             ratios[name] = _compare(f"{count:,} edges, {name} labels", file.name, ours, (PANDAS, FACTORIZE))
     for name, ratio in ratios.items():
         target(f"time beside pandas, {name} labels", ratio, most=2)
-
-
-def bench_matrix_market(count=10_000_000):
-    from scipy import io, sparse
-
-    _start()
-    rng = np.random.default_rng(0)
-    matrix = sparse.coo_array((rng.uniform(1, 9, count).round(4), rng.integers(count // 10, size=(2, count))))
-    matrix.resize(count // 10, count // 10)
-    with tempfile.NamedTemporaryFile(suffix=".mtx") as file:
-        io.mmwrite(file.name, sparse.triu(matrix, 1) + sparse.tril(matrix, -1))
-        peer = "import scipy.io", "matrix = scipy.io.mmread(path); matrix.maximum(matrix.T)"
-        _compare(f"{count:,} Matrix Market lengths", file.name, (OURS, "read_input(path)"), peer)
 
 
 def bench_table(count=10_000):

@@ -102,7 +102,7 @@ def write_layout(layout: Layout, file: BinaryIO) -> None:
         edges = match_rows(layout.input.ids, layout)[layout.input.edges]
     points = np.column_stack([layout.coordinates, np.zeros(count)])[:, :2]
     points = points - points.min(axis=0)
-    side = np.clip(70 * np.sqrt(count), 200, 1200 if count <= LABELLED else 1000)  # in points
+    side = 140 * np.sqrt(count) if count <= LABELLED else 1000  # in points
     points *= side / (points.max() or 1)
     style = "shape=plain, fontname=Helvetica, fontsize=11, style=filled, fillcolor=white"
     if count > LABELLED:

@@ -1,5 +1,6 @@
 """Square and triangular tables, with or without labels."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from mdscli.files.text.cells import number_rows
 from mdscli.files.text.dialect import Row, is_triangle
 from mdscli.files.text.sheet import Sheet
 
+SLAB = 1 << 23  # values
 CORNER = 12  # the rows and columns that a table is judged by
 
 
@@ -204,8 +206,21 @@ def assemble(
     return Matrix(table, as_ids(map(restored, items)) if items else None, items, source.name)
 
 
+def _in_slabs(rows: Iterator[tuple[str, Array]]) -> tuple[list[str], list[Array]]:
+    """Rows packed into arrays so large that each goes back to the system as the square takes its place."""
+    labels, packed, room = [], [], np.empty(0)
+    for label, values in rows:
+        if len(values) > len(room):
+            room = np.empty(max(len(values), min(SLAB, len(values) ** 2)))
+        room[: len(values)] = values
+        labels.append(label)
+        packed.append(room[: len(values)])
+        room = room[len(values) :]
+    return labels, packed
+
+
 def read_square(sheet: Sheet, margins: Margins) -> Matrix:
-    labels, rows = map(list, zip(*number_rows(sheet, *margins), strict=True))
+    labels, rows = _in_slabs(number_rows(sheet, *margins))
     columns = sheet.rows[0].cells if margins.header else None
     if (
         columns
