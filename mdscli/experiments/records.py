@@ -109,7 +109,7 @@ def _read_journal(lines: Any, records: Records) -> None:
 
 def read_records(path: Any) -> Records:
     """From CSV, from HDF5, or from the journal of an unfinished run."""
-    source = Source(path)
+    source = path if isinstance(path, Source) else Source(path)
     records = Records(source.name)
     try:
         if JOURNAL_MARK.startswith(source.start[: len(JOURNAL_MARK)].strip()):

@@ -1,0 +1,1 @@
+"""Pictures. Each is described once, as data (picture.py); still.py and page.py draw the descriptions."""

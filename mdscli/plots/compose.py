@@ -1,0 +1,98 @@
+"""Choose the panels that suit a result, and put them together."""
+
+from typing import Any
+
+import numpy as np
+
+from mdscli.data import Array, Layout
+from mdscli.errors import DataError, UsageError
+from mdscli.observer import Observer
+from mdscli.options.plot import PlotOptions
+from mdscli.plots import charts, layouts
+from mdscli.plots.picture import Frame, Picture, file_name, legible
+from mdscli.plots.subject import MOST_FRAMES, STRIP, Subject
+
+MOST_INPUTS = 24
+ACROSS = 3
+
+
+def _wrapped(panels: list[Any]) -> list[list[Any]]:
+    across = 2 if len(panels) == 4 else ACROSS
+    return [panels[start : start + across] for start in range(0, len(panels), across)]
+
+
+def _side(options: PlotOptions, panels: int) -> float:
+    return 72 * (options.size or (5.5 if panels == 1 else 3.6 if panels == 2 else 3))
+
+
+def of_layouts(
+    results: list[Layout],
+    reference: Layout | None,
+    columns: list[tuple[Array, Array] | None],
+    options: PlotOptions,
+    observer: Observer,
+) -> Picture:
+    look = layouts.Look(0, options.labels, [])
+    subjects = [
+        Subject(each, options, look, observer, reference, column)
+        for each, column in zip(results, columns, strict=True)
+    ]
+    first, alone = subjects[0], len(subjects) == 1
+    first.animated = alone and first.result.frames is not None and options.format in MOST_FRAMES
+    if options.views:
+        views = options.views
+    elif alone and (reference is None or first.lattice):
+        views = first.default_views()
+    else:
+        views = ["layout" if options.color else "overlay"]
+    if not {"overlay", "grid", "displacement"} & set(views) and not ("frames" in views and first.lattice):
+        options.refuse("reference", because="unless --show has overlay, grid or displacement")
+    if not {"layout", "grid", "frames"} & set(views):
+        options.refuse("color", because="unless --show has layout, grid or frames")
+    first.animated &= bool({"layout", "grid", "displacement"} & set(views))
+    own = [view for view in views if view != "overlay"]
+    look.side = _side(options, len(own) * len(subjects) + ("overlay" in views) + STRIP * ("frames" in views))
+    rows = [[panel for view in own for panel in getattr(each, view)()] for each in subjects]
+    for row, each in zip(rows, results, strict=True) if own and not alone else ():
+        row[0].title = file_name(each.name)
+    rows = _wrapped([panel for row in rows for panel in row]) if alone or len(own) < 2 else rows
+    if "overlay" in views:
+        if alone and reference is None:
+            raise UsageError("an overlay needs two layouts; name another, or give --reference")
+        panel = layouts.overlay(reference or results[0], results[reference is None :], look)
+        rows = [[panel, *rows[0]], *rows[1:]] if alone and rows else [[panel], *rows]
+    picture = Picture(rows, legible(options.title or "", 200))
+    for index, caption in enumerate(first.captions(first.played) if first.animated else ()):
+        states = [first.moving.get(id(panel)) for panel in picture.panels]
+        layers = [
+            own[index] if own else panel.layers for own, panel in zip(states, picture.panels, strict=True)
+        ]
+        picture.frames.append(Frame(caption, layers))
+    picture.notes = [legible(note, 200) for note in dict.fromkeys(look.notes)]
+    return picture
+
+
+def of_comparison(fits: list[dict[str, Any]], options: PlotOptions) -> Picture:
+    from mdscli.experiments.standings import FAILURES, standings
+
+    mixed = len({(fit["input"], fit["weights"]) for fit in fits if fit["weights"]}) > len(
+        {fit["input"] for fit in fits}
+    )
+    error = f"{options.error or ('uniform' if mixed else 'normalized')}_error"
+    table = [
+        row for row in standings(fits) if np.isfinite([row[f"{error}_median"], row["seconds_median"]]).all()
+    ]
+    if not table:
+        raise DataError(f"no fit of the comparison has a {error}, so there is nothing to draw")
+    inputs, methods = (list(dict.fromkeys(row[name] for row in table)) for name in ("input", "method"))
+    notes = ["Medians, with bars between the quartiles. Numbers are allowances."]
+    if failed := sum(fit["termination"] in FAILURES for fit in fits):
+        notes.append(f"{failed:,} of {len(fits):,} fits failed or ran out of time, and are left out.")
+    if len(inputs) > MOST_INPUTS:
+        notes.append(f"The first {MOST_INPUTS} of {len(inputs):,} inputs.")
+    panels, shown = [], inputs[:MOST_INPUTS]
+    for index, name in enumerate(shown, 1):
+        own, keyed = [row for row in table if row["input"] == name], index == len(_wrapped(shown)[0])
+        panels.append(charts.comparison(own, error, methods, keyed, _side(options, len(shown) + 1)))
+        panels[-1].title = file_name(name)
+    return Picture(_wrapped(panels), legible(options.title or "", 200), notes)

@@ -1,0 +1,113 @@
+"""Panels of a gridified layout: its cells, where each point came from, and how far it moved."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mdscli.data import Array, Layout
+from mdscli.errors import DataError
+from mdscli.files.ids import matched_points
+from mdscli.plots.charts import axis_for, chart, counting
+from mdscli.plots.colours import Group, by_number
+from mdscli.plots.labels import CORNERS, SIDES, place_labels
+from mdscli.plots.layouts import Look, corners_of, space
+from mdscli.plots.picture import BLUE, GREY, INK, RED, Curve, Layer, Panel, Points, Segments, Squares
+
+TRACED = 2500  # the most points whose movements are drawn; beyond, the cells' colours show them
+CELL = "#bcd9ec"
+
+
+@dataclass
+class Grid:
+    layout: Layout
+    size: float  # of a cell
+    box: Array  # the grid's low and high corners
+    origins: Array | None
+
+    def moved(self, xy: Array, size: float) -> Array:
+        assert self.origins is not None
+        return np.hypot(*(xy - self.origins).T) / size
+
+
+def _lines(layout: Layout) -> Array | None:
+    """Each point's cell, counted from the top left one along the axes."""
+    lines = [layout.attributes.get(name, np.array([])) for name in ("col", "row")]
+    if layout.coordinates.shape[1] != 2 or any(line.dtype.kind not in "iu" for line in lines):
+        return None
+    return np.column_stack(lines) * [1, -1]
+
+
+def grid_of(layout: Layout, reference: Layout | None) -> Grid | None:
+    """None for a layout that is on no grid."""
+    xy, summary, points = layout.coordinates, layout.summary, layout.diagnostics.get("points", {})
+    origins = np.column_stack([points["origin_x"], points["origin_y"]]) if "origin_x" in points else None
+    if "boundary" in summary:
+        size, box = summary["size"], np.array(summary["boundary"].split(","), float).reshape(2, 2)
+    elif (cells := _lines(layout)) is not None:
+        size = summary.get("size") or np.ptp(xy, axis=0).max() / (np.ptp(cells, axis=0).max() or 1) or 1
+        if np.ptp(xy - cells * size, axis=0).max() > 0.1 * size:
+            return None
+        left, top = xy[0] - (cells[0] + [0.5, -0.5]) * size
+        cols, rows = np.abs(cells).max(axis=0) + 1
+        cols, rows = summary.get("cols", cols), summary.get("rows", rows)
+        box = np.array([[left, top - rows * size], [left + cols * size, top]])
+    else:
+        return None
+    if reference is not None:
+        origins = matched_points(layout.ids, reference)
+        if origins.shape[1] != 2:
+            raise DataError(f"{reference.name}: a grid's origins are 2-D, and these are {origins.shape[1]}-D")
+    return Grid(layout, size, box, origins)
+
+
+def cells_panel(
+    grid: Grid, groups: list[Group] | None, look: Look, reach: Array | None = None
+) -> tuple[Panel, Callable[[Array, float], list[Layer]]]:
+    """The panel, and what its layers would be at other positions and another size of cell."""
+    xy, ids, origins, count = grid.layout.coordinates, grid.layout.ids, grid.origins, len(grid.layout)
+    clouds = [each for each in (grid.box, xy, origins, reach) if each is not None]
+    labelled = look.labels_for(ids)
+    panel = space(corners_of(*clouds), look.side, 12 if labelled else 3)
+    pitch = grid.size * panel.width / (panel.x.high - panel.x.low)
+    traced = origins is not None and count <= TRACED
+    shaded = origins is not None and not traced and groups is None
+    scale = by_number(grid.moved(xy, grid.size), "displacement (cells)")[0].colour if shaded else CELL
+    outline = Curve(grid.box[[[0, 0], [1, 0], [1, 1], [0, 1], [0, 0]], [0, 1]], GREY, 0.5)
+    dot, width = float(np.clip(pitch / 4.5, 0.8, 3.5)), float(np.clip(pitch / 22, 0.2, 0.6))
+    ends = np.arange(2 * count * traced).reshape(2, -1).T
+    if labelled:
+        sides = [(0, 0)] * (not traced) + SIDES[::-1] + CORNERS
+        rows, labels = place_labels(panel, xy, ids, dot * traced, sides=sides)
+
+    def layers_at(xy: Array, size: float) -> list[Layer]:
+        colour = scale if isinstance(scale, str) else replace(scale, values=grid.moved(xy, size))
+        side, opacity = size * (0.92 if pitch > 4 else 1), 1 if shaded else 0.75
+        layers: list[Layer] = [outline]
+        for group in groups or [Group(colour=colour)]:
+            layers.append(Squares(xy[group.rows], group.colour, 1, opacity, group.name, side=side))
+        if traced and origins is not None:
+            layers.append(Segments(np.concatenate([origins, xy]), INK, width, 0.55, ends=ends))
+            layers.append(Points(origins, RED, dot, 1, "origin", ids=ids))
+        layers.append(
+            Points(xy, INK if groups else BLUE, dot, float(traced), "on the grid" * traced, ids=ids)
+        )
+        return [*layers, replace(labels, xy=xy[rows])] if labelled else layers
+
+    panel.layers = layers_at(xy, grid.size)
+    return panel, layers_at
+
+
+def histogram(samples: list[Array], side: float) -> tuple[Panel, list[Layer]]:
+    """The panel of the last sample, on scales that suit them all, and the bars of each."""
+    bins = int(np.clip(1.5 * np.sqrt(len(samples[-1])), 6, 40))
+    edges = np.linspace(0, max(each.max() for each in samples) or 1, bins + 1)
+    counts = [np.histogram(each, edges)[0] for each in samples]
+    xs = (edges[:-1, None] + np.array([0.04, 0.04, 0.96, 0.96]) * edges[1]).ravel()
+    bars: list[Layer] = [
+        Curve(np.column_stack([xs, np.outer(each, [0, 1, 1, 0]).ravel()]), BLUE, 0, filled=True)
+        for each in counts
+    ]
+    tallest = np.max(counts[len(counts) // 3 :])  # at first every point is in the first bar
+    x, y = axis_for(edges, "displacement (cells)"), counting(axis_for(np.array([0, tallest]), "points"))
+    return chart(x, y, side, bars[-1:]), bars

@@ -1,0 +1,148 @@
+"""Panels of points and edges, at equal aspect."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import combinations, product
+
+import numpy as np
+
+from mdscli.data import Array, Graph, Layout
+from mdscli.files.ids import match_rows, matched_points
+from mdscli.plots.colours import Group
+from mdscli.plots.labels import place_labels
+from mdscli.plots.picture import GREY, PALE, Axis, Layer, Panel, Points, Segments, file_name, styled
+from mdscli.procrustes import aligned, widened
+
+NAMED, NUMBERED = 400, 50  # the most points that are labelled unasked, where ids are text or numbers
+AZIMUTH, ELEVATION = np.radians([-62, 24])
+
+
+@dataclass
+class Look:
+    """What the panels of a picture share."""
+
+    side: float  # of a panel, in points
+    labels: bool | None
+    notes: list[str]
+
+    def labels_for(self, ids: Array) -> bool:
+        most = NAMED if ids.dtype.kind == "T" else NUMBERED
+        return len(ids) <= most if self.labels is None else self.labels
+
+
+def edges_of(layout: Layout) -> Array:
+    if not isinstance(layout.input, Graph):
+        return np.empty((0, 2), np.int32)
+    if layout.input.ids is layout.ids:
+        return layout.input.edges
+    return match_rows(layout.input.ids, layout).astype(np.int32)[layout.input.edges]
+
+
+def projection(points: Array, look: Look) -> Callable[[Array], Array]:
+    """Takes these points, and others like them, to two or three dimensions."""
+    dim = points.shape[1]
+    if dim == 1:
+        look.notes.append("A 1-D layout: height only sets the points apart, in their order.")
+        heights = points[:, 0].argsort().argsort() * 0.7 * (np.ptp(points) or 1) / len(points)
+        return lambda each: np.column_stack([each, heights])
+    if dim <= 3:
+        return lambda each: each
+    look.notes.append(f"The three principal axes of a {dim}-D layout.")
+    axes = np.linalg.eigh(np.cov(points.T, bias=True))[1][:, :-4:-1]
+    return lambda each: each @ axes
+
+
+def corners_of(*clouds: Array) -> Array:
+    """The low and high corners. Column by column is many times quicker in numpy."""
+    columns = [[cloud[:, axis] for cloud in clouds] for axis in range(clouds[0].shape[1])]
+    return np.array([[min(map(np.min, each)), max(map(np.max, each))] for each in columns], float).T
+
+
+def space(box: Array, side: float, margin: float, axes: bool = False) -> Panel:
+    """An empty panel around a box, with `margin` points to spare on the left and right."""
+    view, layers = None, list[Layer]()
+    if box.shape[1] == 3:
+        eye = np.array([np.cos(AZIMUTH), np.sin(AZIMUTH), np.tan(ELEVATION)]) * np.cos(ELEVATION)
+        right = np.array([-np.sin(AZIMUTH), np.cos(AZIMUTH), 0])
+        view, vertices = np.column_stack([right, np.cross(eye, right), eye]), np.array(list(product(*box.T)))
+        wires = [pair for pair in combinations(range(8), 2) if pair[0] ^ pair[1] in (1, 2, 4)]
+        layers.append(Segments(vertices, PALE, 0.5, ends=np.array(wires)))
+    low, high = box if view is None else corners_of(vertices @ view[:, :2])
+    margins = 2 * np.minimum([margin, min(margin, 14)], side / 5)
+    unit = ((high - low) / (side - margins)).max() or 1 / side
+    unit = max(unit, np.abs(box).max() * 1e-14)
+    paper = np.maximum((high - low) / unit + margins, side * (0.45 if axes else 0.2))
+    x, y = (
+        Axis(middle - length * unit / 2, middle + length * unit / 2, name if axes and view is None else "")
+        for middle, length, name in zip((low + high) / 2, paper, "xy", strict=True)
+    )
+    return Panel(x, y, paper[0], paper[1], layers, equal=True, view=view, box=None if view is None else box)
+
+
+def _weights(panel: Panel, xy: Array, edges: Array, coloured: bool) -> tuple[float, float, float]:
+    """A point's diameter, and an edge's width and opacity, such that the ink leaves the paper visible."""
+    area = panel.width * panel.height
+    diameter = np.sqrt(area / len(xy)) * (0.42 if coloured else 0.24 if len(edges) else 0.3)
+    diameter = float(np.clip(diameter, 0.5 if coloured or not len(edges) else 0.3, 6.5 if coloured else 5))
+    if not len(edges):
+        return diameter, 0, 0
+    some = edges[:: 1 + len(edges) // 5000]
+    length = np.hypot(*(panel.on_paper(xy[some[:, 0]]) - panel.on_paper(xy[some[:, 1]])).T).mean() * len(
+        edges
+    )
+    ink = 0.07 * area / (length or 1)
+    width = float(np.clip(ink, 0.25, 0.7))
+    return diameter, width, float(np.clip((ink / width) ** 0.7, 0.03, 0.8))
+
+
+def drawing(
+    layout: Layout, xy: Array, groups: list[Group], look: Look, box: Array | None = None
+) -> tuple[Panel, Callable[[Array], list[Layer]]]:
+    """The panel of a layout at `xy`, and what its layers would be with the points elsewhere."""
+    edges, labelled = edges_of(layout), look.labels_for(layout.ids)
+    panel = space(corners_of(xy) if box is None else box, look.side, 30 if labelled else 8, not len(edges))
+    diameter, width, opacity = _weights(panel, xy, edges, groups != [Group()])
+    behind, ids = panel.layers, [layout.ids[group.rows] for group in groups]
+    if labelled:
+        first = np.argsort(-np.bincount(edges.ravel(), minlength=len(xy)), kind="stable")
+        if "kind" in layout.attributes:  # an unfolding's columns are what its rows judge
+            first = first[np.argsort(layout.attributes["kind"][first].astype(str) != "column", kind="stable")]
+        rows, labels = place_labels(panel, xy, layout.ids, diameter, first)
+
+    def layers_at(xy: Array) -> list[Layer]:
+        layers: list[Layer] = [*behind, *[Segments(xy, GREY, width, opacity, ends=edges)] * bool(len(edges))]
+        for group, own in zip(groups, ids, strict=True):
+            at = xy if len(own) == len(xy) else xy[group.rows]
+            layers.append(Points(at, group.colour, diameter, 1, group.name, symbol=group.symbol, ids=own))
+        return [*layers, replace(labels, xy=xy[rows])] if labelled else layers
+
+    panel.layers = layers_at(xy)
+    return panel, layers_at
+
+
+def overlay(reference: Layout, layouts: list[Layout], look: Look) -> Panel:
+    """Each layout turned and shifted onto the grey reference, and never resized."""
+    named = next((each for each in (reference, *layouts) if each.has_ids), reference)
+    clouds = [matched_points(named.ids, each) for each in (reference, *layouts)]
+    base = widened(clouds[0], max(2, *(cloud.shape[1] for cloud in clouds)))
+    project = projection(base, look)
+    clouds = [project(base), *(project(aligned(cloud, base)) for cloud in clouds[1:])]
+    graph = next((each.input for each in (reference, *layouts) if isinstance(each.input, Graph)), None)
+    edges, labelled = edges_of(replace(named, input=graph)), look.labels_for(named.ids)
+    panel = space(corners_of(*clouds), look.side, 30 if labelled else 8, not len(edges))
+    diameter, width, opacity = _weights(panel, clouds[0], edges, False)
+    count = len(base)
+    for index, (layout, xy) in enumerate(zip((reference, *layouts), clouds, strict=True)):
+        colour, symbol = styled(index - 1) if index else ("#b4bac0", "circle")
+        if len(edges):
+            lines = (0.8 * width, 0.7 * opacity) if index else (1.8 * width, opacity)
+            panel.layers.append(Segments(xy, colour, *lines, ends=edges))
+        elif index:
+            ties = np.arange(2 * count).reshape(2, count).T
+            panel.layers.insert(0, Segments(np.concatenate([clouds[0], xy]), colour, 0.5, 0.6, ends=ties))
+        size, name = diameter * (0.75 if index else 1.3), file_name(layout.name)
+        panel.layers.append(Points(xy, colour, size, 1, name, symbol=symbol, ids=named.ids))
+    if labelled:
+        everyone = np.concatenate(clouds)
+        panel.layers.append(place_labels(panel, everyone, named.ids, 1.3 * diameter, np.arange(count))[1])
+    return panel

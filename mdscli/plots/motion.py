@@ -1,0 +1,51 @@
+"""Recorded states, made ready to show."""
+
+import numpy as np
+
+from mdscli.data import Array, Columns, Layout
+from mdscli.plots.charts import error_curve
+from mdscli.procrustes import aligned
+
+MOST_ALIGNED = 100  # components; smaller ones are shown as they were recorded
+
+
+def spaced(count: int, most: int, power: float = 1) -> Array:
+    """Up to `most` of `count` frames, with the first and last. A `power` above 1 favours the early ones."""
+    most = min(count, most)
+    return np.arange(most) + np.round(np.linspace(0, 1, most) ** power * (count - most)).astype(int)
+
+
+def _components(layout: Layout) -> list[Array]:
+    if layout.summary.get("components", 1) == 1 or layout.input is None:
+        return [np.arange(len(layout))]
+    from mdscli.distances.components import metric_of, split
+
+    found = [
+        rows for part in split(metric_of(layout.input)) for rows in np.split(part.members, part.bounds[1:-1])
+    ]
+    return sorted(found, key=len, reverse=True)[:MOST_ALIGNED]
+
+
+def aligned_frames(layout: Layout, chosen: Array) -> Array:
+    """Each component turned and shifted onto its place in the result, and never resized."""
+    assert layout.frames is not None
+    frames = layout.frames.coordinates[chosen]
+    for rows in _components(layout):
+        final = layout.coordinates[rows]
+        for frame in frames:
+            frame[rows] = aligned(frame[rows], final)
+    return frames
+
+
+def captions(figures: Columns) -> list[str]:
+    """For a fit's frames, or for the rounds of CMDS."""
+    if "overlaps" in figures:
+        rounds = zip(figures["iteration"].tolist(), figures["overlaps"].tolist(), strict=True)
+        return [f"round {number}: {overlaps:,} overlap{'s' * (overlaps != 1)}" for number, overlaps in rounds]
+    found = error_curve(figures)
+    if found is None:
+        return [f"state {number}" for number in range(len(figures["iteration"]))]
+    return [
+        (f"pass {round(passes, 3):g}" if passes else "start") + (f": error {error:.4g}" * (error == error))
+        for passes, error in found[0].tolist()
+    ]
