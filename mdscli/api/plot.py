@@ -119,7 +119,7 @@ def _layouts(sources: list[Any], options: PlotOptions) -> list[Layout]:
     if not layouts:
         assert named is not None
         raise UsageError(
-            f"{named.name} is an input ({named.reading}); name a layout of it too, or use mdscli layout --plot"
+            f"{named.name} is an input ({named.reading}); name a layout of it too, or use layout --plot"
         )
     latest = None
     titles = [layout.name for layout in layouts]

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mdscli.cli.batch import with_name
+from mdscli.cli.pictures import draw, picture_targets
 from mdscli.errors import UsageError
 from mdscli.options.base import flag
 
@@ -17,6 +18,15 @@ class Targets:
     output: Path | None
     diagnostics: Path | None = None
     summary: Path | None = None
+    plot: Path | None = None
+
+    def require_use_of_frames(self, record: bool) -> None:
+        from mdscli.files.write import is_hdf5
+
+        if record and not (self.plot or is_hdf5(self.output)):
+            raise UsageError(
+                "--record keeps frames for an HDF5 output or a picture; give -o FILE.h5 or --plot FILE"
+            )
 
     def files(self, tables: tuple[str, ...] = ()) -> list[Path | None]:
         """`tables` names the diagnostics where there are several: each takes a CSV file."""
@@ -24,7 +34,7 @@ class Targets:
 
         optional = table_targets(list(tables), self.diagnostics) if self.diagnostics else []
         optional += [self.summary] if self.summary else []
-        return [self.output, *optional]
+        return [self.output, *optional, *picture_targets(self.plot)]
 
     def check(self, *inputs: Any, tables: tuple[str, ...] = ()) -> None:
         from mdscli.files.write import check_targets
@@ -50,3 +60,5 @@ class Targets:
             if self.summary:
                 write.write_json(layout.summary, self.summary)
             write.write_layout(layout, self.output)
+        if self.plot:
+            draw(self.plot, layout, threads=layout.options.get("threads"))

@@ -52,7 +52,7 @@ class GridifyOptions(RunOptions, ReadOptions):
     )
     inner_iterations: int | None = option(None, "Updates in a round.", CMDS, least=1, shown="20")
     snap: bool = option(True, "End on cell centres. Without it, only remove the overlaps.", CMDS)
-    record: bool = option(False, "Keep each round's positions, for an HDF5 output.", CMDS)
+    record: bool = option(False, "Keep each round's positions, for HDF5 output or an animation.", CMDS)
     layout_backend: Backend | None = option(None, "As layout's --backend.", GRAPH)
     schedule: Schedule | None = option(None, "As layout's --schedule.", GRAPH)
     weights: Data = option(None, "As layout's --weights.", GRAPH, metavar="WEIGHTS", suggest=WEIGHTINGS)

@@ -38,7 +38,7 @@ def _lines(layout: Layout) -> Array | None:
     return np.column_stack(lines) * [1, -1]
 
 
-def grid_of(layout: Layout, reference: Layout | None) -> Grid | None:
+def grid_of(layout: Layout, reference: Layout | None, notes: list[str]) -> Grid | None:
     """None for a layout that is on no grid."""
     xy, summary, points = layout.coordinates, layout.summary, layout.diagnostics.get("points", {})
     origins = np.column_stack([points["origin_x"], points["origin_y"]]) if "origin_x" in points else None
@@ -58,6 +58,13 @@ def grid_of(layout: Layout, reference: Layout | None) -> Grid | None:
         origins = matched_points(layout.ids, reference)
         if origins.shape[1] != 2:
             raise DataError(f"{reference.name}: a grid's origins are 2-D, and these are {origins.shape[1]}-D")
+        low, high = corners_of(origins)
+        share = ((high - low) / (box[1] - box[0])).max()
+        if share and (share < 0.5 or (low < box[0] - size).any() or (high > box[1] + size).any()):
+            notes.append(f"{reference.name} is scaled to fit the grid.")
+            origins = (origins - (low + high) / 2) * (
+                1 - size / np.ptp(box, axis=0).max()
+            ) / share + box.mean(axis=0)
     return Grid(layout, size, box, origins)
 
 

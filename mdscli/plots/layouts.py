@@ -10,10 +10,11 @@ from mdscli.data import Array, Graph, Layout
 from mdscli.files.ids import match_rows, matched_points
 from mdscli.plots.colours import Group
 from mdscli.plots.labels import place_labels
-from mdscli.plots.picture import GREY, PALE, Axis, Layer, Panel, Points, Segments, file_name, styled
+from mdscli.plots.picture import PALE, Axis, Layer, Panel, Points, Segments, file_name, styled
 from mdscli.procrustes import aligned, widened
 
 NAMED, NUMBERED = 400, 50  # the most points that are labelled unasked, where ids are text or numbers
+EDGE = "#66717c"
 AZIMUTH, ELEVATION = np.radians([-62, 24])
 
 
@@ -82,7 +83,7 @@ def space(box: Array, side: float, margin: float, axes: bool = False) -> Panel:
 def _weights(panel: Panel, xy: Array, edges: Array, coloured: bool) -> tuple[float, float, float]:
     """A point's diameter, and an edge's width and opacity, such that the ink leaves the paper visible."""
     area = panel.width * panel.height
-    diameter = np.sqrt(area / len(xy)) * (0.42 if coloured else 0.24 if len(edges) else 0.3)
+    diameter = np.sqrt(area / len(xy)) * (0.42 if coloured else 0.19 if len(edges) else 0.3)
     diameter = float(np.clip(diameter, 0.5 if coloured or not len(edges) else 0.3, 6.5 if coloured else 5))
     if not len(edges):
         return diameter, 0, 0
@@ -90,9 +91,9 @@ def _weights(panel: Panel, xy: Array, edges: Array, coloured: bool) -> tuple[flo
     length = np.hypot(*(panel.on_paper(xy[some[:, 0]]) - panel.on_paper(xy[some[:, 1]])).T).mean() * len(
         edges
     )
-    ink = 0.07 * area / (length or 1)
-    width = float(np.clip(ink, 0.25, 0.7))
-    return diameter, width, float(np.clip((ink / width) ** 0.7, 0.03, 0.8))
+    ink = 0.11 * area / (length or 1)
+    width = float(np.clip(ink, 0.3, 0.65))
+    return diameter, width, float(np.clip((ink / width) ** 0.7, 0.03, 0.7))
 
 
 def drawing(
@@ -110,7 +111,7 @@ def drawing(
         rows, labels = place_labels(panel, xy, layout.ids, diameter, first)
 
     def layers_at(xy: Array) -> list[Layer]:
-        layers: list[Layer] = [*behind, *[Segments(xy, GREY, width, opacity, ends=edges)] * bool(len(edges))]
+        layers: list[Layer] = [*behind, *[Segments(xy, EDGE, width, opacity, ends=edges)] * bool(len(edges))]
         for group, own in zip(groups, ids, strict=True):
             at = xy if len(own) == len(xy) else xy[group.rows]
             layers.append(Points(at, group.colour, diameter, 1, group.name, symbol=group.symbol, ids=own))

@@ -172,7 +172,7 @@ def _traces(layer: Layer, panel: Panel, kind: str, store: _Store) -> list[Json]:
 
 def _axis(axis: Axis) -> Json:
     ends = [math.log10(end) if axis.log else end for end in (axis.low, axis.high)]
-    scale = {"range": ends, "type": "log" if axis.log else "linear", "visible": bool(axis.title)}
+    scale: Json = {"range": ends, "type": "log" if axis.log else "linear", "visible": bool(axis.title)}
     scale |= {"title": {"text": axis.title, "standoff": 8}, "showgrid": False, "zeroline": False}
     scale |= {"showline": True, "ticks": "outside", "nticks": 7, "exponentformat": "e"}
     return scale | (

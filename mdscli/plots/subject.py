@@ -45,14 +45,15 @@ class Subject:
         if (traced or recorded) and charts.error_curve(layout.diagnostics.get("iterations", {})):
             views.append("trace")
         has_pairs = "pairs" in layout.diagnostics or (layout.input is not None and len(layout) > 1)
-        return views + ["shepard"] * bool(traced and has_pairs and layout.summary.get("edges") != 0)
+        views += ["shepard"] * bool(traced and has_pairs and layout.summary.get("edges") != 0)
+        return views + ["scree"] * bool(traced and "eigenvalues" in layout.diagnostics)
 
     def _lacks(self, what: str, mend: str) -> UsageError:
         return UsageError(f"{self.result.name} holds no {what}; {mend}")
 
     @cached_property
     def lattice(self) -> grids.Grid | None:
-        return grids.grid_of(self.result, self.reference)
+        return grids.grid_of(self.result, self.reference, self.look.notes)
 
     @cached_property
     def _measured(self) -> tuple[Input, Array, str]:
@@ -210,6 +211,8 @@ class Subject:
             rows = np.random.default_rng(0).permutation(len(table["distance"]))[:SHEPARD_PAIRS]
             columns = [table[name][rows] for name in ("dissimilarity", "distance", "disparity")]
             sampled = len(rows) < len(table["distance"])
+        elif self.result.summary.get("transform", "ratio") != "ratio":
+            raise self._lacks("disparities", "lay it out with --trace, and save it as HDF5")
         else:
             pairs, scale = self._pairs
             columns, sampled = [pairs.distances, pairs.drawn, pairs.distances * scale], pairs.sampled

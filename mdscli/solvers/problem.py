@@ -138,12 +138,15 @@ class Problem:
         layout = Layout(ids=self.source.ids, name=self.source.name, coordinates=final, summary=summary)
         layout.options, layout.input = options.as_dict(), self.source
         layout.diagnostics["iterations"] = iteration_table(lead.steps)
-        if summary["pivots"]:
-            table = layout.diagnostics["iterations"]
-            table["estimated_error"] = table.pop("normalized_error")
         if options.record and lead.steps:
             layout.frames = frames_of(lead.steps, items.parts[0], coordinates, shifts)
             layout.frames.coordinates = layout.frames.coordinates[:, restore] * np.float32(items.unit)
+        if summary["pivots"]:
+            for table in (
+                layout.diagnostics["iterations"],
+                *([layout.frames.figures] if layout.frames else []),
+            ):
+                table["estimated_error"] = table.pop("normalized_error")
         return layout
 
     def _packing(self, items: Split, coordinates: Array) -> Array:

@@ -9,6 +9,7 @@ import mdscli
 from mdscli.cli.batch import about
 from mdscli.cli.console import log, running, say
 from mdscli.cli.declare import Output, Quiet, file_option, with_options
+from mdscli.cli.pictures import Plot, draw, picture_targets
 from mdscli.cli.tables import table_text
 from mdscli.options.compare import CompareOptions
 
@@ -29,6 +30,7 @@ def compare(
     summary: Annotated[
         Path | None, file_option("--summary", help="Write the summary table as JSON, CSV or HDF5.")
     ] = None,
+    plot: Plot = None,
     quiet: Quiet = False,
     **options: Any,
 ) -> None:
@@ -38,7 +40,7 @@ def compare(
     from mdscli.files.targets import is_stream
 
     with running(quiet) as console:
-        write.check_targets([output, summary] if summary else [], sources)
+        write.check_targets([output, *filter(None, [summary]), *picture_targets(plot)], sources)
         result = mdscli.compare(*sources, output=output or "-", observer=console, **options)
         console.end_progress()
         if result.missing:
@@ -58,6 +60,8 @@ def compare(
         errors = dict.fromkeys((row["input"], row["message"]) for row in _rows(result.rows) if row["message"])
         for name, message in errors:
             say(f"error: {about(name, message)}")
+        if plot:
+            draw(plot, result)
     if errors:
         sys.exit(1)
 

@@ -5,8 +5,8 @@ import typer
 import mdscli
 from mdscli.cli.console import describe, log, running
 from mdscli.cli.declare import Diagnostics, Output, Quiet, SummaryFile, with_options
+from mdscli.cli.pictures import Plot
 from mdscli.cli.results import Targets
-from mdscli.errors import UsageError
 from mdscli.options.gridify import GridifyOptions
 
 EXAMPLE = "mdscli gridify layout.csv --fill 0.8 -o grid.csv"
@@ -21,17 +21,15 @@ def gridify(
     output: Output = None,
     diagnostics: Diagnostics = None,
     summary: SummaryFile = None,
+    plot: Plot = None,
     quiet: Quiet = False,
     **options: Any,
 ) -> None:
     """Put a layout on a grid, one point a cell."""
-    from mdscli.files.write import is_hdf5
-
     with running(quiet) as console:
-        checked, targets = GridifyOptions.parse(options), Targets(output, diagnostics, summary)
+        checked, targets = GridifyOptions.parse(options), Targets(output, diagnostics, summary, plot)
+        targets.require_use_of_frames(checked.record)
         targets.check(source, checked.mask, checked.weights, tables=("iterations", "points"))
-        if checked.record and not is_hdf5(output):
-            raise UsageError("--record needs an HDF5 output to keep the frames in; give -o FILE.h5")
         result = mdscli.gridify(source, observer=console, **options)
         console.end_progress()
         targets.save(result)

@@ -7,6 +7,7 @@ import mdscli
 from mdscli.cli import batch
 from mdscli.cli.console import Console, describe, log, running
 from mdscli.cli.declare import Diagnostics, Output, Quiet, SummaryFile, with_options
+from mdscli.cli.pictures import Plot
 from mdscli.cli.results import Targets
 from mdscli.options.cluster import ClusterOptions
 from mdscli.options.layout import LayoutOptions
@@ -30,6 +31,7 @@ def layout(
     output: Output = None,
     diagnostics: Diagnostics = None,
     summary: SummaryFile = None,
+    plot: Plot = None,
     quiet: Quiet = False,
     **options: Any,
 ) -> None:
@@ -37,7 +39,8 @@ def layout(
     with running(quiet) as console:
         workers = ClusterOptions.take(options)
         options["trace"] |= diagnostics is not None
-        checked, targets = LayoutOptions.parse(options), Targets(output, diagnostics, summary)
+        checked, targets = LayoutOptions.parse(options), Targets(output, diagnostics, summary, plot)
+        targets.require_use_of_frames(checked.record)
         if options.get("model"):
             workers.refuse(*vars(workers), because="with --model, whose inputs make one fit")
         elif len(sources) > 1 or workers.is_remote or workers.shard:

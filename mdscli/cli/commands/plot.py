@@ -18,7 +18,7 @@ def plot(
         list[str],
         typer.Argument(
             metavar="RESULT...",
-            help="Layouts, with their graph or table if they hold none; a grid; or a comparison. - for stdin.",
+            help="Layouts, perhaps with their graph or table; a grid; or a comparison. - for stdin.",
         ),
     ],
     *,

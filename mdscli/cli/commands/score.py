@@ -7,8 +7,10 @@ import typer
 import mdscli
 from mdscli.cli.console import describe, log, running, say
 from mdscli.cli.declare import Output, Quiet, file_option, with_options
+from mdscli.cli.pictures import Plot, draw_scores, picture_targets
 from mdscli.cli.score_batch import score_each, separate_inputs
 from mdscli.cli.scores import ARROWS, Format, Gate, Row, format_for, write_per_vertex, write_scores
+from mdscli.errors import UsageError
 from mdscli.options.cluster import ClusterOptions
 from mdscli.options.score import ScoreOptions
 from mdscli.scores.catalogue import MEASURES
@@ -49,11 +51,13 @@ def score(
     ] = None,
     fail_above: Annotated[list[str] | None, _gate("above")] = None,
     fail_below: Annotated[list[str] | None, _gate("below")] = None,
+    plot: Plot = None,
     quiet: Quiet = False,
     **options: Any,
 ) -> None:
     """Measure how well layouts keep the distances of their input."""
     from mdscli.files import write
+    from mdscli.files.read import open_source
 
     with running(quiet) as console:
         gates = [Gate.parse("above", text) for text in fail_above or []]
@@ -72,12 +76,19 @@ def score(
                 write_scores(rows, chosen, output)
 
         if groups := separate_inputs(files, targets, workers):
+            if plot:
+                raise UsageError("--plot draws the layouts of one input, and does not apply to a batch")
             rows, is_whole = score_each(groups, options, targets, save, workers, console)
         else:
-            write.check_targets(targets if per_vertex else [output], [*files, options["reference"]])
+            written = [output, *filter(None, [per_vertex]), *picture_targets(plot)]
+            write.check_targets(written, named := [*files, options["reference"]])
+            if plot and named.count("-") < 2:  # the picture reads them again, and some may be pipes
+                *files, options["reference"] = (each and open_source(each) for each in named)
             rows = mdscli.score(*files, observer=console, per_vertex=per_vertex is not None, **options)
             console.end_progress()
             save(rows, *targets)
+            if plot:
+                draw_scores(plot, files, rows[0], options)
         failures = [failure for row in rows for gate in gates if (failure := gate.failure(row))]
         for failure in failures:
             say(f"failed: {failure}")
