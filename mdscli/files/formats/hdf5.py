@@ -40,9 +40,8 @@ def recognises(source: Source) -> bool:
 def _created(file: BinaryIO, content: str, attributes: Summary) -> Iterator[Any]:
     import h5py
 
-    # Given a file object, HDF5 takes no lock, which some network file systems would refuse.
-    direct = isinstance(file, io.BufferedRandom)
-    store: Any = file if direct else io.BytesIO()
+    # HDF5 crashes when a write fails, and its locks fail on some network file systems: so, build in memory.
+    store = io.BytesIO()
     with h5py.File(store, "w", libver=("v110", "v110"), track_order=True) as root:
         own = {
             "format": FORMAT,
@@ -55,8 +54,7 @@ def _created(file: BinaryIO, content: str, attributes: Summary) -> Iterator[Any]
                 nested = isinstance(value, dict | list) or (isinstance(value, int) and abs(value) >= 2**63)
                 root.attrs[name] = json.dumps(value) if nested else _storable(value)
         yield root
-    if not direct:
-        file.write(store.getbuffer())
+    file.write(store.getbuffer())
 
 
 def _storable(value: Any) -> Any:
