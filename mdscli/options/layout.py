@@ -148,6 +148,11 @@ class LayoutOptions(RunOptions, ReadOptions, ModelOptions):
         return self.init is not None and not named(self.init, STARTS)
 
     @property
+    def names_method(self) -> bool:
+        """Whether SMACOF must run the published iteration, with no shortcut or further start."""
+        return bool(self.given("init", "max_iter"))
+
+    @property
     def is_automatic(self) -> bool:
         """With no tuning named, SGD is free to find the best layout that it quickly can."""
         return self.backend == "sgd" and not self.given("schedule", "init", "max_iter", "epsilon")

@@ -22,7 +22,7 @@ MOST_EDGES = 2e6
 
 def path_start(terms: AllPairs, options: LayoutOptions, run: Run) -> Fit | None:
     """None where few pairs are missing, or the options name a method in full."""
-    free = options.is_automatic or (options.backend == "smacof" and not options.given("init", "max_iter"))
+    free = options.is_automatic or (options.backend == "smacof" and not options.names_method)
     if not (free and terms.part.metric.has_gaps) or run.observer.stop_reason:
         return None
     if pairs_by_item(terms).sum() / 2 > min(MOST_KNOWN * terms.count, MOST_EDGES):

@@ -11,5 +11,9 @@ from mdscli.solvers.terms import AllPairs
 def majorize(terms: AllPairs, start: Fit, options: LayoutOptions, run: Run) -> Fit:
     """The plain model: distances fitted to the targets themselves, with nothing constrained."""
     return iterate(
-        Ratio(terms, start.coordinates.shape[1]), Subspace(Laplacian(terms).solve), start, options, run
+        Ratio(terms, start.coordinates.shape[1]),
+        Subspace(Laplacian(terms, options).solve),
+        start,
+        options,
+        run,
     )

@@ -10,17 +10,18 @@ from mdscli.data import Array
 from mdscli.distances.metric import SMALL
 from mdscli.distances.sweep import from_state, sweep, to_state, traverse
 from mdscli.machine.jit import inline, kernel
-from mdscli.machine.simd import LANES, Vector
-from mdscli.machine.threads import single_threaded_blas
+from mdscli.machine.simd import Vector
+from mdscli.options.layout import LayoutOptions
 from mdscli.solvers.pairs import push_apart
-from mdscli.solvers.smacof.pair_list import weighted_pairs
+from mdscli.solvers.smacof.cholesky import factorised
 from mdscli.solvers.terms import AllPairs
 from mdscli.stress import weight
 
 ACCURACY = 1e-3  # of a step found by conjugate gradients; what it misses, the next step makes up
 MOST_PRODUCTS = 50  # in one solution
-FACTOR_LIMIT = 8000  # items
-RIDGE = 1e-13  # keeps V invertible under weights of any range, and only shortens a step
+FEW_PRODUCTS = 8
+ITEMS_PER_PRODUCT = 60  # factorising takes as long as one product for every so many items
+FACTOR_LIMIT = 6000  # items; more would take seconds, during which nothing could stop the run
 
 
 @inline
@@ -59,10 +60,15 @@ def conjugate_gradients(
 class Laplacian:
     """Given `free`, only those items move; then the part is one component, not all free."""
 
-    def __init__(self, terms: AllPairs, free: Array | None = None) -> None:
+    def __init__(self, terms: AllPairs, options: LayoutOptions, free: Array | None = None) -> None:
         self.terms, self.part, self.free = terms, terms.part, free
         self.uniform = not (terms.power or terms.part.metric.has_gaps or terms.tiles.weights is not None)
-        self.products = 0
+        self.exact, self.products = options.names_method, 0
+        size, self.iterations = int(self.part.sizes[0]), options.max_iter or np.inf
+        cheap = size <= (
+            max(2000, min(FACTOR_LIMIT, ITEMS_PER_PRODUCT * self.iterations)) if self.exact else SMALL
+        )
+        self._solve: Callable[[Array], Array] = self._factorise if cheap else self._iterate
 
     @cached_property
     def diagonal(self) -> Array:
@@ -79,63 +85,26 @@ class Laplacian:
         return from_state(tiles, state, slice(dim, None))
 
     def solve(self, gradient: Array) -> Array:
-        if self.uniform and self.free is None:
-            return gradient / (self.diagonal + 1)
-        size = len(gradient)
-        if self.uniform and self.free is not None:
-            gradient = gradient * self.free[:, None]
+        if self.free is None:
+            if self.uniform:
+                return gradient / (self.diagonal + 1)
+            return self.part.centred(self._solve(self.part.centred(gradient)))
+        if self.uniform:
+            size, gradient = len(gradient), gradient * self.free[:, None]
             return (gradient + gradient.sum(axis=0) / (size - self.free.sum())) * self.free[:, None] / size
-        # Conjugate gradients need no set-up. Factorise once they have cost as much as that would.
-        if self.part.sizes[0] > SMALL and (size > FACTOR_LIMIT or self.products < size / 25):
-            mobility = (1 if self.free is None else self.free[:, None]) / self.diagonal
-            goal = self.part.centred(gradient) if self.free is None else gradient
-            move = conjugate_gradients(self.multiply, mobility.__mul__, goal, ACCURACY)
-        else:
-            move = np.vstack([inverse(gradient[span]) for span, inverse in self._inverses])
-        return self.part.centred(move) if self.free is None else move
+        return self._solve(gradient)
 
-    @cached_property
-    def _inverses(self) -> list[tuple[slice, Callable[[Array], Array]]]:
-        """One for each tile of a bundle, or one for the whole of a large component."""
-        part, pairs = self.part, weighted_pairs(self.terms)
-        spans = list(part.runs(self.terms.tiles.groups * LANES))
-        component, scale = part.spread(np.arange(len(part.sizes))), self.diagonal[:, 0] ** -0.5
-        level = (part.spread(part.sum_by_component(scale**-2)) ** -0.5) / scale
-        if self.free is not None:
-            scale, level = scale * self.free, 0 * level
-        found = []
-        for span in spans:
-            # With a unit diagonal, and each component's null vector given the eigenvalue 1.
-            matrix = np.outer(level[span], level[span])
-            if len(part.sizes) > 1:
-                matrix *= component[span, None] == component[span]
-            matrix.flat[:: len(matrix) + 1] += 1 + RIDGE
-            for first, second, _, weights in [next(pairs)] if len(spans) > 1 else pairs:
-                low, high = np.minimum(first, second) - span.start, np.maximum(first, second) - span.start
-                matrix[high, low] -= weights * scale[first] * scale[second]
-            found.append((span, _inverse(matrix, scale[span, None])))
-        return found
+    def _factorise(self, gradient: Array) -> Array:
+        self._solve = factorised(self.terms, self.diagonal[:, 0], self.free)
+        return self._solve(gradient)
 
-
-def _inverse(lower: Array, scale: Array) -> Callable[[Array], Array]:
-    """Multiplication by scale · matrix⁻¹ · scale, for a positive definite matrix given by its lower half."""
-    if len(lower) <= SMALL:
-        root = np.linalg.inv(np.linalg.cholesky(lower)) * scale.T
-        return (root.T @ root).__matmul__
-    from scipy.linalg import get_blas_funcs, get_lapack_funcs
-
-    with single_threaded_blas():
-        for dtype in np.float32, np.float64:
-            matrix = lower.astype(dtype, copy=False).T
-            factorise, invert = get_lapack_funcs(("potrf", "potri"), (matrix,))
-            matrix, failed = factorise(matrix, overwrite_a=True, clean=False)
-            inverse = invert(matrix, overwrite_c=True)[0]
-            if not failed and np.trace(inverse) < 1e5:  # which bounds the condition number
-                break
-    product = get_blas_funcs("symv", (inverse,))
-
-    def multiply(values: Array) -> Array:
-        with single_threaded_blas():
-            return np.column_stack([product(1, inverse, column) for column in (scale * values).T]) * scale
-
-    return multiply
+    def _iterate(self, gradient: Array) -> Array:
+        """Conjugate gradients need no set-up, and how fast they converge tells what to use next."""
+        mobility, before = (1 if self.free is None else self.free[:, None]) / self.diagonal, self.products
+        move = conjugate_gradients(self.multiply, mobility.__mul__, gradient, ACCURACY)
+        used, size = self.products - before, len(gradient)
+        if not self.exact and 0 < used <= FEW_PRODUCTS:
+            self._solve = mobility.__mul__  # which also lowers stress, and accelerates as well
+        elif used > 1 and size <= min(FACTOR_LIMIT, ITEMS_PER_PRODUCT * (used - 1) * self.iterations):
+            self._solve = self._factorise
+        return move

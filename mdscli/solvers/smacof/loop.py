@@ -142,7 +142,7 @@ def iterate(
     small = loss.count <= FEW_PAIRS
     limit = options.max_iter or MOST_ITERATIONS * (10 if small else 1)
     least_gain = loss.total * (TOLERANCE if options.tol is None else options.tol)
-    plain = plain or bool(options.given("max_iter", "init"))
+    plain = plain or options.names_method
     run.reserve_frames(start, limit + 1)
     state, termination, steps = start.coordinates, "iteration_limit", []
     stress, gradient = loss.begin(projection.points(state))

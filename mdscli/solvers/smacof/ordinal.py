@@ -1,5 +1,6 @@
 """Monotone regression, under Kruskal's (1964) two rules for ties and de Leeuw's (1977) third."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from mdscli.data import Array
 from mdscli.machine.jit import inline, kernel
 from mdscli.solvers.smacof.pair_list import PairList, weight_at
 
-SHORT = 48  # longer ties are sorted by numpy
+SHORT = 32  # values in a tie that insertion sorts quickly
 
 
 @inline
@@ -74,15 +75,65 @@ def _sort_short(values: Array, weights: Array, ties: Array) -> None:
 
 
 @kernel
-def _unsort(values: Array, fitted: Array, ties: Array) -> None:
-    """Within a sorted tie only the two ends get pooled, so the fit clips its values, whatever their order."""
-    for tie in range(len(ties)):
-        low, high = fitted[ties[tie, 0]], fitted[ties[tie, 1] - 1]
-        for at in range(np.uint64(ties[tie, 0]), np.uint64(ties[tie, 1])):
-            fitted[at] = min(max(values[at], low), high)
+def _clip(values: Array, lows: Array, highs: Array, starts: Array, stops: Array, out: Array) -> None:
+    for tie in range(len(starts)):
+        for at in range(np.uint64(starts[tie]), np.uint64(stops[tie])):
+            out[at] = min(max(values[at], lows[tie]), highs[tie])
 
 
-class Ordinal:
+@kernel
+def _overlaps(values: Array, weights: Any, bounds: Array, cuts: Array, masses: Array, pulls: Array) -> float:
+    """For each cut between two ties: the weight on its wrong sides, and how hard that pulls it upward."""
+    stress = 0.0
+    for cut in range(len(cuts)):
+        mass = pull = 0.0
+        for tie, side in (cut, 1.0), (cut + 1, -1.0):
+            for at in range(np.uint64(bounds[tie]), np.uint64(bounds[tie + 1])):
+                excess, weight = max(side * (values[at] - cuts[cut]), 0.0), weight_at(weights, at)
+                mass, pull = mass + weight * (excess > 0), pull + side * weight * excess
+                stress += weight * excess * excess
+        masses[cut], pulls[cut] = mass, pull
+    return stress
+
+
+class _Cuts:
+    """The primary rule for long ties, with no sorting: each tie is clipped to between two rising cuts.
+
+    The error is convex and piecewise quadratic in the cuts, so Newton's method, from the last call's cuts,
+    ends in a few steps.
+    """
+
+    def __init__(self, pairs: PairList) -> None:
+        self.weights, self.bounds = pairs.weights, np.flatnonzero(pairs.starts_tie)
+        self.cuts, self.isotonic = (
+            pairs.targets[self.bounds[1:-1]],
+            Isotonic(np.array([0, len(self.bounds) - 2])),
+        )
+
+    def __call__(self, values: Array) -> None:
+        masses, pulls = np.empty((2, len(self.cuts)))
+        least, trial = np.inf, self.cuts
+        for _ in range(200):
+            stress = _overlaps(values, self.weights, self.bounds, trial, masses, pulls)
+            if stress <= least * (1 + 1e-12):
+                least, self.cuts = stress, trial
+                masses += 1e-12 * (masses.max() or 1)  # a cut that nothing crosses goes where others push it
+                self.isotonic(trial := trial + pulls / masses, masses)
+            else:
+                trial = (trial + self.cuts) / 2
+            if np.abs(trial - self.cuts).max() <= 1e-11 * trial[-1]:
+                break
+        _clip(
+            values, np.append(0, trial), np.append(trial, np.inf), self.bounds[:-1], self.bounds[1:], values
+        )
+
+
+def ordinal(pairs: PairList, rule: str) -> Callable[[Array], None]:
+    long_ties = len(pairs.groups) == 2 and len(pairs) > SHORT * np.count_nonzero(pairs.starts_tie)
+    return _Cuts(pairs) if rule == "primary" and long_ties else _Pools(pairs, rule)
+
+
+class _Pools:
     def __init__(self, pairs: PairList, rule: str) -> None:
         self.pairs, starts = pairs, pairs.starts_tie
         self.rule = None if starts.all() else rule
@@ -121,4 +172,6 @@ class Ordinal:
                 order = values[tie].argsort()
                 values[tie], weights[tie] = values[tie][order], weights[tie][order]
         self.isotonic(values, weights)
-        _unsort(unsorted, values, self.ties)
+        # Only a sorted tie's two ends get pooled, so the fit clips its values, whatever their order.
+        starts, stops = self.ties.T.copy()
+        _clip(unsorted, values[starts], values[stops - 1], starts, stops, values)

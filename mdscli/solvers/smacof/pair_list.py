@@ -17,15 +17,20 @@ from mdscli.solvers.pairs import TINY
 from mdscli.solvers.terms import AllPairs
 from mdscli.stress import ZERO
 
-CHUNK = 1 << 17  # pairs in a task; fixed, so that sums do not depend on the thread count
+CHUNK = 1 << 16  # pairs in a task; fixed, so that sums do not depend on the thread count
+
+
+def tile_places(groups: int) -> tuple[Array, Array]:
+    """For each element of a tile, where its two items are in their blocks."""
+    pattern, step, group, lane = np.ogrid[:LANES, :groups, :groups, :LANES]
+    second = (diagonal_order(groups)[step] - group) % groups * LANES + (pattern + TWIST * step - lane) % LANES
+    return np.broadcast_to(group * LANES + lane, second.shape).ravel(), second.ravel()
 
 
 def weighted_pairs(terms: AllPairs, stride: int = 1) -> Iterator[tuple[Array, Array, Array, Array]]:
     """Tile by tile, every `stride`-th pair that counts: its two items, its target and its weight."""
     tiles, groups = terms.tiles, terms.tiles.groups
-    pattern, step, group, lane = np.ogrid[:LANES, :groups, :groups, :LANES]
-    second = (diagonal_order(groups)[step] - group) % groups * LANES + (pattern + TWIST * step - lane) % LANES
-    first, second = np.broadcast_to(group * LANES + lane, second.shape).ravel(), second.ravel()
+    first, second = tile_places(groups)
     items = np.zeros((tiles.block_count, groups * LANES), np.uint32)
     items.flat[tiles.slots] = np.arange(len(tiles.slots))
     for number, (one, other) in enumerate(tiles.blocks):

@@ -55,7 +55,7 @@ def joined(tables: list[Columns]) -> Columns:
 def labelled(pairs: Columns, ids: Array) -> Columns:
     """With ids for positions, in the order of a table's upper half."""
     low, high = np.minimum(pairs["first"], pairs["second"]), np.maximum(pairs["first"], pairs["second"])
-    order = np.lexsort((high, low))
+    order = (low.astype(np.int64) * len(ids) + high).argsort()
     return pair_table(ids[low[order]], ids[high[order]], *(pairs[name][order] for name in LENGTHS))
 
 

@@ -42,7 +42,7 @@ class _Source:
             raise DataError(f"{table.name}: it has no distance above zero; leave this source out")
         if weights:
             weights.attach(terms.tiles)
-        self.loss, self.laplacian = loss_for(terms, options), Laplacian(terms)
+        self.loss, self.laplacian = loss_for(terms, options), Laplacian(terms, options)
         self.share = terms.count / self.loss.total
         self.stretch = np.sqrt(terms.rms_target() ** power / self.share)  # from common units to its own
         self.unit = part.metric.unit

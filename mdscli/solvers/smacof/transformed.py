@@ -6,7 +6,7 @@ import numpy as np
 
 from mdscli.data import Array
 from mdscli.options.models import ModelOptions
-from mdscli.solvers.smacof.ordinal import Ordinal
+from mdscli.solvers.smacof.ordinal import ordinal
 from mdscli.solvers.smacof.pair_list import CHUNK, PairList
 from mdscli.solvers.smacof.report import PairLoss, Report, pair_table
 from mdscli.solvers.smacof.splines import Spline
@@ -19,7 +19,7 @@ def transform_for(pairs: PairList, options: ModelOptions) -> Transform | None:
     if options.transform == "ratio" or np.count_nonzero(pairs.starts_tie) == 2:
         return None
     if options.transform == "ordinal":
-        return Ordinal(pairs, options.ties or "primary")
+        return ordinal(pairs, options.ties or "primary")
     if options.transform == "interval":
         return Spline(pairs, degree=1, knots=0)
     return Spline(

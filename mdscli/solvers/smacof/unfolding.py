@@ -58,7 +58,7 @@ def _classical(table: Array, dim: int) -> Array:
 def _starts(table: Array, part: Part, given: Array | None, options: LayoutOptions, run: Run) -> Iterator[Fit]:
     # With gaps the classical start often ends in a poor minimum, and a small table can afford more.
     wary = table.size <= FEW_PAIRS and np.isnan(table).any() and options.transform == "ratio"
-    for number in range(options.starts + 15 * (wary and not options.given("init", "max_iter"))):
+    for number in range(options.starts + 15 * (wary and not options.names_method)):
         if number and run.observer.stop_reason:
             return
         kind = "random" if number else "given" if given is not None else options.init or "classical"
