@@ -16,7 +16,7 @@ import numpy as np
 import pytest
 
 import mdscli
-from mdscli.experiments import executor, processes
+from mdscli.experiments import executor, paired, processes
 from mdscli.experiments.tasks import Task
 from mdscli.files.read import read_layout
 from mdscli.machine import resources
@@ -107,11 +107,12 @@ def test_a_small_experiment_starts_no_worker(cli, four_cpus, monkeypatch):
     assert cli("compare", *SMALL).code == 0
 
 
-@pytest.mark.parametrize("method", ["fork", "spawn"])
-def test_workers_give_the_serial_rows(cli, four_cpus, monkeypatch, method):
+@pytest.mark.parametrize(("method", "compact"), [("fork", 0), ("fork", 100), ("spawn", 100)])
+def test_workers_give_the_serial_rows(cli, four_cpus, monkeypatch, method, compact):
+    monkeypatch.setattr(paired, "COMPACT_ITEMS", compact)
     monkeypatch.setattr(processes, "START_METHOD", method)
     for jobs in 1, 2:
-        assert cli("compare", *SMALL[method == "spawn" :], "--jobs", jobs, "-o", f"{jobs}.csv").code == 0
+        assert cli("compare", *SMALL, "--jobs", jobs, "-o", f"{jobs}.csv").code == 0
     assert rows_of("1.csv") == rows_of("2.csv")
 
 

@@ -31,6 +31,7 @@ from mdscli.solvers.automatic import CALL_COST
 from mdscli.stress import default_weights
 
 LIGHT_WORK = 1e8  # pair updates: about a tenth of a second, which workers would not shorten
+COMPACT_ITEMS = 1500  # their distances take a few megabytes
 BYTES_A_ROW = 4000
 
 
@@ -147,7 +148,7 @@ class Experiment:
             for fit in own:
                 keywords = self._keywords(fit, items)
                 call = partial(fits.fit, LayoutOptions.parse(keywords | running), keep_coordinates)
-                yield Task(self._row(fit, keywords), call, setup, is_light)
+                yield Task(self._row(fit, keywords), call, setup, is_light, len(items) <= COMPACT_ITEMS)
 
     def _keywords(self, fit: _Fit, items: Input | None) -> dict[str, Any]:
         """What `layout` needs to make the same fit. A random start depends only on seed and dimension."""

@@ -40,7 +40,9 @@ def _serve(pipe: Any, prepared: tuple[Any, ...], jobs: int, log_level: int) -> N
     resources.memory_sharers = jobs
     with suppress(EOFError, OSError, resources.Crowded):
         while True:
-            pipe.send(attempt(pipe.recv(), *prepared, observer=Observer()))
+            call, fresh = pipe.recv()
+            prepared = prepared if fresh is None else fresh
+            pipe.send(attempt(call, *prepared, observer=Observer()))
 
 
 class _Worker:
@@ -76,7 +78,7 @@ class _Pool:
             if task.setup is not setup:
                 yield from self._hand_over()
                 setup, prepared, failure = task.setup, (), None
-                self._retire(prepared)
+                self._retire(prepared, task)
                 try:
                     prepared = (setup(observer=Follower(self.check)),) if setup else ()
                 except Exception as error:
@@ -107,15 +109,15 @@ class _Pool:
         while self.finished:
             yield self.finished.pop(0)
 
-    def _retire(self, prepared: tuple[Any, ...]) -> None:
-        """End the idle workers that hold another setup's result."""
-        for worker, task in list(self.workers.items()):
-            if task is None and worker.prepared is not prepared:
+    def _retire(self, prepared: tuple[Any, ...], task: Task) -> None:
+        """A large setup's result is shared by forking anew, so end the idle workers that hold another."""
+        for worker, running in list(self.workers.items()):
+            if running is None and worker.prepared is not prepared and not task.is_compact:
                 worker.end()
                 del self.workers[worker]
 
     def _send(self, task: Task, prepared: tuple[Any, ...], jobs: int) -> None:
-        self._retire(prepared)
+        self._retire(prepared, task)
         worker = next((worker for worker, running in self.workers.items() if running is None), None)
         # A signal must find a new worker on the list, and must not run the parent's handler in it.
         unblocked = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
@@ -125,7 +127,8 @@ class _Pool:
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, unblocked)
         with suppress(OSError):  # it has died, which waiting will show
-            worker.pipe.send(task.call)
+            worker.pipe.send((task.call, None if worker.prepared is prepared else prepared))
+        worker.prepared = prepared
 
     def _wait_until(self, most_busy: int) -> None:
         while len(busy := self._busy()) > most_busy:

@@ -30,6 +30,7 @@ class Task:
     call: Callable[..., Any]
     setup: Callable[..., Any] | None = None  # tasks in a row that have the same one share its result
     is_light: bool = False  # not worth starting a process for
+    is_compact: bool = False  # its setup's result is quicker to copy than a process is to start
 
 
 def _hold_back(record: logging.LogRecord) -> bool:
