@@ -1,5 +1,7 @@
 """The entry point: gathers the commands, and maps errors to exit codes."""
 
+import atexit
+import gc
 import os
 import pkgutil
 import signal
@@ -52,6 +54,7 @@ def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     # Our threads use the CPUs. BLAS threads would spin beside them, and make sums depend on their count.
     os.environ["OPENBLAS_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"
+    atexit.register(gc.freeze)  # the last collection would spend 0.1 s on numba's objects, more after a fork
     try:
         build_app([name for name in COMMANDS if name in arguments[:1]] or COMMANDS)(
             arguments, prog_name="mdscli"
