@@ -16,8 +16,9 @@ from mdscli.solvers.terms import AllPairs, Terms
 
 SKETCH_UPDATES = 3000  # for each item
 SKETCH_RATES = 12
-SPARE_UPDATES = 1.5e8  # what a small input may spend on further starts: under a tenth of a second
+SPARE_UPDATES = 1.5e8  # what a small input may spend on further starts: about a tenth of a second
 CALL_COST = 1e5  # Python's share of a pass, in updates
+MELTING_STEP = 0.2  # the step size of a pair of mean weight
 JUDGED_PAIRS = 1e6  # sketches are compared on about this many pairs, the same for all
 
 
@@ -60,12 +61,18 @@ def fit_all_pairs(terms: AllPairs, dim: int, run: Run) -> Fit:
         sketches[-1].stress = errors.normalized
     sketches.sort(key=lambda fit: fit.stress)
     # Where no layout fits well, as in a social network, many minima lie close together: cool more slowly.
-    passes = round(np.clip(200 * sketches[0].stress ** 2, 8, 26) * np.clip(spare / 150, 1, 3))
-    rates = np.geomspace(0.4 * unit, 0.005 * unit, passes)
-    finalists = [best_of(terms, sketches), *sketches[1 : int(np.clip(min(spare / 100, size / 8), 1, 4))]]
-    return best_of(terms, [finish(terms, anneal(terms, fit, rates, run, "sgd"), run) for fit in finalists])
+    passes = round(np.clip(220 * sketches[0].stress ** 2, 8, 36) * np.clip(spare / 150, 1, 3))
+    # Above `hot` a small world melts altogether. Just below, its weakly tied items find their places.
+    hot = min(0.8 * unit, MELTING_STEP * 2 * terms.count / terms.weight_by_item.sum())
+    rates = np.exp(np.interp(np.linspace(0, 1, passes), [0, 0.75, 1], np.log([hot, hot / 10, hot / 100])))
+    finalists = [best_of(terms, sketches), *sketches[1 : int(np.clip(min(spare / 40, size / 24), 1, 4))]]
+    return best_of(
+        terms, [finish(terms, anneal(terms, fit, rates, run, "sgd"), run, passes) for fit in finalists]
+    )
 
 
-def finish(terms: AllPairs, fit: Fit, run: Run) -> Fit:
+def finish(terms: AllPairs, fit: Fit, run: Run, passes: int = 0) -> Fit:
     spare = _spare_passes(terms)
-    return polish(terms, fit, run, int(np.clip(spare / 8, 8, 100)), 1e-5 / np.clip(spare / 50, 1, 100))
+    return polish(
+        terms, fit, run, int(np.clip(max(spare / 8, passes / 2), 8, 100)), 1e-5 / np.clip(spare / 50, 1, 100)
+    )

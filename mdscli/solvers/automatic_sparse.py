@@ -44,7 +44,7 @@ def fit_sparse(terms: Sparse, dim: int, run: Run) -> Fit:
         if not run.observer.stop_reason
     ]
     best = min(sketches, key=lambda fit: terms.errors(fit.coordinates).at_best_scale().stress)
-    return settle(terms, best, 2, run)
+    return settle(terms, best, max(2, hot / 100 / terms.rate_unit()), run)
 
 
 def settle(terms: Sparse, fit: Fit, warmth: float, run: Run, passes: int | None = None) -> Fit:
@@ -58,5 +58,7 @@ def settle(terms: Sparse, fit: Fit, warmth: float, run: Run, passes: int | None 
         with suppress(Stopped):
             wide = build_pivots(metric, count, by_region, run.rng, terms.usable_threads, run.observer)
             terms, stage = Sparse(terms.part, wide, terms.power, terms.usable_threads, run.rng), "wide sgd"
-    rates = terms.rate_unit() * np.geomspace(warmth, 0.01, passes or PASSES)
+    rates = terms.rate_unit() * np.geomspace(
+        warmth, 0.01, passes or max(PASSES, round(2 * np.log(warmth / 0.01)))
+    )
     return rescaled(terms, anneal(terms, fit, rates, run, stage))
