@@ -22,6 +22,15 @@ WHOLE_SPECTRUM = 2500  # items; beyond them, finding every eigenvalue takes over
 
 
 @inline
+def add_products(entries: Vector, first: Array, i: int, second: Array, j: int, axes: Any) -> None:
+    """A symmetric matrix times the coordinates, summed in the rows after them."""
+    for axis in range(len(axes)):
+        at, goal = axis * LANES, (len(axes) + axis) * LANES
+        simd.add_to(first, i + goal, entries * simd.load(second, j + at))
+        simd.add_to(second, j + goal, entries * simd.load(first, i + at))
+
+
+@inline
 def _multiply(
     d: Vector,
     given: Vector,
@@ -33,11 +42,7 @@ def _multiply(
     sums: Array,
     filler: float,
 ) -> None:
-    square = simd.where(d > 0, d * d - filler, 0)
-    for axis in range(len(axes)):
-        at, goal = axis * LANES, (len(axes) + axis) * LANES
-        simd.add_to(first, i + goal, square * simd.load(second, j + at))
-        simd.add_to(second, j + goal, square * simd.load(first, i + at))
+    add_products(simd.where(d > 0, d * d - filler, 0), first, i, second, j, axes)
 
 
 @kernel

@@ -13,15 +13,16 @@ from mdscli.machine.jit import inline, kernel
 from mdscli.machine.simd import Vector
 from mdscli.options.layout import LayoutOptions
 from mdscli.solvers.pairs import push_apart
-from mdscli.solvers.smacof.cholesky import factorised
+from mdscli.solvers.smacof.inverse import inverted
 from mdscli.solvers.terms import AllPairs
 from mdscli.stress import weight
 
 ACCURACY = 1e-3  # of a step found by conjugate gradients; what it misses, the next step makes up
 MOST_PRODUCTS = 50  # in one solution
 FEW_PRODUCTS = 8
-ITEMS_PER_PRODUCT = 60  # factorising takes as long as one product for every so many items
-FACTOR_LIMIT = 6000  # items; more would take seconds, during which nothing could stop the run
+QUICK_INVERSE = 1500  # items
+ITEMS_PER_PRODUCT = 20  # inverting takes as long as one product for every so many items
+INVERSE_LIMIT = 5000  # items; more would take seconds, during which nothing could stop the run
 
 
 @inline
@@ -64,11 +65,9 @@ class Laplacian:
         self.terms, self.part, self.free = terms, terms.part, free
         self.uniform = not (terms.power or terms.part.metric.has_gaps or terms.tiles.weights is not None)
         self.exact, self.products = options.names_method, 0
-        size, self.iterations = int(self.part.sizes[0]), options.max_iter or np.inf
-        cheap = size <= (
-            max(2000, min(FACTOR_LIMIT, ITEMS_PER_PRODUCT * self.iterations)) if self.exact else SMALL
-        )
-        self._solve: Callable[[Array], Array] = self._factorise if cheap else self._iterate
+        self.iterations = options.max_iter or np.inf
+        cheap = self.part.sizes[0] <= (QUICK_INVERSE if self.exact else SMALL)
+        self._solve: Callable[[Array], Array] = self._invert if cheap else self._iterate
 
     @cached_property
     def diagonal(self) -> Array:
@@ -94,8 +93,8 @@ class Laplacian:
             return (gradient + gradient.sum(axis=0) / (size - self.free.sum())) * self.free[:, None] / size
         return self._solve(gradient)
 
-    def _factorise(self, gradient: Array) -> Array:
-        self._solve = factorised(self.terms, self.diagonal[:, 0], self.free)
+    def _invert(self, gradient: Array) -> Array:
+        self._solve = inverted(self.terms, self.diagonal[:, 0], self.free)
         return self._solve(gradient)
 
     def _iterate(self, gradient: Array) -> Array:
@@ -105,6 +104,6 @@ class Laplacian:
         used, size = self.products - before, len(gradient)
         if not self.exact and 0 < used <= FEW_PRODUCTS:
             self._solve = mobility.__mul__  # which also lowers stress, and accelerates as well
-        elif used > 1 and size <= min(FACTOR_LIMIT, ITEMS_PER_PRODUCT * (used - 1) * self.iterations):
-            self._solve = self._factorise
+        elif used > 1 and size <= min(INVERSE_LIMIT, ITEMS_PER_PRODUCT * (used - 1) * self.iterations):
+            self._solve = self._invert
         return move
