@@ -15,6 +15,7 @@ from mdscli.stress import ZERO, add_errors
 
 FIELDS = 11
 KNOWN, COINCIDENT = 9, 10
+AHEAD = 8  # targets; they lie scattered over a block that may not fit in the cache
 
 
 @inline
@@ -47,7 +48,10 @@ def sum_block(
                 origins[axis * LANES + lane] = points[
                     members[sources[min(first + lane, len(sources) - 1)]], axis
                 ]
-        for target in targets:
+        for at, target in enumerate(targets):
+            coming = targets[np.uint64(min(at + AHEAD, len(targets) - 1))]
+            simd.prefetch(distances, coming * BATCH + first)
+            simd.prefetch(points, members[coming] * dim)
             d = simd.convert(simd.load(distances, target * BATCH + first), out)
             squared, row = simd.full(d, 0), np.uint64(members[target])
             for axis in range(dim):
