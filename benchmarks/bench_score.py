@@ -42,7 +42,7 @@ def _beside_zadu(title, least, measures):
             ties = "secondary" if "non_metric_stress" in measures else None  # zadu has no other
             return mdscli.score(matrix, points, metrics=list(measures.values()), ties=ties)[0]
 
-        (slow, expected), (quick, found) = timed(peer), timed(ours, 3)
+        (slow, expected), (quick, found) = timed(peer), timed(ours, 7)
         difference = np.abs(np.subtract(expected, [found[each] for each in measures.values()])).max()
         row(name, len(points), slow, quick, slow / quick, float(difference))
         ratios.append(slow / quick)
