@@ -74,7 +74,7 @@ class PlotOptions(ThreadOptions, ReadOptions):
     )
     title: str | None = option(None, "A heading.", "Picture", metavar="TEXT")
     size: float | None = option(
-        None, "The longer side of each panel.", "Output", least=1, most=30, metavar="INCHES", shown="3 to 5.5"
+        None, "The longer side of a panel.", "Output", least=1, most=30, metavar="INCHES", shown="2.6 to 5.5"
     )
     dpi: int | None = option(
         None, "Pixels to an inch.", "Output", least=30, most=1200, shown="200; 100 for GIF"

@@ -21,10 +21,6 @@ def _wrapped(panels: list[Any]) -> list[list[Any]]:
     return [panels[start : start + across] for start in range(0, len(panels), across)]
 
 
-def _side(options: PlotOptions, panels: int) -> float:
-    return 72 * (options.size or (5.5 if panels == 1 else 3.6 if panels == 2 else 3))
-
-
 def of_layouts(
     results: list[Layout],
     reference: Layout | None,
@@ -32,7 +28,7 @@ def of_layouts(
     options: PlotOptions,
     observer: Observer,
 ) -> Picture:
-    look = layouts.Look(0, options.labels, [])
+    look = layouts.Look(0, 0, options.labels, [])
     subjects = [
         Subject(each, options, look, observer, reference, column)
         for each, column in zip(results, columns, strict=True)
@@ -51,7 +47,9 @@ def of_layouts(
         options.refuse("color", because="unless --show has layout, grid or frames")
     first.animated &= bool({"layout", "grid", "displacement"} & set(views))
     own = [view for view in views if view != "overlay"]
-    look.side = _side(options, len(own) * len(subjects) + ("overlay" in views) + STRIP * ("frames" in views))
+    count = len(own) * len(subjects) + ("overlay" in views) + (STRIP - 1) * ("frames" in views)
+    look.side = 72 * (options.size or {1: 5.5, 2: 4.4, 3: 3.4, 4: 3.4}.get(count, 2.6))
+    look.chart = look.side * (1 if count == 1 and options.size else 0.65 if count <= 2 else 0.8)
     rows = [[panel for view in own for panel in getattr(each, view)()] for each in subjects]
     for row, each in zip(rows, results, strict=True) if own and not alone else ():
         row[0].title = file_name(each.name)
@@ -91,8 +89,9 @@ def of_comparison(fits: list[dict[str, Any]], options: PlotOptions) -> Picture:
     if len(inputs) > MOST_INPUTS:
         notes.append(f"The first {MOST_INPUTS} of {len(inputs):,} inputs.")
     panels, shown = [], inputs[:MOST_INPUTS]
+    side = 72 * (options.size or (3.6 if len(shown) == 1 else 2.8))
     for index, name in enumerate(shown, 1):
         own, keyed = [row for row in table if row["input"] == name], index == len(_wrapped(shown)[0])
-        panels.append(charts.comparison(own, error, methods, keyed, _side(options, len(shown) + 1)))
+        panels.append(charts.comparison(own, error, methods, keyed, side))
         panels[-1].title = file_name(name)
     return Picture(_wrapped(panels), legible(options.title or "", 200), notes)

@@ -14,7 +14,7 @@ from mdscli.plots.labels import CORNERS, SIDES, place_labels
 from mdscli.plots.layouts import Look, corners_of, space
 from mdscli.plots.picture import BLUE, GREY, INK, RED, Curve, Layer, Panel, Points, Segments, Squares
 
-TRACED = 2500  # the most points whose movements are drawn; beyond, the cells' colours show them
+TRACED = 1500  # the most points whose movements are drawn; beyond, the cells' colours show them
 CELL = "#bcd9ec"
 
 

@@ -7,10 +7,10 @@ from itertools import combinations, product
 import numpy as np
 
 from mdscli.data import Array, Graph, Layout
-from mdscli.files.ids import match_rows, matched_points
+from mdscli.files.ids import TEXT, match_rows, matched_points
 from mdscli.plots.colours import Group
 from mdscli.plots.labels import place_labels
-from mdscli.plots.picture import PALE, Axis, Layer, Panel, Points, Segments, file_name, styled
+from mdscli.plots.picture import BLUE, PALE, Axis, Layer, Panel, Points, Segments, file_name, styled
 from mdscli.procrustes import aligned, widened
 
 NAMED, NUMBERED = 400, 50  # the most points that are labelled unasked, where ids are text or numbers
@@ -22,7 +22,8 @@ AZIMUTH, ELEVATION = np.radians([-62, 24])
 class Look:
     """What the panels of a picture share."""
 
-    side: float  # of a panel, in points
+    side: float  # of a layout's panel, in points
+    chart: float  # the width of a chart
     labels: bool | None
     notes: list[str]
 
@@ -102,12 +103,12 @@ def drawing(
     """The panel of a layout at `xy`, and what its layers would be with the points elsewhere."""
     edges, labelled = edges_of(layout), look.labels_for(layout.ids)
     panel = space(corners_of(xy) if box is None else box, look.side, 30 if labelled else 8, not len(edges))
-    diameter, width, opacity = _weights(panel, xy, edges, groups != [Group()])
+    diameter, width, opacity = _weights(panel, xy, edges, any(each.colour is not BLUE or each.name for each in groups))
     behind, ids = panel.layers, [layout.ids[group.rows] for group in groups]
     if labelled:
         first = np.argsort(-np.bincount(edges.ravel(), minlength=len(xy)), kind="stable")
         if "kind" in layout.attributes:  # an unfolding's columns are what its rows judge
-            first = first[np.argsort(layout.attributes["kind"][first].astype(str) != "column", kind="stable")]
+            first = first[np.argsort(layout.attributes["kind"][first].astype(TEXT) != "column", kind="stable")]
         rows, labels = place_labels(panel, xy, layout.ids, diameter, first)
 
     def layers_at(xy: Array) -> list[Layer]:

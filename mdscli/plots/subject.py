@@ -17,7 +17,7 @@ from mdscli.plots.colours import Group, by_column, by_number
 from mdscli.plots.picture import INK, Layer, Panel, Points
 
 SHEPARD_PAIRS = 10_000
-STRIP = 6  # frames of a recording in a still picture
+STRIP = 5  # frames of a recording in a still picture
 MOST_FRAMES = {"gif": 100, "html": 500}
 FRAME_POINTS = 2_500_000  # in all the frames of an animation
 
@@ -176,9 +176,9 @@ class Subject:
         return self._playing(self._gridded)
 
     def frames(self) -> list[Panel]:
-        chosen = self._chosen(STRIP, 2.5)
+        chosen = self._chosen(STRIP, 3)
         chosen = chosen if self.lattice else chosen[: STRIP - 1]
-        look = replace(self.look, side=0.8 * self.look.side, labels=bool(self.look.labels))
+        look = replace(self.look, labels=bool(self.look.labels))
         panel, states = (self._gridded if self.lattice else self._drawn)(chosen, look)
         panel.x.title = panel.y.title = ""
         return [
@@ -192,13 +192,13 @@ class Subject:
         states = (
             self._rounds(self.played) if self.animated else [(self.result.coordinates, self.lattice.size)]
         )
-        panel, bars = grids.histogram([self.lattice.moved(*each) for each in states], self.look.side)
+        panel, bars = grids.histogram([self.lattice.moved(*each) for each in states], self.look.chart)
         self.moving[id(panel)] = [[each] for each in bars]
         return [panel]
 
     def trace(self) -> list[Panel]:
         table = self._figures if self.result.frames else self.result.diagnostics.get("iterations", {})
-        panel, curve = charts.trace(table, self.look.side), charts.error_curve(table)
+        panel, curve = charts.trace(table, self.look.chart), charts.error_curve(table)
         if panel is None or curve is None:
             raise self._lacks("trace of the error", "lay it out with --trace, and save it as HDF5")
         if self.animated:
@@ -222,14 +222,14 @@ class Subject:
             )
         if sampled:
             self.look.notes.append(f"The Shepard diagram shows a sample of {len(columns[0]):,} pairs.")
-        return [charts.shepard(columns[0], columns[1], columns[2], self.look.side)]
+        return [charts.shepard(columns[0], columns[1], columns[2], self.look.chart)]
 
     def scree(self) -> list[Panel]:
         if "eigenvalues" not in self.result.diagnostics:
             raise self._lacks(
                 "eigenvalues", "lay it out with --backend classical --trace, and save it as HDF5"
             )
-        return [charts.scree(self.result.diagnostics["eigenvalues"]["eigenvalue"], self.look.side)]
+        return [charts.scree(self.result.diagnostics["eigenvalues"]["eigenvalue"], self.look.chart)]
 
 
 def named_column(columns: Columns, name: str, file: str, mend: str) -> Array:
