@@ -44,7 +44,9 @@ def by_column(column: Array, title: str, rows: Array) -> list[Group]:
         finite = numbers[np.isfinite(numbers)]
         if len(finite) > 10 or (finite % 1).any() or 2 * len(finite) > len(rows):
             return by_number(np.append(numbers[codes], np.nan)[rows], title)
-        names = np.array([each and f"{legible(title, 14)} {each.removesuffix('.0')}" for each in names], object)
+        names = np.array(
+            [each and f"{legible(title, 14)} {each.removesuffix('.0')}" for each in names], object
+        )
     codes = np.where(names[codes] == "", -1, codes)
     codes = np.append(codes, -1)[rows]
     present, counts = np.unique(codes[codes >= 0], return_counts=True)

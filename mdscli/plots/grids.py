@@ -115,6 +115,6 @@ def histogram(samples: list[Array], side: float) -> tuple[Panel, list[Layer]]:
         Curve(np.column_stack([xs, np.outer(each, [0, 1, 1, 0]).ravel()]), BLUE, 0, filled=True)
         for each in counts
     ]
-    tallest = np.max(counts[len(counts) // 3 :])  # at first every point is in the first bar
+    tallest = min(np.max(counts), 3 * counts[-1].max())  # at first every point is in the first bar
     x, y = axis_for(edges, "displacement (cells)"), counting(axis_for(np.array([0, tallest]), "points"))
     return chart(x, y, side, bars[-1:]), bars

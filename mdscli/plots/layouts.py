@@ -83,7 +83,7 @@ def space(box: Array, side: float, margin: float, axes: bool = False) -> Panel:
 
 def _weights(panel: Panel, xy: Array, edges: Array, coloured: bool) -> tuple[float, float, float]:
     """A point's diameter, and an edge's width and opacity, such that the ink leaves the paper visible."""
-    area = panel.width * panel.height
+    area = panel.width * panel.height * (1 if panel.view is None else 0.5)  # a 3-D box is never full
     diameter = np.sqrt(area / len(xy)) * (0.42 if coloured else 0.19 if len(edges) else 0.3)
     diameter = float(np.clip(diameter, 0.5 if coloured or not len(edges) else 0.3, 6.5 if coloured else 5))
     if not len(edges):
@@ -103,19 +103,25 @@ def drawing(
     """The panel of a layout at `xy`, and what its layers would be with the points elsewhere."""
     edges, labelled = edges_of(layout), look.labels_for(layout.ids)
     panel = space(corners_of(xy) if box is None else box, look.side, 30 if labelled else 8, not len(edges))
-    diameter, width, opacity = _weights(panel, xy, edges, any(each.colour is not BLUE or each.name for each in groups))
+    diameter, width, opacity = _weights(
+        panel, xy, edges, any(each.colour is not BLUE or each.name for each in groups)
+    )
     behind, ids = panel.layers, [layout.ids[group.rows] for group in groups]
+    solid = 0.45 if diameter < 0.4 else 1  # a haze of tiny points would hide the edges
     if labelled:
         first = np.argsort(-np.bincount(edges.ravel(), minlength=len(xy)), kind="stable")
         if "kind" in layout.attributes:  # an unfolding's columns are what its rows judge
-            first = first[np.argsort(layout.attributes["kind"][first].astype(TEXT) != "column", kind="stable")]
+            first = first[
+                np.argsort(layout.attributes["kind"][first].astype(TEXT) != "column", kind="stable")
+            ]
         rows, labels = place_labels(panel, xy, layout.ids, diameter, first)
+        opacity *= 0.6  # text must stand out from the edges
 
     def layers_at(xy: Array) -> list[Layer]:
         layers: list[Layer] = [*behind, *[Segments(xy, EDGE, width, opacity, ends=edges)] * bool(len(edges))]
         for group, own in zip(groups, ids, strict=True):
             at = xy if len(own) == len(xy) else xy[group.rows]
-            layers.append(Points(at, group.colour, diameter, 1, group.name, symbol=group.symbol, ids=own))
+            layers.append(Points(at, group.colour, diameter, solid, group.name, symbol=group.symbol, ids=own))
         return [*layers, replace(labels, xy=xy[rows])] if labelled else layers
 
     panel.layers = layers_at(xy)

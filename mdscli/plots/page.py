@@ -123,7 +123,8 @@ def _squares(layer: Squares, common: Json, panel: Panel, store: _Store) -> list[
     steps = (layer.side / 2 * np.array([[-1, 1, 1, -1, -1], [-1, -1, 1, 1, -1]])).tolist()
     common = {**common, "type": "scatter", "mode": "none", "fill": "toself"}
     if isinstance(layer.colour, str):
-        return [{**common, **store.place(layer.xy, steps), "fillcolor": layer.colour}]
+        rim = {"mode": "lines", "line": {"color": "white", "width": 0.6}}  # or overlaps would not show
+        return [{**common, **rim, **store.place(layer.xy, steps), "fillcolor": layer.colour}]
     shades = np.round(layer.colour.shares() * (len(RAMP) - 1))
     key = _colour(replace(layer.colour, values=layer.colour.values[:1]), panel, store)
     return [
@@ -144,6 +145,7 @@ def _traces(layer: Layer, panel: Panel, kind: str, store: _Store) -> list[Json]:
         trace |= store.place(layer.xy)
     if isinstance(layer, Points):
         symbol = layer.symbol if kind != "scatter3d" or "triangle" not in layer.symbol else "cross"
+        size *= 0.55 if kind == "scatter3d" else 1  # which draws them larger
         marker = {"size": max(size, 2), "symbol": symbol, "opacity": layer.opacity, "line": {"width": 0}}
         trace |= {"mode": "markers", "opacity": 1, "marker": marker | _colour(layer.colour, panel, store)}
         trace["hoverinfo"] = "x+y" if layer.ids is None else "text" if panel.equal else "text+x+y"
@@ -209,7 +211,7 @@ def _layout(panel: Panel) -> Json:
         f"{name}axis": {"visible": False, "range": ends} for name, ends in zip("xyz", ranges, strict=True)
     }
     scene |= {"aspectmode": "manual", "aspectratio": dict(zip("xyz", ratios.tolist(), strict=True))}
-    scene["camera"] = {"eye": dict(zip("xyz", (2.3 * panel.view[:, 2]).tolist(), strict=True))}
+    scene["camera"] = {"eye": dict(zip("xyz", (1.95 * panel.view[:, 2]).tolist(), strict=True))}
     return layout | {"scene": scene, "height": max(layout["height"], round(ZOOM * panel.width))}
 
 

@@ -10,7 +10,7 @@ from mdscli.machine.jit import kernel
 from mdscli.machine.threads import map_threads
 
 PIECES = 4  # fixed, so that the sums are the same at any thread count
-STEPS = 3e8  # pixels to visit: longer lines than that allows are dotted, which their overlap hides
+STEPS = 6e7  # pixels to visit: longer lines than that allows are dotted, which their overlap hides
 
 
 @kernel

@@ -284,7 +284,8 @@ def _images(picture: Picture, dpi: float, threads: int, observer: Observer) -> I
     canvas.draw()
     background, points = canvas.copy_from_bbox(figure.bbox), 72 * figure.get_size_inches()
     caption = figure.text(MARGIN / points[0], 1 - 40 / points[1], "")
-    crop: Any = 0, round((10 if picture.title else 26) * dpi / 72), *canvas.get_width_height()
+    (width, height), bottom = canvas.get_width_height(), max(0, figure.get_tightbbox().y0 - 0.06)
+    crop = 0, round((10 if picture.title else 26) * dpi / 72), width, round(height - bottom * dpi)
     for index, frame in enumerate(frames):
         observer.check("drawing frames", index, len(frames))
         canvas.restore_region(background)

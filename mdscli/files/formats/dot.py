@@ -102,14 +102,15 @@ def write_layout(layout: Layout, file: BinaryIO) -> None:
         edges = match_rows(layout.input.ids, layout)[layout.input.edges]
     points = np.column_stack([layout.coordinates, np.zeros(count)])[:, :2]
     points = points - points.min(axis=0)
-    side = 140 * np.sqrt(count) if count <= LABELLED else 1000  # in points
+    labels = list(map(str, layout.ids.tolist()))
+    room = 35 + 15 * min(sum(map(len, labels)) / count, 12)  # for a label, in points
+    side = room * np.sqrt(count) if count <= LABELLED else 1000
     points *= side / (points.max() or 1)
     style = "shape=plain, fontname=Helvetica, fontsize=11, style=filled, fillcolor=white"
     if count > LABELLED:
         style = f'shape=point, width={max(1.5 / np.sqrt(count), 0.01):.3f}, color="#0072b2"'
-    file.write(f"graph {{\n  outputorder=edgesfirst\n  node [{style}]\n".encode())
-    file.write(f"  edge [color=gray55, penwidth={np.clip(40 / np.sqrt(count), 0.1, 1):.2f}]\n".encode())
-    labels = list(map(str, layout.ids.tolist()))
+    file.write(f"graph {{\n  outputorder=edgesfirst\n  pad=0.2\n  node [{style}]\n".encode())
+    file.write(f"  edge [color=gray65, penwidth={np.clip(40 / np.sqrt(count), 0.1, 1):.2f}]\n".encode())
     names = list(map(_quoted, labels))
     for label, name, (x, y) in zip(labels, names, points.tolist(), strict=True):
         shown = f", label={_quoted(label.replace('&', '&amp;'))}" if re.search(r"[&\\]|^%", label) else ""
