@@ -137,7 +137,7 @@ def test_compilation_is_not_in_a_fits_time():
             calls.append(late_kernel())
             return Layout(ids=[], coordinates=None, summary={"seconds": 0.001 * len(calls)})
 
-    assert fits.fit(CompareOptions(), False, Slow(), Observer())[0] == {"seconds": 0.002}
+    assert fits.fit({}, False, Slow(), Observer())[0] == {"seconds": 0.002}
 
 
 def test_each_row_is_repeated_by_its_command(cli, inputs):

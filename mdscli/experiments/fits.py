@@ -4,6 +4,7 @@ import sys
 from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
+from typing import Any
 
 from numba.core.event import install_timer
 
@@ -30,9 +31,10 @@ def prepare(items: Input, methods: list[LayoutOptions], observer: Observer) -> P
 
 
 def fit(
-    options: LayoutOptions, keep_coordinates: bool, problem: Problem, observer: Observer
+    keywords: dict[str, Any], keep_coordinates: bool, problem: Problem, observer: Observer
 ) -> tuple[Summary, Array | None]:
     """A fit that spent long on loading code is timed again. Its result is the same."""
+    options = LayoutOptions.parse(keywords)
     for _ in range(MOST_TRIES):
         modules, loading = len(sys.modules), list[float]()
         with (

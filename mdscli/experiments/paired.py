@@ -129,9 +129,8 @@ class Experiment:
 
     def _tasks(self, due: list[_Fit], records: Records, keep_coordinates: bool) -> Iterator[Task]:
         for _, group in groupby(due, lambda fit: fit.subject.name):
-            own = sorted(
-                group, key=lambda fit: -fit.allowance
-            )  # short fits last, so that workers end together
+            # Short fits go last, so that the workers end together.
+            own = sorted(group, key=lambda fit: -fit.allowance)
             subject = own[0].subject
             if (items := self._read(subject)) is None:
                 for fit in own:
@@ -141,13 +140,14 @@ class Experiment:
             if keep_coordinates:
                 records.ids[subject.name] = items.ids
             running = {"threads": self.options.threads, "time_limit": self.options.time_limit}
-            examples = {fit.label: LayoutOptions.parse(self._keywords(fit, items) | running) for fit in own}
-            setup = partial(fits.prepare, items, list(examples.values()))
+            examples = {fit.label: fit for fit in own}.values()
+            methods = [LayoutOptions.parse(self._keywords(fit, items) | running) for fit in examples]
+            setup = partial(fits.prepare, items, methods)
             work = sum(fit.allowance + 5 for fit in own) * (len(items) ** 2 / 2 + CALL_COST)
             is_light = self.options.jobs is None and work * self._subject_count < LIGHT_WORK
             for fit in own:
                 keywords = self._keywords(fit, items)
-                call = partial(fits.fit, LayoutOptions.parse(keywords | running), keep_coordinates)
+                call = partial(fits.fit, keywords | running, keep_coordinates)
                 yield Task(self._row(fit, keywords), call, setup, is_light, len(items) <= COMPACT_ITEMS)
 
     def _keywords(self, fit: _Fit, items: Input | None) -> dict[str, Any]:
