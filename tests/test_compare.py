@@ -229,7 +229,8 @@ def test_time_outs_and_failures_stay_as_rows(cli, inputs, monkeypatch):
     assert {row["termination"] for row in rows_of("f.csv")} == {"time_limit"}
     first = json.loads(Path("s.json").read_text())[0]
     assert (first["successes"], first["attempts"], first["seconds_median"]) == (0, 1, None)
-    monkeypatch.setattr(recipe, "_run_schedule", lambda *_: 1 / 0)
+    solve = problem.Problem.solve
+    monkeypatch.setattr(problem.Problem, "solve", lambda *args: 1 / 0 if args[1].schedule else solve(*args))
     result = cli("compare", "graph.csv", "--allowances", 3, "--starts", 1, "-o", "f.csv")
     assert (result.code, "graph.csv: ZeroDivisionError" in result.err) == (1, True)
     assert [row["termination"] for row in rows_of("f.csv")] == ["backend_error", "iteration_limit"]
