@@ -43,12 +43,13 @@ class Records:
     _journaled_ids: set[str] = field(default_factory=set)
 
     def add(self, row: Row, coordinates: Array | None = None) -> None:
-        if self.journal:
-            self.journal.write(self._entry(row, coordinates))
-            self.journal.flush()
+        """A signal may cut this short. Whatever is in the journal is then also in memory."""
         if coordinates is not None:
             self.coordinates[row["fit"]] = coordinates
         self.rows[row["fit"]] = row
+        if self.journal:
+            self.journal.write(self._entry(row, coordinates))
+            self.journal.flush()
 
     def _entry(self, row: Row, coordinates: Array | None) -> bytes:
         entry: dict[str, Any] = {"row": for_json(row)}
