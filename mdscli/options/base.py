@@ -100,6 +100,7 @@ class Options:
                 return list(value)
             if isinstance(value, os.PathLike):
                 return os.fspath(value)
+            value = getattr(value, "path", value)  # a file that was opened for a worker
             return value if isinstance(value, str | int | float) else f"<{type(value).__name__}>"
 
         values = {each.name: getattr(self, each.name) for each in fields(self)}

@@ -83,7 +83,6 @@ def _lay_out_each(
     keywords = {**options, **opened, "threads": executor.threads}
 
     def keep(source: str, result: "Layout") -> None:
-        result.options.update(files)
         _save(result, targets[source])
 
     tasks = (executor.task_on(each, mdscli.layout, each, **keywords) for each in batch.largest_first(own))
