@@ -421,6 +421,13 @@ def test_threads_change_nothing(options):
     assert np.array_equal(one.coordinates, two.coordinates)
 
 
+def test_sources_share_a_table_of_weights():
+    weights, distances = random_weights(12, 0.1), table(cloud(12))
+    spoiled = np.where(weights > 0, distances, 0.3)
+    result = mdscli.layout({"p": spoiled, "q": spoiled}, model="identity", weights=weights, **TIGHT)
+    assert table(result.coordinates) == pytest.approx(distances, abs=1e-5)
+
+
 def test_a_stop_request_ends_the_loop():
     class Impatient(Observer):
         def progress(self, stage, done, total):

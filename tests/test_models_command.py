@@ -16,7 +16,10 @@ POINTS = cloud(8)
 
 
 def save(name, values, rows=NAMES, columns=NAMES):
-    cells = [[row, *("" if np.isnan(each) else repr(each) for each in line)] for row, line in zip(rows, values.tolist(), strict=True)]
+    cells = [
+        [row, *("" if np.isnan(each) else repr(each) for each in line)]
+        for row, line in zip(rows, values.tolist(), strict=True)
+    ]
     Path(name).write_text("\n".join(",".join(line) for line in [["", *columns], *cells]) + "\n")
 
 
@@ -142,14 +145,26 @@ def test_a_meaningless_combination_names_both_options(cli, options, words):
         ("id,x,y\nq,0,0", "d.csv --fix bad.csv", "'q' extra"),
         ("id,x,y,z\na,0,0,0", "d.csv --fix bad.csv", "--dim 3"),
         ("id,p,q\na,1,\nb,2,3", "d.csv --constraint linear --external bad.csv", "'a' 'q' missing"),
-        ("id,p,q\n" + "".join(f"{n},{i},{2 * i}\n" for i, n in enumerate(NAMES)), "d.csv --constraint linear --external bad.csv", "'q' mixture"),
-        ("id,p,q\n" + "".join(f"{n},{i},1\n" for i, n in enumerate(NAMES)), "d.csv --constraint linear --external bad.csv", "'q' constant"),
+        (
+            "id,p,q\n" + "".join(f"{n},{i},{2 * i}\n" for i, n in enumerate(NAMES)),
+            "d.csv --constraint linear --external bad.csv",
+            "'q' mixture",
+        ),
+        (
+            "id,p,q\n" + "".join(f"{n},{i},1\n" for i, n in enumerate(NAMES)),
+            "d.csv --constraint linear --external bad.csv",
+            "'q' constant",
+        ),
         (",a,b,c\na,0,2,2\nb,2,0,2\nc,2,2,0", "bad.csv --transform ordinal", "equal --transform"),
         ("a b\nb c\nd e", "bad.csv --surface sphere", "'d' --surface"),
         (",a,b\na,0,1\nb,1,0", "d.csv bad.csv --model indscal", "'c' missing"),
         (",p,q,r\nann,1,2,3\nbob,2,-1,3", "bad.csv --model unfolding", "'bob' 'q' negative"),
         (",p,q,r\nann,1,2,3\nbob,,,\ncy,3,1,2", "bad.csv --model unfolding", "'bob'"),
-        (",p,q,r\nann,1,2,3\nbob,2,2,2", "bad.csv --model unfolding --transform ordinal --row-conditional", "'bob' one value"),
+        (
+            ",p,q,r\nann,1,2,3\nbob,2,2,2",
+            "bad.csv --model unfolding --transform ordinal --row-conditional",
+            "'bob' one value",
+        ),
         (",p,q,r\nann,1,0,3\nbob,2,2,2", "bad.csv --model unfolding --weights inverse", "'ann' 'q' zero"),
     ],
     ids=lambda value: value[:24],
@@ -159,3 +174,10 @@ def test_bad_data_is_named(cli, content, options, words):
     run = cli("layout", *options.split(), "-o", "out.csv")
     assert run.code == 1 and all(word in run.err for word in ["bad.csv", *words.split()]), run.err
     assert not Path("out.csv").exists()
+
+
+def test_a_further_diagnostics_file_never_replaces_an_input(cli):
+    Path("d.csv").rename("fit.pairs.csv")
+    before = Path("fit.pairs.csv").read_text()
+    assert cli("layout", "fit.pairs.csv", "--backend", "smacof", "--diagnostics", "fit.csv").code
+    assert Path("fit.pairs.csv").read_text() == before

@@ -7,6 +7,7 @@ import pytest
 from scipy.spatial.distance import pdist
 
 import mdscli
+from mdscli.experiments.generators import surface
 from mdscli.files.read import read_input, read_sources
 from tests.conftest import ROOT
 
@@ -131,3 +132,54 @@ def test_untuned_fits_are_as_good(case):
         assert np.linalg.norm(result.coordinates, axis=1) == pytest.approx(
             result.summary["radius"], rel=1e-12
         )
+
+
+def saddle(count, ambient):
+    shape = surface("saddle", count)
+    return shape.ambient if ambient else shape.graph
+
+
+@pytest.mark.parametrize(
+    "count, ambient, weights, uniform, relative, iterations",
+    [
+        (144, True, "uniform", 0.000244, None, 95),
+        (144, False, "uniform", 0.040916, None, 100),
+        (64, False, "uniform", 0.046154, 0.053579, 100),
+        (64, False, "inverse-squared", 0.038501, 0.040268, 100),
+    ],
+)
+def test_published_saddle_runs(shared, count, ambient, weights, uniform, relative, iterations):
+    start = np.loadtxt(shared / "spec" / "sgd-start.txt").ravel()[: 3 * count].reshape(3, count).T
+    options = {"backend": "smacof", "dim": 3, "weights": weights, "max_iter": 100}
+    summary = mdscli.layout(saddle(count, ambient), init=start, **options).summary
+    assert summary["uniform_error"] == pytest.approx(uniform, abs=1e-5)
+    assert relative is None or summary["relative_error"] == pytest.approx(relative, abs=1e-5)
+    assert (summary["iterations"], summary["converged"]) == (iterations, iterations < 100)
+
+
+@pytest.mark.parametrize(
+    "count, ambient, weights, statistic, ranges",
+    [
+        (144, True, "uniform", np.min, {"uniform_error": (0, 0.01)}),
+        (144, False, "uniform", np.median, {"uniform_error": (0.032, 0.05)}),
+        (
+            64,
+            False,
+            "uniform",
+            np.median,
+            {"uniform_error": (0.0323, 0.0501), "relative_error": (0.0414, 0.0595)},
+        ),
+        (
+            64,
+            False,
+            "inverse-squared",
+            np.median,
+            {"uniform_error": (0.036, 0.0502), "relative_error": (0.0379, 0.0511)},
+        ),
+    ],
+)
+def test_saddles_from_random_starts(count, ambient, weights, statistic, ranges):
+    options = {"backend": "smacof", "dim": 3, "weights": weights, "max_iter": 100, "init": "random"}
+    runs = [mdscli.layout(saddle(count, ambient), seed=seed, **options).summary for seed in range(5)]
+    for name, (least, most) in ranges.items():
+        assert least <= statistic([run[name] for run in runs]) <= most

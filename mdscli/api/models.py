@@ -1,12 +1,13 @@
 """`mdscli.layout` for SMACOF and its models, classical scaling, given weights and pins."""
 
+import logging
 import os
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from mdscli.data import Layout
+from mdscli.data import Columns, Layout
 from mdscli.files import models
 from mdscli.files.ids import TEXT
 from mdscli.files.read import read_input, read_start
@@ -14,6 +15,17 @@ from mdscli.observer import Observer
 from mdscli.options.layout import LayoutOptions
 from mdscli.solvers.model_problem import ModelProblem
 from mdscli.solvers.weights import PairWeights
+
+log = logging.getLogger("mdscli")
+MOST_LOGGED = 20  # sources
+
+
+def _log_weights(sources: Columns) -> None:
+    """A CSV layout has no room for them."""
+    weights = np.column_stack([values for name, values in sources.items() if name.startswith("weight")])
+    for name, own in zip(sources["source"][:MOST_LOGGED], weights, strict=False):
+        log.info("%s: weights %s", name, " ".join(f"{each:.4g}" for each in own))
+    log.info("--diagnostics or HDF5 output saves the weights of all %s sources", len(weights))
 
 
 def fit_model(source: Any, options: LayoutOptions, observer: Observer) -> Layout:
@@ -38,7 +50,10 @@ def fit_model(source: Any, options: LayoutOptions, observer: Observer) -> Layout
 
         name = os.fspath(source) if isinstance(source, str | os.PathLike) else "sources"
         items = replace(items, name=name, reading=f"{len(tables):,} tables of distances")
-        return fit_three_way(items, tables, weights, start, options, observer)
+        layout = fit_three_way(items, tables, weights, start, options, observer)
+        if options.model != "identity":
+            _log_weights(layout.diagnostics["sources"])
+        return layout
     if options.external is None:
         return ModelProblem(one, options, weights, pins, None).layout(observer, start)
     names, variables = models.read_variables(options.external, items, options)

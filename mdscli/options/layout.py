@@ -7,7 +7,7 @@ from typing import Literal
 
 from mdscli.errors import UsageError
 from mdscli.options.base import Data, RunOptions, option
-from mdscli.options.models import ModelOptions
+from mdscli.options.models import THREE_WAY, ModelOptions
 from mdscli.options.reading import ReadOptions
 
 ALL_PAIRS_LIMIT = 20_000  # items in one component
@@ -146,6 +146,19 @@ class LayoutOptions(RunOptions, ReadOptions, ModelOptions):
     @property
     def has_given_start(self) -> bool:
         return self.init is not None and not named(self.init, STARTS)
+
+    @property
+    def tables(self) -> tuple[str, ...]:
+        """The names of the diagnostics that a fit may have."""
+        wanted = {
+            "iterations": True,
+            "points": self.backend in ("smacof", "classical"),
+            "pairs": self.backend in ("smacof", "classical"),
+            "eigenvalues": self.backend == "classical",
+            "sources": self.model in THREE_WAY,
+            "coefficients": self.external is not None,
+        }
+        return tuple(name for name, has in wanted.items() if has)
 
     @property
     def names_method(self) -> bool:

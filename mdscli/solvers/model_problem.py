@@ -122,7 +122,7 @@ class ModelProblem(Problem):
             fit, report = self._fit_model(terms, None if pins is None else pins - origin, start, options, run)
         else:
             fit = super()._fit(terms, start, options, run)
-        if options.backend != "sgd" and isinstance(terms, AllPairs):
+        if "points" in options.tables and isinstance(terms, AllPairs):
             report = report or Ratio(terms, options.dim).report(fit.coordinates, self.stride)
             self.reports.append((members, report))
         steps = tuple(

@@ -129,7 +129,7 @@ def anneal_around(terms: Terms, pins: Array, given: Array | None, options: Layou
     for start in starts_for(terms, given, options, run):
         refines = start.stages == ("given",) and not options.given("schedule", "epsilon")
         if options.is_automatic:
-            start = replace(fit_part(terms, None, replace(options, starts=1), run), steps=(), iterations=0)
+            start = replace(fit_part(terms, None, replace(options, starts=1), run), steps=())
         start = placed(replace(start, coordinates=separated(start.coordinates, run.rng)), pins)
         start = rescaled(held, start)
         if options.is_automatic or refines:
@@ -138,5 +138,5 @@ def anneal_around(terms: Terms, pins: Array, given: Array | None, options: Layou
             fits.append(run_schedule(held, start, options, run))
         if options.is_automatic:  # where the pins disagree with the free fit, its shape has to melt
             fits.append(_cool(held, start, 1 / terms.weight_range()[0], 2 * PASSES, run))
-        fits.append(replace(start, termination="rejected_increase"))
+        fits.append(start if options.is_automatic else replace(start, termination="rejected_increase"))
     return min(fits, key=lambda fit: fit.stress)

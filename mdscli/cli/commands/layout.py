@@ -48,7 +48,7 @@ def layout(
             return
         batch.make_folders(vars(targets).values(), sources[:1])
         targets = targets.of_input(sources[0], one_of_many=False)
-        targets.check(*sources, *checked.files().values())
+        targets.check(*sources, *checked.files().values(), tables=checked.tables)
         result = mdscli.layout(sources if len(sources) > 1 else sources[0], observer=console, **options)
         console.end_progress()
         _save(result, targets)
@@ -57,13 +57,14 @@ def layout(
 def _save(result: "Layout", targets: Targets) -> None:
     targets.save(result)
     report = result.summary
+    error = "normalized_error" if report["stress_1"] == report["normalized_error"] else "stress_1"
     log.info(
         "%s: %s; %s", result.name, report["reading"], describe(report, "vertices", "edges", "components")
     )
     log.info(
         "%s: %s",
         " > ".join(report["stages"]) or "nothing to fit",
-        describe(report, "raw_stress", "normalized_error", "iterations", "termination", "seconds"),
+        describe(report, "raw_stress", error, "iterations", "termination", "seconds"),
     )
 
 
@@ -74,11 +75,15 @@ def _lay_out_each(
     from mdscli.files.write import check_targets
 
     batch.refuse_shared_names(sources)
-    own, files = workers.share_of(sources), LayoutOptions.parse(options).files()
+    checked = LayoutOptions.parse(options)
+    own, files = workers.share_of(sources), checked.files()
     targets = {source: patterns.of_input(source, len(sources) > 1) for source in sources}
     executor = Executor(workers, len(own), options["threads"], console)
     batch.make_folders(vars(patterns).values(), own)
-    check_targets([file for source in own for file in targets[source].files()], [*sources, *files.values()])
+    check_targets(
+        [file for source in own for file in targets[source].files(checked.tables)],
+        [*sources, *files.values()],
+    )
     opened = {name: executor.portable(path) for name, path in files.items()}
     keywords = {**options, **opened, "threads": executor.threads}
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from mdscli.data import Array
 from mdscli.distances.sweep import from_state, sweep, to_state, traverse
-from mdscli.machine import simd
 from mdscli.machine.jit import inline, kernel
 from mdscli.machine.simd import LANES, Vector
 from mdscli.machine.threads import single_threaded_blas
@@ -23,7 +22,15 @@ FLOAT32_CONDITION = 1e4
 
 @inline
 def _apply(
-    entry: Vector, given: Vector, first: Array, i: int, second: Array, j: int, axes: Any, sums: Array, unused: Any
+    entry: Vector,
+    given: Vector,
+    first: Array,
+    i: int,
+    second: Array,
+    j: int,
+    axes: Any,
+    sums: Array,
+    unused: Any,
 ) -> None:
     add_products(entry, first, i, second, j, axes)
 
@@ -69,7 +76,9 @@ def inverted(terms: AllPairs, diagonal: Array, free: Array | None) -> Callable[[
         squares = np.array(list(_squares(terms, by_slot(scale), level)))
         component = by_slot(part.spread(np.arange(len(part.sizes))))
         inverses = np.linalg.inv(squares * (component[:, :, None] == component[:, None]))
-        return lambda goal: (inverses @ by_slot(column * goal)).reshape(-1, goal.shape[1])[tiles.slots] * column
+        return lambda goal: (
+            (inverses @ by_slot(column * goal)).reshape(-1, goal.shape[1])[tiles.slots] * column
+        )
     inverse = replace(tiles, targets=_large_inverse(terms, by_slot(scale), level), weights=None)
 
     def solve(goal: Array) -> Array:

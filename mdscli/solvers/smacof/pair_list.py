@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from mdscli.data import Array
+from mdscli.distances.metric import round_off
 from mdscli.distances.tiles import TWIST, diagonal_order
 from mdscli.machine.jit import inline, kernel
 from mdscli.machine.resources import require_memory
@@ -97,6 +98,16 @@ def _pull(
     return stress
 
 
+def _rising_order(values: Array) -> Array:
+    """Several times as quick as `argsort`: sort the floats' high bits with the positions in the low ones."""
+    low = (1 << len(values).bit_length()) - 1
+    order = values.view(np.int64) & ~low
+    order |= np.arange(len(values))
+    order.sort()
+    order &= low
+    return order[values[order].argsort(kind="stable")]  # which is quick on what is all but sorted
+
+
 @dataclass
 class PairList:
     ends: Array  # (pairs, 2) uint32
@@ -116,10 +127,10 @@ class PairList:
         done = 0
         for first, second, some_targets, some_weights in weighted_pairs(terms):
             span = slice(done, done := done + len(first))
-            ends[span, 0], ends[span, 1], targets[span] = first, second, some_targets
+            ends[span, 0], ends[span, 1], targets[span] = first, second, round_off(some_targets)
             if weighted:
                 weights[span] = some_weights
-        order = targets[:done].argsort()
+        order = _rising_order(targets[:done])
         ends = ends.take(order, axis=0)
         targets = targets[order]
         return cls(

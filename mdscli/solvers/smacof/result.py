@@ -41,10 +41,11 @@ def layout_of(
 ) -> Layout:
     """For a model that makes one fit of all its items."""
     counts = {"input": items.name, "reading": items.reading, "vertices": len(items), "edges": None}
+    weights = options.as_dict().get("weights", "uniform")
     summary = {
         **counts,
         "components": 1,
-        **fit_summary(fit, options.weights or "uniform", 0, seconds, options, observer),
+        **fit_summary(fit, weights, 0, seconds, options, observer),
     }
     layout = Layout(ids=items.ids, name=items.name, coordinates=points * unit, summary=summary)
     layout.summary["estimated"], layout.options = False, options.as_dict()

@@ -11,6 +11,7 @@ from mdscli.distances.tables import Table
 from mdscli.distances.tiles import build_tiles
 from mdscli.errors import DataError
 from mdscli.files.ids import TEXT
+from mdscli.machine.resources import require_memory
 from mdscli.observer import Observer
 from mdscli.options.layout import LayoutOptions
 from mdscli.solvers.axes import principal_axes
@@ -156,7 +157,9 @@ def fit_three_way(
     observer: Observer,
 ) -> Layout:
     """The tables have the same items, in the same order."""
-    dim = options.dim
+    dim, job = options.dim, f"fitting {len(tables):,} tables of {len(lead):,} items"
+    cell = 8 + 8 * bool(weights) + 32 * (options.transform != "ratio")
+    require_memory((len(tables) * (8 + cell) + 40) * len(lead) ** 2, job, "use fewer sources or items")
     sources = [_Source(table, weights, options) for table in tables.values()]
     mean = _mean_terms(list(tables.values()), weights, options)
     loss, space = _Pooled(sources), _GroupSpace(sources, options.model)

@@ -56,8 +56,8 @@ def _classical(table: Array, dim: int) -> Array:
 
 
 def _starts(table: Array, part: Part, given: Array | None, options: LayoutOptions, run: Run) -> Iterator[Fit]:
-    # With gaps the classical start often ends in a poor minimum, and a small table can afford more.
-    wary = table.size <= FEW_PAIRS and np.isnan(table).any() and options.transform == "ratio"
+    # The classical start often ends in a poor minimum, and a small table can afford more.
+    wary = table.size <= FEW_PAIRS and options.transform == "ratio"
     for number in range(options.starts + 15 * (wary and not options.names_method)):
         if number and run.observer.stop_reason:
             return
@@ -138,6 +138,9 @@ def fit_unfolding(
         space = Subspace(partial(_solve, weights, loss, anchors))
         fit = fit if anchors is None else placed(fit, anchors)
         fits.append((iterate(loss, space, fit, options, run, plain=bool(transform)), loss))
+    # A start that nobody asked for must be clearly better, or the result would differ from R's for nothing.
+    asked, extra = fits[: options.starts], fits[options.starts :]
+    fits = asked + [each for each in extra if each[0].stress < 0.95 * asked[0][0].stress]
     (fit, loss), seconds = min(fits, key=lambda each: each[0].stress), time.perf_counter() - run.began
     points, more = fit.coordinates, Summary()
     if isinstance(loss, Penalized):
