@@ -49,8 +49,10 @@ def of_layouts(
     own = [view for view in views if view != "overlay"]
     count = len(own) * len(subjects) + ("overlay" in views) + (STRIP - 1) * ("frames" in views)
     look.side = 72 * (options.size or {1: 5.5, 2: 4.4, 3: 3.4, 4: 3.4}.get(count, 2.6))
-    look.chart = look.side * (1 if count == 1 and options.size else 0.65 if count <= 2 else 0.8)
+    look.chart = look.side * (0.85 if options.size else 0.65 if count <= 2 else 0.8)
     rows = [[panel for view in own for panel in getattr(each, view)()] for each in subjects]
+    if own and not all(rows):
+        raise DataError(f"{results[0].name}: no pair has a known distance, so there is nothing to draw")
     for row, each in zip(rows, results, strict=True) if own and not alone else ():
         row[0].title = file_name(each.name)
     rows = _wrapped([panel for row in rows for panel in row]) if alone or len(own) < 2 else rows

@@ -85,7 +85,8 @@ def cells_panel(
     ends = np.arange(2 * count * traced).reshape(2, -1).T
     if labelled:
         sides = [(0, 0)] * (not traced) + SIDES[::-1] + CORNERS
-        rows, labels = place_labels(panel, xy, ids, dot * traced, sides=sides)
+        dots = np.concatenate([xy, origins]) if traced and origins is not None else xy
+        rows, labels = place_labels(panel, dots, ids, dot * traced, np.arange(count), sides)
 
     def layers_at(xy: Array, size: float) -> list[Layer]:
         colour = scale if isinstance(scale, str) else replace(scale, values=grid.moved(xy, size))
@@ -108,7 +109,7 @@ def cells_panel(
 def histogram(samples: list[Array], side: float) -> tuple[Panel, list[Layer]]:
     """The panel of the last sample, on scales that suit them all, and the bars of each."""
     bins = int(np.clip(1.5 * np.sqrt(len(samples[-1])), 6, 40))
-    edges = np.linspace(0, max(each.max() for each in samples) or 1, bins + 1)
+    edges = np.linspace(0, max(0.1, *(each.max() for each in samples)), bins + 1)
     counts = [np.histogram(each, edges)[0] for each in samples]
     xs = (edges[:-1, None] + np.array([0.04, 0.04, 0.96, 0.96]) * edges[1]).ravel()
     bars: list[Layer] = [

@@ -220,8 +220,8 @@ def _arrange(picture: Picture, dpi: float, threads: int) -> tuple[Figure, list[_
             left += SCALES * bool(panel.x.title)
             places.append((left, top + (height + panel.height) / 2))
             left += panel.width + panel.key_width + MARGIN
-        scales = any(panel.x.title for panel in row)
-        top, right = top + height + 1.5 * MARGIN + 0.7 * SCALES * scales, max(right, left)
+        depth = max((height + panel.height) / 2 + 0.7 * SCALES * bool(panel.x.title) for panel in row)
+        top, right = top + depth + 1.5 * MARGIN, max(right, left)
     width, height = right, top + 12 * len(picture.notes)
     figure = Figure((width / 72, height / 72), dpi)
     FigureCanvasAgg(figure)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mdscli.data import Array, Columns, Input, Layout
-from mdscli.errors import DataError, UsageError
+from mdscli.errors import UsageError
 from mdscli.files.ids import match_rows, matched_points, quoted
 from mdscli.observer import Observer
 from mdscli.options.plot import PlotOptions
@@ -217,9 +217,8 @@ class Subject:
             pairs, scale = self._pairs
             columns, sampled = [pairs.distances, pairs.drawn, pairs.distances * scale], pairs.sampled
         if not len(columns[0]):
-            raise DataError(
-                f"{self.result.name}: no pair has a known distance, so there is no Shepard diagram"
-            )
+            self.look.notes.append("No pair has a known distance, so there is no Shepard diagram.")
+            return []
         if sampled:
             self.look.notes.append(f"The Shepard diagram shows a sample of {len(columns[0]):,} pairs.")
         return [charts.shepard(columns[0], columns[1], columns[2], self.look.chart)]
