@@ -7,16 +7,23 @@ import pkgutil
 import signal
 import sys
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import mdscli
 from mdscli.cli import commands
 from mdscli.cli.console import say
+from mdscli.cli.help import Command, Group
 from mdscli.errors import MdsError, UsageError, describe_error
 
-COMMANDS = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+LISTED_FIRST = ["layout", "gridify", "score", "compare"]
+COMMANDS = list(dict.fromkeys(LISTED_FIRST + [each.name for each in pkgutil.iter_modules(commands.__path__)]))
+EXAMPLE = """\
+mdscli layout graph.mtx -o run.h5
+mdscli score run.h5
+cat edges.txt | mdscli layout - | mdscli gridify - > grid.csv
+mdscli layout --help"""
 
 
 def _show_version(wanted: bool) -> None:
@@ -34,31 +41,44 @@ def _root(
     """Fast multidimensional scaling: graphs and distance tables to coordinates."""
 
 
-def build_app(names: list[str] = COMMANDS) -> typer.Typer:
+def build_app(names: list[str] = COMMANDS) -> Any:
+    """The root command, with the named commands under it."""
     app = typer.Typer(
         name="mdscli",
+        cls=Group,
         callback=_root,
-        epilog="Example: mdscli layout graph.mtx -o run.h5 && mdscli score run.h5",
-        no_args_is_help=True,
+        epilog=EXAMPLE,
         add_completion=False,
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     for name in names:
         module = import_module(f"{commands.__name__}.{name}")
-        app.command(epilog=f"Example: {module.EXAMPLE}")(getattr(module, name))
-    return app
+        app.command(cls=Command, epilog=module.EXAMPLE)(getattr(module, name))
+    return typer.main.get_command(app)
+
+
+def _run(arguments: list[str]) -> int:
+    app = build_app([name for name in COMMANDS if name in arguments[:1]] or COMMANDS)
+    try:
+        with app.make_context("mdscli", list(arguments or ["--help"])) as context:
+            app.invoke(context)
+    except typer.Exit as end:
+        return end.exit_code if arguments else 2
+    except typer.TyperException as error:
+        page = " ".join(["mdscli", *(name for name in COMMANDS if name in arguments[:1]), "--help"])
+        cause = " ".join(error.format_message().replace("Value error, ", "").split())
+        raise UsageError(f"{cause}\nSee '{page}'.") from None
+    return 0
 
 
 def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
     # Our threads use the CPUs. BLAS threads would spin beside them, and make sums depend on their count.
     os.environ["OPENBLAS_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"
     atexit.register(gc.freeze)  # the last collection would spend 0.1 s on numba's objects, more after a fork
     try:
-        build_app([name for name in COMMANDS if name in arguments[:1]] or COMMANDS)(
-            arguments, prog_name="mdscli"
-        )
+        sys.exit(_run(sys.argv[1:] if arguments is None else arguments))
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again
         sys.exit(128 + signal.SIGPIPE)

@@ -21,7 +21,7 @@ Output = Annotated[
 ]
 Diagnostics = Annotated[Path | None, file_option("--diagnostics", help="Write diagnostics as CSV or HDF5.")]
 SummaryFile = Annotated[Path | None, file_option("--summary", help="Write the run's figures as JSON.")]
-Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Print only errors.", rich_help_panel="Output")]
+Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Print only errors.", rich_help_panel="Running")]
 
 
 def _parameter(field: Field[Any]) -> inspect.Parameter:
@@ -30,10 +30,11 @@ def _parameter(field: Field[Any]) -> inspect.Parameter:
     suggested = about.get("suggest")
     declared = typer.Option(
         f"{name}/--no-{name[2:]}" if field.type == bool | None or field.default is True else name,
+        *about.get("aliases", ()),
         help=about["help"],
         rich_help_panel=about["group"],
         metavar=about.get("metavar"),
-        show_default=about.get("shown", field.default not in (None, False) or field.type is int),
+        show_default=about.get("shown", True),
         autocompletion=(lambda: suggested) if suggested else None,
         case_sensitive=False,
     )
@@ -54,8 +55,7 @@ def with_options(*groups: type[Options]) -> Callable[[Any], Any]:
             each for each in inspect.signature(command).parameters.values() if each.kind != each.VAR_KEYWORD
         ]
         added = {field.name: _parameter(field) for group in groups for field in fields(group)}
-        arguments = [each for each in own if each.kind != each.KEYWORD_ONLY]
-        parameters = [*arguments, *added.values(), *own[len(arguments) :]]
+        parameters = sorted([*own, *added.values()], key=lambda each: each.name == "quiet")
         command.__signature__ = inspect.Signature(parameters)
         command.__annotations__ = {each.name: each.annotation for each in parameters}
         return command

@@ -8,7 +8,9 @@ from mdscli.options.base import Data, ThreadOptions, option
 
 @dataclass(kw_only=True)
 class AlignOptions(ThreadOptions):
-    to: Data = option(None, "The layout to move onto. Required.", "Method", metavar="REFERENCE")
+    to: Data = option(
+        None, "The layout to move onto. Required.", "Method", metavar="LAYOUT", aliases=["--reference"]
+    )
     scale: bool = option(False, "Also resize the layout, to fit its matching points best.", "Method")
     triangles: Data = option(
         None,
@@ -20,4 +22,4 @@ class AlignOptions(ThreadOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.to is None:
-            raise UsageError("name the layout to move onto, with --to REFERENCE")
+            raise UsageError("name the layout to move onto, with --to LAYOUT")

@@ -15,7 +15,8 @@ Data = Any  # a path on the command line; from Python also an array or a result
 
 def option(default: Any, help: str, group: str, **details: Any) -> Any:
     """A field. Details: `least`, `above` and `most` bound a number; `metavar` names the value; `shown`
-    describes a default of None; `suggest` lists values to complete beside paths."""
+    describes a default of None; `suggest` lists values to complete beside paths; `aliases` are
+    further flags."""
     return field(default=default, metadata={"help": help, "group": group, **details})
 
 

@@ -14,7 +14,11 @@ DEFAULT_NEIGHBOURS = 10
 @dataclass(kw_only=True)
 class ScoreOptions(SeededOptions, ReadOptions):
     metrics: str = option(
-        "default", "The measures to report, by name; also all and default.", "Measures", metavar="A,B,..."
+        "default",
+        "The measures to report: names from the notes below, all, or default.",
+        "Measures",
+        metavar="A,B,...",
+        shown="the main ones that apply",
     )
     weights: Literal["uniform", "inverse", "inverse-squared"] | None = option(
         None,

@@ -16,7 +16,10 @@ from mdscli.options.compare import CompareOptions
 if TYPE_CHECKING:
     from mdscli.data import Columns
 
-EXAMPLE = "mdscli compare graph.mtx --backend sgd,smacof --allowances 10,30,100 --starts 5 -o fits.csv"
+EXAMPLE = """\
+mdscli compare graph.mtx --backend sgd,smacof --allowances 10,30,100 --starts 5 -o fits.csv
+mdscli compare graphs/*.mtx --shard 1/2 -o part1.h5
+mdscli compare --merge part1.h5 part2.h5 -o fits.h5"""
 HEADINGS = ["method", "allowance", "error", "quartiles", "ms", "quartiles", "fits", "wins"]
 
 

@@ -9,12 +9,17 @@ from mdscli.cli.declare import Quiet, file_option, with_options
 from mdscli.errors import UsageError
 from mdscli.options.generate import GenerateOptions, ShapeName
 
-EXAMPLE = "mdscli generate saddle --points 64 -o graph.csv --ambient table.csv --reference truth.csv"
+EXAMPLE = """\
+mdscli generate saddle --points 64 -o graph.csv --ambient table.csv --reference truth.csv
+mdscli generate blobs --points 500 | mdscli gridify -"""
 
 
 @with_options(GenerateOptions)
 def generate(
-    shape: Annotated[ShapeName, typer.Argument(help="What to generate.", case_sensitive=False)],
+    shape: Annotated[
+        ShapeName,
+        typer.Argument(metavar="SHAPE", help="saddle, paraboloid, helix or blobs.", case_sensitive=False),
+    ],
     *,
     output: Annotated[
         Path | None,
@@ -42,7 +47,7 @@ def generate(
                 write.write_input(made.ambient, ambient)
             if reference:
                 write.write_layout(made.reference, reference)
-            if triangles:
+            if triangles and made.triangles is not None:
                 write.write_tables({"triangles": dict(zip("abc", made.triangles.T, strict=True))}, triangles)
             if (output or not named) and made.graph:
                 write.write_input(made.graph, output)

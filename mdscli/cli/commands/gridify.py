@@ -9,7 +9,9 @@ from mdscli.cli.pictures import Plot
 from mdscli.cli.results import Targets
 from mdscli.options.gridify import GridifyOptions
 
-EXAMPLE = "mdscli gridify layout.csv --fill 0.8 -o grid.csv"
+EXAMPLE = """\
+mdscli gridify layout.csv --fill 0.8 -o grid.csv
+mdscli gridify layout.csv --backend cmds --boundary 400,300 -o tiles.csv"""
 
 
 @with_options(GridifyOptions)

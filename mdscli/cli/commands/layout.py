@@ -15,7 +15,11 @@ from mdscli.options.layout import LayoutOptions
 if TYPE_CHECKING:
     from mdscli.data import Layout
 
-EXAMPLE = "mdscli layout graph.mtx --dim 3 -o run.h5"
+EXAMPLE = """\
+mdscli layout graph.mtx > xy.csv
+mdscli layout roads.csv.gz --dim 3 --backend smacof -o run.h5
+mdscli layout ratings.csv --transform ordinal --plot map.png -o xy.csv
+mdscli layout graphs/*.mtx -o 'out/{name}.h5'"""
 
 
 @with_options(LayoutOptions, ClusterOptions)

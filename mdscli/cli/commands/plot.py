@@ -9,7 +9,9 @@ from mdscli.cli.declare import Quiet, file_option, with_options
 from mdscli.errors import UsageError
 from mdscli.options.plot import PlotOptions
 
-EXAMPLE = "mdscli plot graph.mtx xy.csv --color stress -o graph.png"
+EXAMPLE = """\
+mdscli plot graph.mtx xy.csv --color stress -o graph.png
+mdscli plot run.h5 --show layout,shepard -o run.html"""
 
 
 @with_options(PlotOptions)

@@ -15,7 +15,10 @@ from mdscli.options.cluster import ClusterOptions
 from mdscli.options.score import ScoreOptions
 from mdscli.scores.catalogue import MEASURES
 
-EXAMPLE = "mdscli score graph.mtx ours.csv neato.plain --metrics default,crossings"
+EXAMPLE = """\
+mdscli score run.h5
+mdscli score graph.mtx ours.csv neato.plain --metrics default,crossings
+mdscli score graph.mtx xy.csv --fail-above scaled_relative_error=0.2"""
 
 
 def _gate(side: str) -> Any:
