@@ -10,6 +10,7 @@ ends is `load(first, i + k * LANES)` and `load(second, j + k * LANES)`. It may c
 vectors to `sums`. `len(axes)` is the dimension, known when compiling. See solvers/pairs.py for examples.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -26,23 +27,21 @@ LINE = 16  # int64 counters this far apart do not share a cache line
 
 def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:
     """Zeros that start on a cache line, so that no vector straddles two."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
-    memory = np.zeros(size + 64, np.uint8)
-    start = -memory.ctypes.data % 64
-    return memory[start : start + size].view(dtype).reshape(shape)
+    memory = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + 64, np.uint8)
+    return np.ndarray(shape, dtype, memory, -memory.__array_interface__["data"][0] % 64)
 
 
 def to_state(tiles: Tiles, values: Array, extra_rows: int = 0, dtype: Any = None) -> Array:
     """A state that starts with the columns of `values`, which has a row an item."""
     rows = values.shape[1] + extra_rows
     state = aligned_zeros((tiles.block_count, tiles.groups, rows, LANES), dtype or tiles.real)
-    state.reshape(-1, rows, LANES)[tiles.slots // LANES, : values.shape[1], tiles.slots % LANES] = values
+    state.ravel()[tiles.places(rows, 0, values.shape[1])] = values
     return state
 
 
 def from_state(tiles: Tiles, state: Array, rows: slice = slice(None)) -> Array:
-    return state.reshape(-1, state.shape[2], LANES)[tiles.slots // LANES, rows, tiles.slots % LANES].astype(
-        float
+    return state.take(tiles.places(state.shape[2], *rows.indices(state.shape[2])[:2])).astype(
+        float, copy=False
     )
 
 

@@ -7,7 +7,7 @@ round. So the pairs of one step share no item, even in a block's tile with itsel
 move at once. Zero means no pair.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
@@ -40,6 +40,14 @@ class Tiles:
     longest: float
     threads: int
     weights: Array | None = None  # laid out like `targets`
+    _places: dict[tuple[int, ...], Array] = field(default_factory=dict)
+
+    def places(self, rows: int, first: int, last: int) -> Array:
+        """Each item's flat positions in some rows of a state."""
+        if (rows, first, last) not in self._places:
+            starts = self.slots // LANES * (rows * LANES) + self.slots % LANES
+            self._places[rows, first, last] = starts[:, None] + LANES * np.arange(first, last)
+        return self._places[rows, first, last]
 
     @property
     def groups(self) -> int:

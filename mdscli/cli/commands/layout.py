@@ -65,11 +65,11 @@ def _save(result: "Layout", targets: Targets) -> None:
     log.info(
         "%s: %s; %s", result.name, report["reading"], describe(report, "vertices", "edges", "components")
     )
-    log.info(
-        "%s: %s",
-        " > ".join(report["stages"]) or "nothing to fit",
-        describe(report, "raw_stress", error, "iterations", "termination", "seconds"),
-    )
+    if report.get("pivots") and report["backend"] == "sgd":
+        log.info("fitted sparse stress, with pivots %s; --pivots 0 would fit all pairs", report["pivots"])
+    figures = "raw_stress", error, f"{error}_margin", "iterations", "termination", "seconds"
+    stages = " > ".join(report["stages"]) or "nothing to fit"
+    log.info("%s: %s%s", stages, "estimated " if report.get("estimated") else "", describe(report, *figures))
 
 
 def _lay_out_each(
