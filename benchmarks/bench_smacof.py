@@ -41,7 +41,7 @@ def bench_iteration():
     for count, iterations in (1000, 50), (4700, 8):
         distances, start = problem(count)
         short, long = (
-            timed(lambda: smacof(distances, init=start, max_iter=limit, eps=0))[0]  # noqa: B023
+            timed(lambda: smacof(distances, init=start, max_iter=limit, eps=0), 2)[0]  # noqa: B023
             for limit in (2, 2 + iterations)
         )
         theirs = (long - short) / iterations

@@ -423,7 +423,7 @@ def test_threads_change_nothing(options):
 
 def test_sources_share_a_table_of_weights():
     weights, distances = random_weights(12, 0.1), table(cloud(12))
-    spoiled = np.where(weights > 0, distances, 0.3)
+    spoiled = np.where(weights > 0, distances, distances / 3)
     result = mdscli.layout({"p": spoiled, "q": spoiled}, model="identity", weights=weights, **TIGHT)
     assert table(result.coordinates) == pytest.approx(distances, abs=1e-5)
 

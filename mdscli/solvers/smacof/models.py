@@ -25,7 +25,7 @@ from mdscli.solvers.terms import AllPairs
 def loss_for(terms: AllPairs, options: LayoutOptions) -> PairLoss:
     if options.transform == "ratio" and options.constraint != "unique":
         return Ratio(terms, options.dim)
-    pairs = PairList.of(terms)
+    pairs = PairList.of(terms, options.thread_count)
     pairs.own_axes = options.constraint == "unique"
     return Transformed(pairs, transform_for(pairs, options))
 

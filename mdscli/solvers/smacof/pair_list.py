@@ -118,7 +118,7 @@ class PairList:
     own_axes: bool = False  # whether the last column of the points is an axis that each item has to itself
 
     @classmethod
-    def of(cls, terms: AllPairs) -> Self:
+    def of(cls, terms: AllPairs, threads: int) -> Self:
         count = round(pairs_by_item(terms).sum() / 2)
         weighted = bool(terms.power) or terms.tiles.weights is not None
         job = f"transforming {count:,} dissimilarities"
@@ -133,9 +133,7 @@ class PairList:
         order = _rising_order(targets[:done])
         ends = ends.take(order, axis=0)
         targets = targets[order]
-        return cls(
-            ends, targets, weights[order] if weighted else None, np.array([0, done]), terms.tiles.threads
-        )
+        return cls(ends, targets, weights[order] if weighted else None, np.array([0, done]), threads)
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -154,7 +152,8 @@ class PairList:
     def _each_chunk(self, points: Array, work: Any) -> Iterator[Any]:
         shape = np.ascontiguousarray(points), (0,) * (points.shape[1] - self.own_axes), (0,) * self.own_axes
         spans = (slice(start, start + CHUNK) for start in range(0, len(self), CHUNK))
-        return map_threads(lambda span: work(span, self.ends[span], *shape), spans, self.threads)
+        threads = self.threads if len(self) > CHUNK else 1
+        return map_threads(lambda span: work(span, self.ends[span], *shape), spans, threads)
 
     def distances(self, points: Array, out: Array | None = None) -> Array:
         found = np.empty(len(self)) if out is None else out
