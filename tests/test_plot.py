@@ -207,6 +207,16 @@ def test_recording_leaves_the_fit_as_it_was(options):
     assert (np.diff(passes) > 0).all()
 
 
+def test_recording_leaves_a_grid_as_it_was(cities):
+    plain, recorded = (mdscli.gridify(cities, backend="cmds", record=each) for each in (False, True))
+    assert np.array_equal(recorded.coordinates, plain.coordinates)
+
+
+def test_a_recording_over_the_cap_is_refused():
+    with pytest.raises(mdscli.DataError, match="cap of 1 GB"):
+        mdscli.layout(MESH, schedule="zheng", max_iter=10**6, record=True)
+
+
 def test_frames_are_real_states_with_their_errors(mesh):
     given, frames = squareform(hops(mesh)), picture(mesh, format="html").frames
     assert len(frames) == 8
