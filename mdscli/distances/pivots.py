@@ -43,17 +43,16 @@ def spread_out(metric: Metric, count: int, rng: np.random.Generator, observer: O
     """Max/min random: each is drawn with odds in proportion to its distance from those before."""
     chosen = [int(rng.integers(metric.size))]
     nearest = metric.from_source(chosen[0])
-    bound = nearest.max()
+    bound, tries = nearest.max(), 16
     while len(chosen) < count and bound > 0:
         # Rejection spares a pass over all items for each pivot.
-        tried = rng.integers(metric.size, size=32)
-        accepted = tried[rng.random(32) * bound < nearest[tried]]
-        if not len(accepted):
-            odds, bound = nearest.cumsum(dtype=float), nearest.max()
-            accepted = odds.searchsorted(rng.random(int(bound > 0)) * odds[-1], "right")
-        for pivot in accepted[:1]:
-            chosen.append(int(pivot))
-            metric.from_source(pivot, nearest)
+        tried, levels = rng.integers(metric.size, size=tries), rng.random(tries) * bound
+        hopeful = levels < nearest[tried]
+        for item, level in zip(tried[hopeful].tolist(), levels[hopeful].tolist(), strict=True):
+            if level < nearest[item] and len(chosen) < count:
+                chosen.append(item)
+                metric.from_source(item, nearest)
+        bound, tries = nearest.max(), tries if hopeful.sum() > 8 else min(2 * tries, metric.size)
         observer.check("pivots", len(chosen), count)
     return np.array(chosen)
 
@@ -75,14 +74,22 @@ def _transpose_squares(squares: Array) -> None:
                 square[row, column] = copy[column * BATCH + row]
 
 
-def _region_counts(distances: Array, count: int, whole_steps: bool) -> tuple[Array, Array]:
-    """Ortmann's weights: a pivot stands for the items of its region that lie within half the distance."""
-    size, items = distances.shape[1], np.arange(distances.shape[1])
-    nearest, region = np.full(size, np.inf, np.float32), np.zeros(size, int)
+@kernel
+def _find_regions(distances: Array, count: int, nearest: Array, region: Array) -> None:
+    """Each item's nearest pivot, the earlier of equals."""
     for first in range(0, count, BATCH):
-        lanes = distances[first // BATCH, :, : count - first].argmin(axis=1)
-        found = distances[first // BATCH, items, lanes].astype(np.float32)
-        region, nearest = np.where(found < nearest, first + lanes, region), np.minimum(found, nearest)
+        for item in range(len(nearest)):
+            row = distances[first // BATCH, item]
+            if simd.lane_min(simd.load(row, 0, BATCH)) < nearest[item]:
+                for lane in range(min(BATCH, count - first)):
+                    if np.float32(row[lane]) < nearest[item]:
+                        nearest[item], region[item] = row[lane], first + lane
+
+
+def _region_counts(distances: Array, size: int, count: int, whole_steps: bool) -> tuple[Array, Array]:
+    """Ortmann's weights: a pivot stands for the items of its region that lie within half the distance."""
+    nearest, region = np.full(size, np.inf, np.float32), np.zeros(size, int)
+    _find_regions(distances, count, nearest, region)
     radii = np.zeros(count, np.float32)
     np.maximum.at(radii, region, nearest)
     steps = np.maximum(radii / (BINS - 1), 1 if whole_steps else 1e-9)
@@ -109,7 +116,7 @@ def build_pivots(
     counts, bin_scales = np.full((count, BINS), size / count), np.zeros(count)
     if by_region:
         whole_steps = isinstance(metric, Network) and metric.lengths is None
-        counts, bin_scales = _region_counts(distances[:, :size], count, whole_steps)
+        counts, bin_scales = _region_counts(distances, size, count, whole_steps)
     cut = []
     if isinstance(metric, Network):
         for number, pivot in enumerate(pivots):

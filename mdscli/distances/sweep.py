@@ -64,18 +64,9 @@ def sweep(
     totals = np.zeros((len(tiles.blocks), sums))
     counters = np.zeros((tiles.block_count + 1) * LINE, np.int64)
     rows = (0,) * state.shape[2]  # a tuple's length is known when compiling
-    plan = (
-        tiles.targets,
-        tiles.weights,
-        tiles.blocks,
-        tiles.rounds,
-        diagonal_order(tiles.groups),
-        visits,
-        span,
-        counters,
-        totals,
-        rows,
-    )
+    share = -(-tiles.rounds.shape[1] // tiles.threads) if span == 1 else 1
+    order = tiles.blocks, tiles.rounds, diagonal_order(tiles.groups), visits, span, share
+    plan = tiles.targets, tiles.weights, order, counters, totals, rows
     run_together(kernel, tiles.threads, plan, state, (0,) * dim, settings)
     return totals.sum(axis=0)
 
@@ -95,10 +86,40 @@ def _reflect(source: Array, start: int, goal: Array, goal_start: int, size: int,
 
 
 @inline
-def _decode(task: int, rounds: Array, visits: Array) -> tuple[int, int, int]:
-    step = task // rounds.shape[1]
-    turn, pattern = divmod(visits[step], LANES)
-    return step, rounds[turn, task - step * rounds.shape[1]], pattern
+def _visit(
+    work: Any,
+    plan: Any,
+    tile: int,
+    pattern: int,
+    ahead: int,
+    state: Array,
+    spare: Any,
+    axes: Any,
+    settings: Any,
+) -> None:
+    """One pattern of one tile. `ahead` is how far on the next visit's targets lie."""
+    targets, weights, order, _, totals, rows = plan
+    first, second, (partner, sums) = order[0][tile, 0], order[0][tile, 1], spare
+    groups, width = state.shape[1], len(rows) * LANES
+    size, at = groups * width, (tile * LANES + pattern) * groups * groups * LANES
+    _reflect(state, second * size, partner, 0, size, pattern)
+    for index in range(totals.shape[1]):
+        simd.store(sums, index * LANES, simd.full(simd.load(sums, 0), 0))
+    for diagonal in order[2]:
+        j = diagonal * width
+        for i in range(first * size, first * size + size, width):
+            simd.prefetch(targets, at + ahead)  # a visit is too short for the processor to see it coming
+            d = simd.convert(simd.load(targets, at), state)
+            work(d, _weights_at(weights, at, d), state, i, partner, j, axes, sums, settings)
+            for row in range(0, width, LANES):
+                simd.store(partner, j + row, simd.rotate(simd.load(partner, j + row), TWIST))
+            at += LANES
+            j = (j if j else size) - width
+    # Within one block each pair turns up from both ends, so the copy only mirrors the block.
+    if first != second:
+        _reflect(partner, 0, state, second * size, size, pattern + groups * TWIST)
+    for index in range(totals.shape[1]):
+        totals[tile, index] += simd.lane_sum(simd.load(sums, index * LANES)) * (0.5 if first == second else 1)
 
 
 @inline
@@ -108,48 +129,36 @@ def traverse(work: Any, plan: Any, state: Array, axes: Any, settings: Any) -> No
     Threads claim tiles in one fixed order, and each waits until both of its blocks have finished the step
     before. So every item sees the same arithmetic at any thread count, with no barrier.
     """
-    targets, weights, blocks, rounds, diagonals, visits, span, counters, totals, rows = plan
-    groups, width = state.shape[1], len(rows) * LANES
-    size, claims = groups * width, len(counters) - LINE
-    partner, sums = simd.scratch(state, size), simd.scratch(state, totals.shape[1] * LANES)
-    zero = simd.full(simd.load(state, 0), 0)
-    for at in range(totals.shape[1]):
-        simd.store(sums, at * LANES, zero)
-    task, tasks, chunk = 0, len(visits) * rounds.shape[1], groups * groups * LANES
+    _, _, (blocks, rounds, _, visits, span, share), counters, totals, _ = plan
+    size, chunk, shares = state[0].size, state.shape[1] ** 2 * LANES, -(-rounds.shape[1] // share)
+    spare = simd.scratch(state, size), simd.scratch(state, totals.shape[1] * LANES)
     while True:
-        previous, task = task, increment(counters, claims)
-        if task >= tasks:
+        step, part = divmod(increment(counters, len(counters) - LINE), shares)
+        if step >= len(visits):
             return
-        step, tile, start = _decode(task, rounds, visits)
-        # A visit's targets are too few for the processor to read ahead, so fetch the likely next ones.
-        _, next_tile, next_start = _decode(min(2 * task - previous, tasks - 1), rounds, visits)
-        ahead = ((next_tile - tile) * LANES + next_start - start if span == 1 else 1) * chunk
-        if tile < 0:
-            continue
-        first, second = blocks[tile, 0], blocks[tile, 1]
-        wait_for(counters, first * LINE, step)
-        wait_for(counters, second * LINE, step)
-        for pattern in range(start, start + span):
-            _reflect(state, second * size, partner, 0, size, pattern)
-            at = (tile * LANES + pattern) * chunk
-            for diagonal in diagonals:
-                j = diagonal * width
-                for i in range(first * size, first * size + size, width):
-                    simd.prefetch(targets, at + ahead)
-                    d = simd.convert(simd.load(targets, at), state)
-                    work(d, _weights_at(weights, at, d), state, i, partner, j, axes, sums, settings)
-                    for row in range(0, width, LANES):
-                        simd.store(partner, j + row, simd.rotate(simd.load(partner, j + row), TWIST))
-                    at += LANES
-                    j = (j if j else size) - width
-            # Within one block each pair turns up from both ends, so the copy only mirrors the block.
+        turn, start = divmod(visits[step], LANES)
+        next_turn, next_start = divmod(visits[min(step + 1, len(visits) - 1)], LANES)
+        last = min(part * share + share, rounds.shape[1]) - 1
+        for place in range(part * share, last + 1):
+            tile = rounds[turn, place]
+            if tile < 0:
+                break
+            first, second = blocks[tile, 0], blocks[tile, 1]
+            if span > 1:
+                ahead = 1
+            elif place < last and rounds[turn, place + 1] >= 0:
+                coming = rounds[turn, place + 1]
+                ahead = (coming - tile) * LANES
+                if shares > 1:  # another core may hold the next blocks
+                    for at in range(0, size, LANES):
+                        simd.prefetch(state, blocks[coming, 0] * size + at)
+                        simd.prefetch(state, blocks[coming, 1] * size + at)
+            else:
+                ahead = (rounds[next_turn, part * share] - tile) * LANES + next_start - start
+            wait_for(counters, first * LINE, step)
+            wait_for(counters, second * LINE, step)
+            for pattern in range(start, start + span):
+                _visit(work, plan, tile, pattern, ahead * chunk, state, spare, axes, settings)
+            increment(counters, first * LINE)
             if first != second:
-                _reflect(partner, 0, state, second * size, size, pattern + groups * TWIST)
-            for index in range(totals.shape[1]):
-                totals[tile, index] += simd.lane_sum(simd.load(sums, index * LANES)) * (
-                    0.5 if first == second else 1
-                )
-                simd.store(sums, index * LANES, zero)
-        increment(counters, first * LINE)
-        if first != second:
-            increment(counters, second * LINE)
+                increment(counters, second * LINE)
