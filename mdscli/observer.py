@@ -41,6 +41,11 @@ class Observer:
             raise Stopped
 
     @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Readers poll nothing, and a pipe may never end. A subclass may raise `Stopped` in them."""
+        yield
+
+    @contextmanager
     def time_limit(self, seconds: float | None) -> Iterator[None]:
         outer = self._deadline
         if seconds is not None:

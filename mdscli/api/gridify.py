@@ -45,7 +45,8 @@ def layout_of(source: Any, options: GridifyOptions, observer: Observer) -> Layou
     two_points = isinstance(source, np.ndarray | list | tuple | dict) and len(source) == 2
     if two_points and not options.input_format:  # which would pass for a square table
         options = replace(options, input_format="layout")
-    found = read_any(source, options)
+    with observer.reading():
+        found = read_any(source, options)
     if isinstance(found, Layout):
         options.refuse("layout_backend", "schedule", "weights", because=f"to {found.name}, already a layout")
         return found

@@ -23,6 +23,7 @@ def layout(source: Any, *, observer: Observer | None = None, **keywords: Any) ->
             from mdscli.api.models import fit_model
 
             return fit_model(source, options, observer)
-        items = read_input(source, options)
-        start = read_start(options.init, items) if options.has_given_start else None
+        with observer.reading():
+            items = read_input(source, options)
+            start = read_start(options.init, items) if options.has_given_start else None
         return Problem(items).solve(options, observer, start)

@@ -29,14 +29,15 @@ def _log_weights(sources: Columns) -> None:
 
 
 def fit_model(source: Any, options: LayoutOptions, observer: Observer) -> Layout:
-    if options.model == "unfolding":
-        items, table, cell_weights = models.read_rectangle(source, options)
-    elif options.model:
-        tables = models.read_all_sources(source, options)
-        items = next(iter(tables.values()))
-    else:
-        items = one = read_input(source, options)
-    start = read_start(options.init, items) if options.has_given_start else None
+    with observer.reading():
+        if options.model == "unfolding":
+            items, table, cell_weights = models.read_rectangle(source, options)
+        elif options.model:
+            tables = models.read_all_sources(source, options)
+            items = next(iter(tables.values()))
+        else:
+            items = one = read_input(source, options)
+        start = read_start(options.init, items) if options.has_given_start else None
     pins = None if options.fix is None else models.read_pins(options.fix, items, options.dim)
     if options.model == "unfolding":
         from mdscli.solvers.smacof.unfolding import fit_unfolding

@@ -1,12 +1,15 @@
 """Everything on stderr, and the signals that ask a run to stop."""
 
 import logging
+import math
+import os
 import signal
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from contextvars import ContextVar
+from typing import Any, TextIO
 
 from mdscli.errors import Stopped
 from mdscli.observer import Observer
@@ -14,6 +17,10 @@ from mdscli.observer import Observer
 log = logging.getLogger("mdscli")
 BAR_DELAY = 0.25  # seconds: quicker runs show no bar, and do not pay for importing it
 LOG_INTERVAL = 30.0
+ECHO = 1.0  # signals this close are one request: `timeout` sends to the process, and again to its group
+READING_GRACE = 1.5  # past the time limit, for an input that is nearly read
+STOP_SIGNALS = signal.SIGINT, signal.SIGTERM
+current: ContextVar["Console"] = ContextVar("console")
 
 
 def printable(text: str) -> str:
@@ -21,8 +28,16 @@ def printable(text: str) -> str:
     return "".join(each if each.isprintable() or each == "\n" else ascii(each)[1:-1] for each in text)
 
 
+def _silence(stream: TextIO) -> None:
+    """For a stream that has failed, or the flush at exit fails again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 def say(message: str) -> None:
-    print(printable(f"mdscli: {message}"), file=sys.stderr, flush=True)
+    try:
+        print(printable(f"mdscli: {message}"), file=sys.stderr, flush=True)
+    except OSError:  # a full or closed log must not cost the fit
+        _silence(sys.stderr)
 
 
 def describe(summary: dict[str, Any], *names: str) -> str:
@@ -46,6 +61,8 @@ class Console(Observer):
         super().__init__()
         self.quiet = quiet
         self.signal = 0
+        self.loss = "stopped before there was a result to save"
+        self._signalled_at = -math.inf
         self._on_terminal = sys.stderr.isatty()
         self._next_report = time.monotonic() + (BAR_DELAY if self._on_terminal else LOG_INTERVAL)
         self._bar: Any = None
@@ -70,8 +87,39 @@ class Console(Observer):
             self._bar = None
 
     def on_signal(self, number: int, frame: Any) -> None:
-        self.signal = number
-        self.interrupt()
+        if time.monotonic() > self._signalled_at + ECHO:
+            self.signal, self._signalled_at = number, time.monotonic()
+            if self._has_result:
+                self.loss = "stopped by a second signal, before the result was saved"
+            self.interrupt()
+
+    def on_alarm(self, number: int, frame: Any) -> None:
+        if not self.signal:
+            self.loss = "the time limit passed while the input was being read; raise --time-limit"
+        raise Stopped
+
+    def on_unraisable(self, event: Any) -> None:
+        """Python drops an exception in a finalizer or in one of the compiler's callbacks. Raise it anew."""
+        if isinstance(event.exc_value, Stopped):
+            signal.setitimer(signal.ITIMER_REAL, 0.01)
+        else:
+            sys.__unraisablehook__(event)
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        if (left := max(self._deadline - time.monotonic(), 0)) < 1e8:
+            signal.setitimer(signal.ITIMER_REAL, left + READING_GRACE)
+        try:
+            yield
+        finally:
+            if not self.signal:
+                signal.setitimer(signal.ITIMER_REAL, 0)
+
+    def expect_no_more(self, loss: str) -> None:
+        """The results are saved, and a signal need not wait for what follows."""
+        self._has_result, self.loss = False, loss
+        if self.signal:
+            raise Stopped
 
 
 def _start_bar() -> Any:
@@ -98,17 +146,25 @@ def running(quiet: bool) -> Iterator[Console]:
     console, messages = Console(quiet), _Messages()
     log.addHandler(messages)
     log.setLevel(logging.ERROR if quiet else logging.INFO)
-    handlers = {
-        number: signal.signal(number, console.on_signal) for number in (signal.SIGINT, signal.SIGTERM)
-    }
+    own = {**dict.fromkeys(STOP_SIGNALS, console.on_signal), signal.SIGALRM: console.on_alarm}
+    handlers = {number: signal.signal(number, handler) for number, handler in own.items()}
+    hook, sys.unraisablehook = sys.unraisablehook, console.on_unraisable
+    current.set(console)
     try:
         yield console
-    except Stopped:
-        say("stopped before there was a result to save")
+    except (Stopped, ImportError, RuntimeError) as error:  # an interrupted import fails in its own way
+        if not (isinstance(error, Stopped) or console.signal):
+            raise
+        say(console.loss)
         sys.exit(128 + console.signal if console.signal else 1)
+    except BrokenPipeError:
+        _silence(sys.stdout)
+        sys.exit(128 + signal.SIGPIPE)
     finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
         console.end_progress()
         log.removeHandler(messages)
+        sys.unraisablehook = hook
         for number, handler in handlers.items():
             signal.signal(number, handler)
     if console.signal:

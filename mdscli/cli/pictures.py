@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import mdscli
-from mdscli.cli.console import log
+from mdscli.cli.console import current, log
 from mdscli.cli.declare import file_option
 from mdscli.errors import DataError, describe_error
 from mdscli.options.plot import picture_format
@@ -23,6 +23,7 @@ def picture_targets(plot: Path | None) -> list[Path]:
 
 
 def draw(plot: Path, *sources: Any, **options: Any) -> None:
+    current.get().expect_no_more(f"stopped; the results are saved, but {plot} is not drawn")
     try:
         mdscli.plot(*sources, output=plot, **options)
     except Exception as error:

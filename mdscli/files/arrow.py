@@ -129,7 +129,6 @@ class ColumnReader:
     def __init__(self, table: Any, texts: list[int], numbers: list[int]) -> None:
         self.table, self.texts, self.numbers = table, list(map(str, texts)), list(map(str, numbers))
         self.types = {**dict.fromkeys(self.texts, pa.string()), **dict.fromkeys(self.numbers, pa.float64())}
-        self.header = table.sheet.rows[0].cells if table.has_header else None
 
     def adopt(self, columns: list[list[str]]) -> list[Any]:
         return [self._compact(from_texts(column)) for column in columns]
@@ -163,7 +162,7 @@ class ColumnReader:
         return pieces, values
 
     def _repeats_header(self, labels: Any) -> bool:
-        name = self.table.names[int(self.texts[0])] if self.header else ""
+        name = self.table.names[int(self.texts[0])] if self.table.has_header else ""
         return bool(name) and compute.equal(labels, from_texts([name])[0]).true_count > 0
 
     def factorize(self, columns: list[list[Any]]) -> tuple[Array, Array]:

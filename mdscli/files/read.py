@@ -168,14 +168,6 @@ def read_matrix(source: Any, options: ReadOptions | None = None) -> Matrix:
     )
 
 
-def read_tables(source: Any) -> dict[str, Columns]:
-    """Every table of an HDF5 file that `write_tables` wrote, or the one table of any other file."""
-    source = open_source(source)
-    if isinstance(source, Source) and hdf5.recognises(source) and hdf5.content(source) == "tables":
-        return hdf5.read_tables(source)
-    return {"table": read_columns(source)}
-
-
 def read_columns(source: Any) -> Columns:
     """A table with a header. Columns of numbers become numbers, with NaN for empty cells."""
     if isinstance(source, dict):

@@ -20,7 +20,7 @@ from pathlib import PurePath
 from typing import Any, BinaryIO
 
 from mdscli.errors import DataError
-from mdscli.machine.resources import require_memory
+from mdscli.machine.resources import require_memory, usable_memory
 
 COMPRESSIONS: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
 SIGNATURES = {".gz": rb"\x1f\x8b", ".bz2": rb"BZh[1-9](1AY&SY|\x17rE8P)", ".xz": rb"\xfd7zXZ\0"}
@@ -53,6 +53,7 @@ class Source:
         self.name = "stdin" if self.path == "-" else self.path
         self.suffix = format_suffix(self.path)
         self._piped = content
+        self._unpacked, self._share_unpacked, self._whole = 0, 1.0, 0
         if self.path == "-":
             if sys.stdin is None:
                 raise OSError(errno.EBADF, "it is closed", "stdin")
@@ -75,15 +76,19 @@ class Source:
         return open(self.path, "rb") if self._piped is None else io.BytesIO(self._piped)
 
     @contextmanager
+    def _unpacking(self, raw: BinaryIO) -> Iterator[BinaryIO]:
+        if not self.compression:
+            yield raw
+            return
+        try:
+            yield COMPRESSIONS[self.compression].open(raw)
+        except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+            raise self.error(f"the compressed data is damaged or cut short ({error})") from None
+
+    @contextmanager
     def open(self) -> Iterator[BinaryIO]:
-        with self._raw() as file:
-            if not self.compression:
-                yield file
-                return
-            try:
-                yield COMPRESSIONS[self.compression].open(file)
-            except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-                raise self.error(f"the compressed data is damaged or cut short ({error})") from None
+        with self._raw() as raw, self._unpacking(raw) as file:
+            yield file
 
     def seekable(self) -> BinaryIO:
         """The unpacked bytes, for readers that jump about."""
@@ -95,12 +100,29 @@ class Source:
     def reserve(self, size: float) -> None:
         require_memory(size, f"{self.name}: reading it", "use a smaller input, or a machine with more memory")
 
-    def _drain(self, file: BinaryIO) -> bytes:
+    def reserve_so_far(self, size: float) -> None:
+        """For a reader that grows as it goes. Unpacking is quicker than parsing, so a compressed file that
+        seems set to outgrow the memory is measured first. Half allows for a rest that is cheaper."""
+        self.reserve(size)
+        if self._unpacked < LONGEST_BLOCK or size < self._share_unpacked * usable_memory():
+            return
+        growth = max(size / self._unpacked / 2, 1)
+        self.reserve(growth * self._whole)
+        if not self._whole:
+            with self.open() as file:
+                while block := file.read(1 << 18):
+                    self._whole += len(block)
+                    self.reserve(growth * self._whole)
+
+    def _joined(self, blocks: Iterator[bytes], growth: float) -> bytes:
         kept = io.BytesIO()
-        while block := file.read(BLOCK_BYTES):
+        for block in blocks:
             kept.write(block)
-            self.reserve(2 * kept.tell())
+            self.reserve_so_far(growth * kept.tell())
         return kept.getvalue()
+
+    def _drain(self, file: BinaryIO) -> bytes:
+        return self._joined(iter(lambda: file.read(BLOCK_BYTES), b""), 2)
 
     def _utf8(self, data: bytes) -> bytes:
         if not data.isascii():
@@ -117,19 +139,22 @@ class Source:
 
     def blocks(self) -> Iterator[bytes]:
         """The text, cut between rows. The first block is short, and long enough to show a table's shape."""
-        with self.open() as file:
+        with self._raw() as raw, self._unpacking(raw) as file:
             if b"\0" in self.start:  # wide characters cannot be cut at a byte
                 if not self.start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
                     raise self.error(NOT_TEXT)
                 yield from self._cut(io.BytesIO(self._utf8(self._drain(file))))
             else:
-                yield from map(self._utf8, self._cut(file))
+                packed = os.path.getsize(self.path) if self._piped is None else len(self._piped)
+                for block in self._cut(file):
+                    if self.compression:
+                        self._unpacked, self._share_unpacked = file.tell(), raw.tell() / packed
+                        self.reserve_so_far(self._unpacked)
+                    yield self._utf8(block)
 
     def _cut(self, file: BinaryIO) -> Iterator[bytes]:
         rest, size, least_lines = b"", HEAD_BYTES, 16
         while more := file.read(size):
-            if self.compression:
-                self.reserve(file.tell())
             block = rest + more
             end = max(block.rfind(b"\n"), block.rfind(b"\r", 0, -1)) + 1
             few = (
@@ -165,8 +190,4 @@ class Source:
 
     def text(self, growth: float = 4) -> bytes:
         """All the text, for a reader that needs `growth` bytes of memory for each byte of it."""
-        kept = io.BytesIO()
-        for block in self.blocks():
-            kept.write(block)
-            self.reserve(growth * kept.tell())
-        return kept.getvalue()
+        return self._joined(self.blocks(), growth)

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO, cast
 import numpy as np
 
 from mdscli.data import Array, Columns, DistanceTable, Graph, Input, Layout, Summary
+from mdscli.files import hdf5_writer
 from mdscli.files.csv_writer import write_csv
 from mdscli.files.formats import dot, hdf5
 from mdscli.files.source import COMPRESSIONS, format_suffix
@@ -69,7 +70,7 @@ def layout_columns(layout: Layout) -> Columns:
 
 
 LAYOUT_WRITERS: dict[str, Callable[[Layout, BinaryIO], None]] = {
-    **dict.fromkeys(hdf5.SUFFIXES, hdf5.write_layout),
+    **dict.fromkeys(hdf5.SUFFIXES, hdf5_writer.write_layout),
     **dict.fromkeys(dot.SUFFIXES, dot.write_layout),
 }
 
@@ -92,18 +93,12 @@ def table_targets(names: list[str], target: Any) -> list[Any]:
     return [target, *(path.with_name(f"{stem}.{name}{ending or '.csv'}") for name in names[1:])]
 
 
-def write_tables(
-    tables: dict[str, Columns],
-    target: Any,
-    *,
-    attributes: Summary | None = None,
-    arrays: dict[str, Array] | None = None,
-) -> None:
-    """HDF5 keeps every table, with root `attributes` and further `arrays`. CSV takes a file for each."""
+def write_tables(tables: dict[str, Columns], target: Any, *, attributes: Summary | None = None) -> None:
+    """HDF5 keeps every table, with root `attributes`. CSV takes a file for each."""
     with together():
         if is_hdf5(target):
             with _packing(target) as file:
-                hdf5.write_tables(tables, attributes or {}, arrays or {}, file)
+                hdf5_writer.write_tables(tables, attributes or {}, file)
             return
         for place, columns in zip(table_targets(list(tables), target), tables.values() or [{}], strict=False):
             with _packing(place) as file:
@@ -119,7 +114,7 @@ def write_input(input: Input, target: Any) -> None:
     """An edge list, a square table or a table of points; in HDF5, the group `/input`."""
     with _packing(target) as file:
         if is_hdf5(target):
-            hdf5.write_input(input, file)
+            hdf5_writer.write_input(input, file)
         elif isinstance(input, Graph):
             alone = np.flatnonzero(np.bincount(input.edges.ravel(), minlength=len(input)) == 0)
             ends = np.concatenate([input.edges, np.column_stack([alone, alone])])  # a loop keeps its vertex

@@ -2,7 +2,8 @@
 
 numba's own cache goes stale when a callee in another file changes, fails where nothing is writable,
 and can mix up signatures when processes race on its index. Here each compiled kernel is one file,
-named by a hash of all that it depends on.
+named by a hash of all that it depends on. It starts with a hash of the rest: damaged machine code would
+crash, or compute something else.
 """
 
 import hashlib
@@ -18,12 +19,15 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import llvmlite
 import numba
 import platformdirs
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
+
+import mdscli
 
 ROOT = Path(__file__).parents[2]
 log = logging.getLogger("mdscli")
@@ -43,7 +47,10 @@ def inline(function: Callable[..., Any]) -> Any:
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("MDSCLI_CACHE") or platformdirs.user_cache_path("mdscli"))
+    with suppress(RuntimeError):  # as in a container whose user has no home
+        folder = Path(os.environ.get("MDSCLI_CACHE") or platformdirs.user_cache_path("mdscli")).expanduser()
+        return folder.absolute()
+    return Path(os.devnull)
 
 
 @cache
@@ -65,34 +72,41 @@ def _sources_behind(module: str) -> tuple[str, ...]:
 
 @cache
 def _announce_compilation() -> None:
-    log.info("compiling for this processor; later runs start at once")
+    with suppress(OSError):
+        cache_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    if cache_folder().is_dir() and os.access(cache_folder(), os.W_OK):
+        log.info("compiling for this processor; later runs start at once")
+    else:
+        log.info("compiling for this processor; set MDSCLI_CACHE to a writable folder to do so only once")
 
 
 class _KernelCache(NullCache):
     def __init__(self, function: Callable[..., Any]) -> None:
-        self.function = function
+        self.name = function.__name__
+        self.sources = _sources_behind(function.__module__)  # now: an upgrade may replace them during a run
 
     def _path(self, signature: Any, context: Any) -> Path:
-        machine = context.codegen().magic_tuple(), numba.__version__, sys.version
-        key = repr((signature, machine, _sources_behind(self.function.__module__)))
-        return cache_folder() / f"{self.function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:32]}"
+        versions = mdscli.__version__, numba.__version__, llvmlite.__version__, sys.version
+        key = repr((signature, context.codegen().magic_tuple(), versions, self.sources))
+        return cache_folder() / f"{self.name}-{hashlib.sha256(key.encode()).hexdigest()[:32]}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            state = pickle.loads(self._path(signature, context).read_bytes())
-        except (OSError, EOFError, pickle.UnpicklingError):
+        saved = b""
+        with suppress(OSError):
+            saved = self._path(signature, context).read_bytes()
+        if saved[:32] != hashlib.sha256(saved[32:]).digest():
             _announce_compilation()
             return None
         # Finished machine code needs only the runtime. Loading the whole compiler costs 0.3 s.
         rtsys.initialize(context)
-        return CompileResult._rebuild(context, *state)
+        return CompileResult._rebuild(context, *pickle.loads(saved[32:]))
 
     def save_overload(self, signature: Any, result: Any) -> None:
         path = self._path(signature, result.target_context)
-        draft = path.with_suffix(f".{uuid.uuid4().hex}")
+        draft, code = path.with_suffix(f".{uuid.uuid4().hex}"), dumps(result._reduce())
         with suppress(OSError):  # with nowhere to write, every run compiles
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            draft.write_bytes(dumps(result._reduce()))
+            draft.write_bytes(hashlib.sha256(code).digest() + code)
             draft.replace(path)
         with suppress(OSError):
             draft.unlink()

@@ -32,7 +32,9 @@ def _cgroup_settings(name: str) -> Iterator[list[int]]:
 
 @cache
 def _cpu_quota() -> int:
-    quotas = (math.ceil(quota / period) for quota, period in _cgroup_settings("cpu.max"))
+    version_1 = zip(_cgroup_settings("cpu.cfs_quota_us"), _cgroup_settings("cpu.cfs_period_us"), strict=False)
+    shares = [*_cgroup_settings("cpu.max"), *(quota + period for quota, period in version_1)]
+    quotas = (math.ceil(quota / period) for quota, period in shares if quota > 0)
     return min(quotas, default=os.cpu_count() or 1)
 
 

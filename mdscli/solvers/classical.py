@@ -127,6 +127,7 @@ def _block_lanczos(
         values, vectors = np.linalg.eigh(products.T @ basis)
         leading = vectors[:, -dim:]
         residual = np.linalg.norm(products @ leading - basis @ (leading * values[-dim:]), axis=0).max()
+        observer.expect_result()
         observer.progress("classical", step + 1, MOST_STEPS)
         if residual <= tolerance * np.abs(values).max() or observer.stop_reason:
             break

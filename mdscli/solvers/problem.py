@@ -112,11 +112,11 @@ class Problem:
                 fits.append(_rough_fit(part, own_start, options.dim))
                 sums.append(None)
             else:
-                observer.expect_result()
                 trace = (options.trace or options.record) and not fits
                 rng = np.random.default_rng([options.seed, index])
                 run = Run(rng, observer, trace, options.record and not fits, options.record_every)
                 fits.append(self._fit(terms, own_start, options, run))
+                observer.expect_result()
                 seconds += time.perf_counter() - run.began
                 sums.append(
                     terms.measure(fits[-1].coordinates)

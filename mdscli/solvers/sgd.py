@@ -57,6 +57,7 @@ def anneal(
         error = note(passes, rate, pairs // calls if run.record_every else pairs, keep_best)
         if keep_best and error < least:
             best, least = state.copy(), error
+        run.observer.expect_result()
         run.observer.progress(stage, passes, len(rates))
         if run.observer.stop_reason or not moving:
             termination = run.observer.stop_reason or "movement_tolerance"

@@ -1,6 +1,5 @@
-"""mdscli's own HDF5 files. docs/formats.md gives the schema."""
+"""Read mdscli's own HDF5 files. docs/formats.md gives the schema."""
 
-import io
 import json
 import math
 import re
@@ -11,13 +10,11 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-import mdscli
-from mdscli.data import Array, Columns, DistanceTable, Frames, Graph, Input, Layout, PointTable, Summary
+from mdscli.data import Array, Columns, DistanceTable, Frames, Graph, Input, Layout, PointTable
 from mdscli.errors import MdsError
 from mdscli.files.ids import TEXT
 from mdscli.files.matrices import Matrix, to_layout
 from mdscli.files.source import Source
-from mdscli.files.spelling import for_json
 from mdscli.options.reading import ReadOptions
 
 NAMES = ("hdf5", "h5")
@@ -36,119 +33,12 @@ def recognises(source: Source) -> bool:
     return source.start.startswith(SIGNATURE) or source.suffix in SUFFIXES
 
 
-@contextmanager
-def _created(file: BinaryIO, content: str, attributes: Summary) -> Iterator[Any]:
-    import h5py
-
-    # HDF5 crashes when a write fails, and its locks fail on some network file systems: so, build in memory.
-    store = io.BytesIO()
-    with h5py.File(store, "w", libver=("v110", "v110"), track_order=True) as root:
-        own = {
-            "format": FORMAT,
-            "format_version": VERSION,
-            "program_version": mdscli.__version__,
-            "content": content,
-        }
-        for name, value in for_json({**own, **attributes, **own}).items():
-            if value is not None:
-                nested = isinstance(value, dict | list) or (isinstance(value, int) and abs(value) >= 2**63)
-                root.attrs[name] = json.dumps(value) if nested else _storable(value)
-        yield root
-    file.write(store.getbuffer())
-
-
-def _storable(value: Any) -> Any:
-    """HDF5's text has no NUL, and no stand-in for the undecodable bytes of a file's name."""
-    return (
-        value.encode(errors="replace").decode().replace("\0", "\ufffd") if isinstance(value, str) else value
-    )
-
-
-def _encoded(values: Array) -> Array:
-    """UTF-8 of one length: unlike strings of any length, it can have a checksum."""
-    import h5py
-
-    texts = [("" if each is None else str(each)).encode(errors="replace") for each in values.tolist()]
-    longest = max(map(len, texts), default=0)
-    padding_is_cheap = longest * len(texts) <= 8 * sum(map(len, texts)) + CHUNK_BYTES
-    return np.array(texts, h5py.string_dtype(length=max(longest, 1) if padding_is_cheap else None))
-
-
-def _put(group: Any, name: str, values: Any) -> None:
-    values = np.asarray(values)
-    if values.dtype.kind == "O" and not any(isinstance(each, str) for each in values.flat):
-        values = np.array([np.nan if each is None else each for each in values.tolist()])
-    if values.dtype.kind in "OTU":
-        values = _encoded(values)
-    if values.ndim and values.size and values.dtype.kind != "O":
-        rows = min(len(values), max(CHUNK_BYTES // values[:1].nbytes, 1))
-        group.create_dataset(name, data=values, chunks=(rows, *values.shape[1:]), fletcher32=True)
-    else:
-        group.create_dataset(name, data=values)
-
-
-def _escaped(name: str) -> str:
+def escaped(name: str) -> str:
     return "%2E" if name == "." else name.replace("%", "%25").replace("/", "%2F") or "%"
 
 
 def _unescaped(name: str) -> str:
     return {"%2E": ".", "%": ""}.get(name, name.replace("%2F", "/").replace("%25", "%"))
-
-
-def _put_table(parent: Any, name: str, columns: Columns) -> Any:
-    group = parent.create_group(_escaped(name), track_order=True)
-    for column, values in columns.items():
-        _put(group, _escaped(column), values)
-    return group
-
-
-def _put_input(root: Any, input: Input) -> None:
-    kind = next(kind for kind, (form, _) in INPUTS.items() if isinstance(input, form))
-    group = _put_table(root, "input", {})
-    group.attrs.update(kind=kind, name=_storable(input.name), reading=_storable(input.reading))
-    if isinstance(input, PointTable):
-        group.attrs["metric"] = input.metric
-    for name in "ids", *INPUTS[kind][1]:
-        if getattr(input, name) is not None:
-            _put(group, name, getattr(input, name))
-
-
-def write_input(input: Input, file: BinaryIO) -> None:
-    with _created(file, "input", {}) as root:
-        _put_input(root, input)
-
-
-def write_layout(layout: Layout, file: BinaryIO) -> None:
-    seed = {"seed": layout.options.get("seed")}
-    whole = {"options": layout.options, "summary": layout.summary, "has_ids": layout.has_ids}
-    with _created(file, "layout", {**seed, **layout.summary, **whole}) as root:
-        if layout.input is not None:
-            _put_input(root, layout.input)
-        if layout.input is not None and layout.input.ids is layout.ids:
-            root["ids"] = root["input/ids"]
-        else:
-            _put(root, "ids", layout.ids)
-        _put(root, "coordinates", layout.coordinates)
-        _put_table(root, "attributes", layout.attributes)
-        diagnostics = _put_table(root, "diagnostics", {})
-        for name, columns in layout.diagnostics.items():
-            _put_table(diagnostics, name, columns)
-        if layout.frames is not None:
-            _put_table(
-                _put_table(root, "frames", {"coordinates": layout.frames.coordinates}),
-                "figures",
-                layout.frames.figures,
-            )
-
-
-def write_tables(
-    tables: dict[str, Columns], attributes: Summary, arrays: dict[str, Array], file: BinaryIO
-) -> None:
-    with _created(file, "tables", attributes) as root:
-        for name, columns in tables.items():
-            _put_table(root, name, columns)
-        for name, values in arrays.items():
-            _put(root, name, values)
 
 
 def _checked(file: BinaryIO) -> BinaryIO:

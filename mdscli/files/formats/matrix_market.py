@@ -15,7 +15,7 @@ from mdscli.files.source import Source, with_line_feeds
 from mdscli.options.reading import ReadOptions
 
 NAMES = ("mtx", "matrix-market")
-_BANNER = re.compile(rb"\s*%+ ?matrix ?market(.*)", re.I)
+_BANNER = re.compile(rb"(?:\s*%+ ?|(?s:.{1,1000}?)%%(?=MatrixMarket +matrix))matrix ?market(.*)", re.I)
 _FIELDS = {"pattern": 0, "integer": 1, "real": 1, "double": 1, "unsigned-integer": 1, "complex": 2}
 _SYMMETRIES = ("general", "symmetric", "skew-symmetric", "hermitian")
 _NUMBER = rb"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf(?:inity)?|nan)"
@@ -45,7 +45,7 @@ def _header(source: Source, text: bytes) -> tuple[list[str], list[int], int]:
     """The banner's words, the sizes, and where the entries start."""
     banner = _BANNER.match(text)
     words = banner[1].decode().lower().split() if banner else []
-    line = re.search(rb"(?m)^[ \t]*([^%#\s].*)", text)
+    line = re.compile(rb"(?m)^[ \t]*([^%#\s].*)").search(text, banner.end() if banner else 0)
     sizes = line[1].split() if line else []
     commented = re.search(
         rb"(?m)^%+ *(\d+)[ \t]+(\d+)[ \t]+(\d+)\s*\Z", text[: line.start() if line else None]
@@ -121,7 +121,7 @@ def read(source: Source, options: ReadOptions) -> Input | Matrix:
     text = with_line_feeds(source.text(growth=6))
     words, sizes, start = _header(source, text)
     if unknown := set(words) - {"matrix", "coordinate", "array", *_FIELDS, *_SYMMETRIES}:
-        raise source.error(f"the Matrix Market banner has the unknown word {quoted(min(unknown))}", 1)
+        raise source.error(f"the Matrix Market banner has the unknown word {quoted(min(unknown))}")
     before, body = text.count(b"\n", 0, start), text[start:].translate(_FORTRAN) + b"\n"
     del text
     if b"%" in body or b"#" in body:

@@ -119,7 +119,7 @@ class Table:
                 part = (quick.adopt(part[0]), part[1]) if quick else part
             parts.append(part)
             size += len(block) + len(part[1]) * (24 * len(texts) + 16 * len(numbers))
-            self.sheet.source.reserve(size)
+            self.sheet.source.reserve_so_far(size)
         self._rows_in_block = [len(values) for _, values in parts]
         values = np.concatenate([values for _, values in parts])
         pieces = {column: [part[0][at] for part in parts] for at, column in enumerate(texts)}
@@ -172,4 +172,4 @@ def number_rows(sheet: Sheet, has_header: bool, labelled: bool) -> Iterator[tupl
         for label, values in rows or slowly(list(sheet.parse(block, before))):
             size += values.nbytes + 200
             yield label, values
-        sheet.source.reserve(size)
+        sheet.source.reserve_so_far(size)

@@ -92,10 +92,9 @@ def _counts_the_rest(ids: Array, ends: Array) -> bool:
 
 def _end_columns(table: Table) -> list[int]:
     if table.used_width < 2:
-        line = table.body[0].line
-        raise table.sheet.error(
-            "an edge needs two cells, and this has one; name the separator with --delimiter", line
-        )
+        in_quotes = any(row.startswith(b'"') for row in table.sheet.source.head.splitlines()[-2:])
+        mend = "remove the quotes around whole rows" if in_quotes else "name the separator with --delimiter"
+        raise table.sheet.error(f"an edge needs two cells, and this has one; {mend}", table.body[0].line)
     if named := names.end_columns(table.names):
         return named
     if table.used_width == 2:

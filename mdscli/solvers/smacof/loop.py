@@ -165,6 +165,7 @@ def iterate(
                 shortcuts.accept(trial - state, gradient, trial_gradient)
             state, stress, gradient, reach = trial, trial_stress, trial_gradient, 1.0
         note(iteration)
+        run.observer.expect_result()
         run.observer.progress("smacof", iteration, limit)
         # Where plain steps are cheap they choose the minimum, which is then the published method's.
         if not (plain or shortcuts) and (not small or gain < 1e-6 * loss.total or iteration > 500):
