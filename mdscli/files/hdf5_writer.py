@@ -29,11 +29,12 @@ def _write(file: BinaryIO, content: str, attributes: Summary, entries: Entries) 
     }
     attributes = for_json({**own, **attributes, **own})
     size = CHUNK_BYTES + sum(map(_room_for, entries.values()))
-    if size > IN_MEMORY_BYTES and isinstance(file, io.BufferedRandom):
-        _build(_with_room(file, size), attributes, entries)
+    room = size if size > IN_MEMORY_BYTES else 0
+    if room and isinstance(file, io.BufferedRandom):
+        _build(file, room, attributes, entries)
         return
-    with io.BytesIO() if size <= IN_MEMORY_BYTES else _with_room(tempfile.TemporaryFile(), size) as store:
-        _build(store, attributes, entries)
+    with tempfile.TemporaryFile() if room else io.BytesIO() as store:
+        _build(store, room, attributes, entries)
         store.seek(0)
         shutil.copyfileobj(store, file)
 
@@ -46,17 +47,19 @@ def _room_for(entry: Any) -> int:
     return 8192 + size + size // 100 + min(size, CHUNK_BYTES)
 
 
-def _with_room(file: BinaryIO, size: int) -> BinaryIO:
-    if hasattr(os, "posix_fallocate"):
-        os.posix_fallocate(file.fileno(), 0, size)
-    return file
+def _claim(store: BinaryIO, room: int) -> None:
+    if room and hasattr(os, "posix_fallocate"):
+        os.posix_fallocate(store.fileno(), 0, room)
 
 
-def _build(store: BinaryIO, attributes: Summary, entries: Entries) -> None:
+def _build(store: BinaryIO, room: int, attributes: Summary, entries: Entries) -> None:
     import h5py
 
+    _claim(store, min(room, CHUNK_BYTES))  # HDF5 starts only in an empty file, and writes at once
+    store.truncate(0)
     # Through a file object, because HDF5's own locks fail on some network file systems.
     with h5py.File(store, "w", libver=("v110", "v110"), track_order=True) as root:
+        _claim(store, room)
         for name, value in attributes.items():
             if value is not None:
                 nested = isinstance(value, dict | list) or (isinstance(value, int) and abs(value) >= 2**63)

@@ -20,7 +20,7 @@ from pathlib import PurePath
 from typing import Any, BinaryIO
 
 from mdscli.errors import DataError
-from mdscli.machine.resources import require_memory, usable_memory
+from mdscli.machine import resources
 
 COMPRESSIONS: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
 SIGNATURES = {".gz": rb"\x1f\x8b", ".bz2": rb"BZh[1-9](1AY&SY|\x17rE8P)", ".xz": rb"\xfd7zXZ\0"}
@@ -98,13 +98,15 @@ class Source:
             return io.BytesIO(self._drain(file))
 
     def reserve(self, size: float) -> None:
-        require_memory(size, f"{self.name}: reading it", "use a smaller input, or a machine with more memory")
+        resources.require_memory(
+            size, f"{self.name}: reading it", "use a smaller input, or a machine with more memory"
+        )
 
     def reserve_so_far(self, size: float) -> None:
         """For a reader that grows as it goes. Unpacking is quicker than parsing, so a compressed file that
         seems set to outgrow the memory is measured first. Half allows for a rest that is cheaper."""
         self.reserve(size)
-        if self._unpacked < LONGEST_BLOCK or size < self._share_unpacked * usable_memory():
+        if self._unpacked < LONGEST_BLOCK or size < self._share_unpacked * resources.usable_memory():
             return
         growth = max(size / self._unpacked / 2, 1)
         self.reserve(growth * self._whole)

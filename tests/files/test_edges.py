@@ -144,6 +144,7 @@ def test_reading(load, text, edges):
         ("# nothing", "no data"),
         (b"", "empty"),
         ("a / b / c", "two cells"),
+        ('"a,b" / "b,c"', "quotes around whole rows"),
         ("id,x,y / 1,2,3 / 2,3,1", "--input-format points"),
         ("0.5 1.5 / 2.5 3.25 / 1 7", "--input-format points"),
         ("0,511;-7,633 / 3,771;-6,014", "--input-format points"),

@@ -26,6 +26,8 @@ PATTERN = "%%MatrixMarket matrix coordinate pattern general / "
         (PATTERN + "2 2 0", 2, {}),
         (PATTERN[1:] + "2 2 1 / 1 2", 2, {"1-2": 1}),
         (" " + PATTERN + "2 2 1 / 1 2", 2, {"1-2": 1}),
+        ("# saved on Monday / Roads / " + REAL + "3 3 1 / 1 2 5", 3, {"1-2": 5}),
+        ("\x1b[32m" + REAL + "3 3 1 / 1 2 5", 3, {"1-2": 5}),
         (PATTERN + "% 3 3 2 / 1 2 / 2 3", 3, {"1-2": 1, "2-3": 1}),
         (PATTERN + "2 3 2 / 1 1 / 2 3", 5, {"c1-r1": 1, "c3-r2": 1}),
         (REAL + "3 3 2 / 1 2 1.5D+02 / 2 3 .45", 3, {"1-2": 150, "2-3": 0.45}),

@@ -167,6 +167,24 @@ def test_a_file_that_unpacks_past_the_memory_is_refused(filling):
         read_any(source.Source("file", unpacking_to(8000, filling)))
 
 
+def test_a_bomb_is_refused_long_before_it_fills_the_memory():
+    bomb = source.Source("file", unpacking_to(8000, b"1 2\n"))
+    with (
+        patch.object(resources, "usable_memory", lambda: 2e9),
+        patch.object(sheet, "_count_lines", wraps=sheet._count_lines) as parsed,
+        pytest.raises(DataError, match="memory"),
+    ):
+        read_any(bomb)
+    assert parsed.call_count < 8
+
+
+def test_a_file_that_only_starts_like_a_bomb_is_read():
+    noise = b"".join(b"#%s\n" % np.random.default_rng(at).bytes(500).hex().encode() for at in range(4000))
+    data = unpacking_to(24, b"# and again\n") + gzip.compress(noise + b"2 3\n", 1)
+    with patch.object(resources, "usable_memory", lambda: 4e8):
+        assert len(read_any(source.Source("file", data))) == 3
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="caps the address space")
 def test_a_process_under_a_memory_cap_refuses_it_too(save):
     bomb = save(unpacking_to(8000, b"1"))

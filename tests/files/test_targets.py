@@ -89,6 +89,14 @@ def test_a_full_disk_leaves_the_old_file(shell, tmp_path, name):
     assert (tmp_path / name).read_text() == "old\n"
 
 
+@pytest.mark.skipif(not hasattr(os, "posix_fallocate"), reason="cannot claim room on the disk")
+@pytest.mark.parametrize("room", [0, 9000])
+def test_a_large_hdf5_file_on_a_full_disk(shell, tmp_path, room):
+    run = shell(f"ulimit -f {room}; mdscli generate blobs --points 5000 --dim 1000 -o out.h5")
+    assert (run.returncode, run.stderr) == (1, "mdscli: error: out.h5: File too large\n")
+    assert os.listdir(tmp_path) == ["edges.txt"]
+
+
 @pytest.mark.parametrize(
     "script",
     [

@@ -4,6 +4,7 @@ import csv
 import json
 import shutil
 import subprocess
+import tracemalloc
 from unittest.mock import patch
 
 import h5py
@@ -14,9 +15,11 @@ from hypothesis import strategies as st
 
 from mdscli.data import DistanceTable, Frames, Layout, PointTable, simple_graph
 from mdscli.errors import DataError
-from mdscli.files import csv_writer
+from mdscli.files import csv_writer, hdf5_writer
+from mdscli.files.formats import hdf5
 from mdscli.files.ids import as_ids
-from mdscli.files.read import read_any, read_columns, read_input, read_layout, read_tables
+from mdscli.files.read import read_any, read_columns, read_input, read_layout
+from mdscli.files.source import Source
 from mdscli.files.write import write_input, write_json, write_layout, write_tables
 from tests.files.conftest import edges_of
 
@@ -110,6 +113,19 @@ def test_hdf5_keeps_the_whole_run_and_h5py_alone_reads_it(run, tmp_path):
     assert read_input(tmp_path / "a.h5").metric == "cosine"
 
 
+@pytest.mark.parametrize("name", ["a.h5", "a.h5.gz"])
+def test_a_large_hdf5_file_takes_no_second_copy_of_its_input(run, tmp_path, monkeypatch, name):
+    monkeypatch.setattr(hdf5_writer, "IN_MEMORY_BYTES", 1 << 21)
+    run.input = PointTable(ids=run.ids, points=np.arange(3e6).reshape(3, -1) // 1e5, metric="cosine")
+    tracemalloc.start()
+    write_layout(run, tmp_path / name)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < run.input.points.nbytes / 4
+    assert (tmp_path / name).stat().st_size < 1.001 * run.input.points.nbytes
+    np.testing.assert_equal(read_input(tmp_path / name).points, run.input.points)
+
+
 @pytest.mark.parametrize(
     "change, message",
     [
@@ -149,8 +165,9 @@ def test_tables(tmp_path, name):
     write_tables({"fits": fits, "pairs": {"wins": np.array([3])}}, tmp_path / name)
     back = {key: values.tolist() for key, values in read_columns(tmp_path / name).items()}
     np.testing.assert_equal(back, {"method": ["sgd", "=a,b"], "error": [np.nan, 0.5], "passes": [1, 2]})
-    beside = tmp_path / name.replace(".csv", ".pairs.csv")
-    assert list(read_tables(beside).values())[-1]["wins"].tolist() == [3]
+    beside = Source(tmp_path / name.replace(".csv", ".pairs.csv"))
+    pairs = hdf5.read_tables(beside)["pairs"] if name == "fits.h5" else read_columns(beside)
+    assert pairs["wins"].tolist() == [3]
 
 
 def test_json_has_no_nan(tmp_path):
