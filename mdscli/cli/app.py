@@ -13,7 +13,7 @@ import typer
 
 import mdscli
 from mdscli.cli import commands
-from mdscli.cli.console import say
+from mdscli.cli.console import STOP_SIGNALS, say, silence
 from mdscli.cli.help import Command, Group
 from mdscli.errors import MdsError, UsageError, describe_error
 
@@ -72,15 +72,21 @@ def _run(arguments: list[str]) -> int:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """With no `arguments`, this is the whole process."""
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115 - it was closed, as by 2>&-
     # Our threads use the CPUs. BLAS threads would spin beside them, and make sums depend on their count.
     os.environ["OPENBLAS_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"
     atexit.register(gc.freeze)  # the last collection would spend 0.1 s on numba's objects, more after a fork
     try:
         sys.exit(_run(sys.argv[1:] if arguments is None else arguments))
+    except SystemExit as end:
+        if arguments is None and end.code in [128 + number for number in STOP_SIGNALS]:
+            os._exit(end.code)  # a usual exit would wait for threads that are compiling or in a kernel
+        raise
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again
+        silence(sys.stdout)
         sys.exit(128 + signal.SIGPIPE)
     except (MdsError, OSError, MemoryError) as error:
         say(f"error: {describe_error(error)}")

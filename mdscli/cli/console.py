@@ -28,7 +28,7 @@ def printable(text: str) -> str:
     return "".join(each if each.isprintable() or each == "\n" else ascii(each)[1:-1] for each in text)
 
 
-def _silence(stream: TextIO) -> None:
+def silence(stream: TextIO) -> None:
     """For a stream that has failed, or the flush at exit fails again."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
@@ -37,7 +37,7 @@ def say(message: str) -> None:
     try:
         print(printable(f"mdscli: {message}"), file=sys.stderr, flush=True)
     except OSError:  # a full or closed log must not cost the fit
-        _silence(sys.stderr)
+        silence(sys.stderr)
 
 
 def describe(summary: dict[str, Any], *names: str) -> str:
@@ -157,9 +157,6 @@ def running(quiet: bool) -> Iterator[Console]:
             raise
         say(console.loss)
         sys.exit(128 + console.signal if console.signal else 1)
-    except BrokenPipeError:
-        _silence(sys.stdout)
-        sys.exit(128 + signal.SIGPIPE)
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         console.end_progress()
