@@ -10,7 +10,7 @@ from unittest.mock import patch
 import h5py
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from mdscli.data import DistanceTable, Frames, Layout, PointTable, simple_graph
@@ -21,6 +21,7 @@ from mdscli.files.ids import as_ids
 from mdscli.files.read import read_any, read_columns, read_input, read_layout
 from mdscli.files.source import Source
 from mdscli.files.write import write_input, write_json, write_layout, write_tables
+from mdscli.options.reading import ReadOptions
 from tests.files.conftest import edges_of
 
 AWKWARD = st.text("a1 ,;|\t\r\n\"'#%=+-@{}.\ufeff\u00a0\u2028`é", min_size=1, max_size=5)
@@ -56,6 +57,9 @@ def test_any_layout_comes_back(folder, labels, dim, name, as_if_large, data):
 
 @settings(max_examples=100)
 @given(LABELS, st.sampled_from(["a.csv", "a.csv", "a.h5"]))
+@example([";", "1;"], "a.csv")
+@example([";1;", "."], "a.csv")
+@example(["1", "NA"], "a.csv")
 def test_any_input_comes_back(folder, labels, name):
     ids, steps = as_ids(labels), np.arange(len(labels))
     graph = simple_graph(ids, steps[1:-1], steps[2:], steps[2:] / 4)
@@ -64,7 +68,11 @@ def test_any_input_comes_back(folder, labels, name):
     assert (edges_of(back), set(back.ids.tolist())) == (edges_of(graph), set(ids.tolist()))
     table = DistanceTable(ids=ids, distances=np.abs(np.subtract.outer(steps, steps)) / 4)
     write_input(table, folder / name)
-    back = read_input(folder / name)
+    try:
+        back = read_input(folder / name)
+    except DataError as error:  # labels that all look like values may need --header
+        assert "could be labels or distances" in str(error)
+        back = read_input(folder / name, ReadOptions(header=True))
     assert (back.ids.tolist(), back.distances.tolist()) == (ids.tolist(), table.distances.tolist())
 
 

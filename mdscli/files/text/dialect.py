@@ -74,6 +74,11 @@ def _sample(source: Source, block: bytes, delimiter: str) -> Cells:
     return rows
 
 
+def _count_numbers(row: list[str]) -> int:
+    """Zero if a quote is left unpaired: the cut then went through a quoted cell."""
+    return 0 if any(cell.count('"') % 2 for cell in row) else sum(map(is_number, row))
+
+
 def find_delimiter(source: Source, block: bytes) -> str:
     """Of the delimiters that cut most rows, the one that leaves the most numbers."""
     if declared := re.match(rb'"?sep=([,;|\t])', block):
@@ -81,7 +86,7 @@ def find_delimiter(source: Source, block: bytes) -> str:
     samples = {delimiter: _sample(source, block, delimiter) for delimiter in "\t;,| "}
     spaced = samples.pop(" ")
     merits = {
-        delimiter: (sum(is_number(cell) for row in cut for cell in row), len(cut))
+        delimiter: (sum(map(_count_numbers, cut)), len(cut))
         for delimiter, rows in samples.items()
         if (cut := [row for row in rows if len(row) > 1]) and 2 * len(cut) >= len(rows)
     }
