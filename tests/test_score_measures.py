@@ -85,7 +85,9 @@ def test_shepard_and_kruskal_agree_with_scipy(seed, kind, size, tied):
     for ties, fit in ("primary", optimize.isotonic_regression(e).x), ("secondary", shared):
         expected = {"kruskal_stress": np.linalg.norm(e - fit) / np.linalg.norm(e)}
         expected["shepard_goodness"] = stats.spearmanr(d, e).statistic
-        matches(scores(source, points, list(expected), ties=ties), expected)
+        found = scores(source, points, list(expected), ties=ties)
+        # Rounding may swap or tie the ranks of two almost equal distances.
+        assert {name: found[name] for name in expected} == pytest.approx(expected, abs=1e-7)
 
 
 @pytest.mark.parametrize("k", [1, 5, 74])
