@@ -61,7 +61,7 @@ def bench_assign():
         seconds, grid = timed(lambda points=points: mdscli.gridify(points), 5)
         peer, optimum = _optimum(points, grid)
         results[kind] = peer / seconds, 100 * (grid.summary["mean_squared_displacement"] / optimum - 1)
-        row(kind, 1000 * seconds, peer, *results[kind], grid.summary["neighbourhood_preservation"])
+        row(kind, 1000 * seconds, peer, *results[kind], grid.summary["grid_neighbourhood_preservation"])
     print()
     for kind, (ratio, excess) in results.items():
         target(f"{kind}, % over the optimum", excess, most=0.5 if kind == "blobs" else 3)
@@ -104,8 +104,8 @@ def bench_cmds():
         points = cloud(kind, 300)
         seconds, grid = timed(lambda points=points: mdscli.gridify(points, backend="cmds"), 3)
         results[kind] = seconds, grid.summary
-        names = "iterations", "termination", "packing", "collisions", "neighbourhood_preservation"
-        assigned = mdscli.gridify(points).summary["neighbourhood_preservation"]
+        names = "iterations", "termination", "packing", "collisions", "grid_neighbourhood_preservation"
+        assigned = mdscli.gridify(points).summary["grid_neighbourhood_preservation"]
         row(kind, 1000 * seconds, *(grid.summary[name] for name in names), assigned)
     points = cloud("blobs", 300)
     if peer := _hagrid(points):
@@ -132,7 +132,7 @@ def bench_cmds_large():
     for count in 2000, 10_000, 50_000:
         points = cloud("blobs", count)
         seconds, grid = timed(lambda points=points: mdscli.gridify(points, backend="cmds"))
-        names = "iterations", "termination", "packing", "neighbourhood_preservation"
+        names = "iterations", "termination", "packing", "grid_neighbourhood_preservation"
         pace = 1e9 * seconds / grid.summary["iterations"] / (count * math.log2(count))
         row(f"{count:,}", seconds, *(grid.summary[name] for name in names), pace)
         clashes += count - len(np.unique(grid.coordinates, axis=0))

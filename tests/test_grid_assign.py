@@ -141,7 +141,9 @@ def test_centres_differ_where_floats_hardly_can(backend, points):
 
 @BACKENDS
 def test_an_outlier_does_not_scramble_the_rest(backend):
-    assert mdscli.gridify(AWKWARD["outlier"], backend=backend).summary["neighbourhood_preservation"] > 0.45
+    assert (
+        mdscli.gridify(AWKWARD["outlier"], backend=backend).summary["grid_neighbourhood_preservation"] > 0.45
+    )
 
 
 @BACKENDS
@@ -158,7 +160,11 @@ def test_threads_do_not_matter():
     points = cloud("blobs", 70_000)
     one, three = (mdscli.gridify(points, threads=threads) for threads in (1, 3))
     assert np.array_equal(cells_of(one), cells_of(three))
-    assert one.summary["neighbourhood_preservation"] == three.summary["neighbourhood_preservation"] > 0.5
+    assert (
+        one.summary["grid_neighbourhood_preservation"]
+        == three.summary["grid_neighbourhood_preservation"]
+        > 0.5
+    )
 
 
 class Interrupter(Observer):

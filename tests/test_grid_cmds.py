@@ -72,7 +72,7 @@ def test_ends_by_its_own_test_and_keeps_neighbours(kind, seed):
     assert len(cells_of(grid)) == 300 and inside(grid) and summary["termination"] == "converged"
     assert summary["packing"] == pytest.approx(300 * (summary["size"] / np.ptp(points, axis=0).max()) ** 2)
     assert summary["packing"] >= 0.71
-    assert summary["neighbourhood_preservation"] > 0.85 * assigned["neighbourhood_preservation"]
+    assert summary["grid_neighbourhood_preservation"] > 0.85 * assigned["grid_neighbourhood_preservation"]
     assert (grid.coordinates - points.min(0)) / summary["size"] % 1 == pytest.approx(0.5)
 
 

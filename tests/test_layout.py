@@ -10,6 +10,7 @@ import mdscli
 from benchmarks import graphs
 from mdscli.data import simple_graph
 from mdscli.observer import Observer
+from mdscli.solvers.packing import pack
 from tests.graphs import graph_of, path, random_graph, random_graphs, stress, targets
 
 BACKENDS = ["sgd", "smacof", "classical", "pivot"]
@@ -210,3 +211,13 @@ def test_a_time_limit_before_the_distances_still_gives_a_layout():
     assert run.summary["termination"] == "time_limit"
     assert run.summary["raw_stress"] == pytest.approx(stress(graph, run.coordinates))
     assert run.summary["relative_error"] < 0.5
+
+
+@given(st.integers(0, 1000), st.integers(2, 60), st.integers(1, 3))
+def test_packed_boxes_never_overlap(seed, count, dim):
+    rng, component = np.random.default_rng(seed), np.repeat(np.arange(count), 2)
+    corners = rng.normal(size=(count, 2, dim)) * 10 ** rng.uniform(-1, 2, (count, 1, dim))
+    placed = corners + pack(corners.reshape(-1, dim), component, 1.0).reshape(corners.shape)
+    np.testing.assert_allclose(np.diff(placed, axis=1), np.diff(corners, axis=1), atol=1e-9)
+    gaps = (placed.min(axis=1)[:, None] - placed.max(axis=1)).max(axis=2)
+    assert np.maximum(gaps, gaps.T)[np.triu_indices(count, 1)].min() > 0.999

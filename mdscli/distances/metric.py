@@ -23,6 +23,7 @@ class Metric(ABC):
     size: int
     unit: float
     dtype: np.dtype
+    precise: bool  # work in float64, as small inputs do; components follow their input, and share its kernels
     has_gaps = False  # whether a pair within one component can be unknown
 
     @abstractmethod

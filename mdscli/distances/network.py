@@ -22,7 +22,7 @@ class Network(Metric):
     neighbours: Array
     lengths: Array | None  # float64; None where all are 1
     unit: float = 1.0
-    precise: bool = False  # insist on float64 paths
+    precise: bool = False
 
     def __post_init__(self) -> None:
         self.size = len(self.starts) - 1
@@ -31,7 +31,7 @@ class Network(Metric):
     def of(cls, graph: Graph, unit: float = 1.0, precise: bool = False) -> Self:
         starts = np.bincount(graph.edges.ravel(), minlength=len(graph) + 1).cumsum(dtype=np.uint32)
         neighbours = np.empty(graph.edges.size, np.uint32)
-        lengths = graph.lengths
+        lengths, precise = graph.lengths, precise or len(graph) <= SMALL
         edge_of = np.empty(0 if lengths is None else len(neighbours), np.uint32)
         search.fill_adjacency(np.ascontiguousarray(graph.edges, np.int32), starts, neighbours, edge_of)
         if lengths is None or not len(lengths):
@@ -50,7 +50,7 @@ class Network(Metric):
             return np.dtype(
                 "u1" if longest < 255 else "u2" if longest < 65535 else "f4" if longest < 2**24 else "f8"
             )
-        if self.precise or self.size <= SMALL:
+        if self.precise:
             return np.dtype(np.float64)
         # A few very short edges hardly move the stress, but a whole class of them is structure.
         short = np.quantile(self.lengths[:: 1 + len(self.lengths) // 4096], 0.05)

@@ -25,8 +25,6 @@ def _gather(rows: Array, sources: Array, members: Array, factor: float, out: Arr
 
 
 class _Direct(Metric):
-    precise: bool
-
     def _sample(self) -> Array:
         """Distances from a few items, in the input's units; NaN where they are zero or unknown."""
         rows, sources, members = self._lookup(
@@ -48,7 +46,7 @@ class _Direct(Metric):
 
     @cached_property
     def dtype(self) -> np.dtype:  # type: ignore[override]
-        if self.precise or self.size <= SMALL or not len(sample := self._sample()):
+        if self.precise or not len(sample := self._sample()):
             return np.dtype(np.float64)
         sample = sample[sample > 0][:: 1 + self.size // 256]
         return np.dtype("f4" if sample.max() < np.quantile(sample, 0.01) * FLOAT32_RANGE else "f8")
@@ -87,7 +85,9 @@ class Table(_Direct):
         longest = distances.max(initial=0)
         has_gaps = bool(np.isnan(longest))
         unit = float(np.nanmax(distances) if has_gaps else longest) or 1.0
-        return cls(distances, np.arange(len(table), dtype=np.uint32), unit, has_gaps, precise)
+        return cls(
+            distances, np.arange(len(table), dtype=np.uint32), unit, has_gaps, precise or len(table) <= SMALL
+        )
 
     def _lookup(self, sources: Array) -> tuple[Array, Array, Array]:
         return self.distances, self.members[sources], self.members
@@ -145,7 +145,7 @@ class Points(_Direct):
             constants["V"] = np.where(np.ptp(points, axis=0) > 0, points.var(axis=0, ddof=1), 1)
         elif table.metric == "mahalanobis" and len(points) > 1:
             constants["VI"] = np.linalg.pinv(np.atleast_2d(np.cov(points.T)), hermitian=True)
-        metric = cls(points, table.metric, constants, table.ids, precise=precise)
+        metric = cls(points, table.metric, constants, table.ids, precise=precise or len(table) <= SMALL)
         metric.unit = float(metric._lookup(np.array([0]))[0].max()) or 1.0
         return metric
 

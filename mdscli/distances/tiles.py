@@ -60,8 +60,8 @@ class Tiles:
     @property
     def real(self) -> np.dtype:
         """The quickest precision that suits the coordinates."""
-        small = self.block_count == 1 and len(self.slots) <= SMALL
-        return np.dtype(np.float64 if small or self.targets.dtype == np.float64 else np.float32)
+        precise = self.part.metric.precise or self.targets.dtype == np.float64
+        return np.dtype(np.float64 if precise else np.float32)
 
 
 def _groups_per_block(size: int) -> int:

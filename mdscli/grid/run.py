@@ -142,7 +142,7 @@ def _gridded(
         "mean_displacement": float(moved.mean()),
         "max_displacement": float(moved.max()),
         "mean_squared_displacement": float(np.mean(moved**2)),
-        "neighbourhood_preservation": None,
+        "grid_neighbourhood_preservation": None,
         "neighbourhood_estimated": False,
         "iterations": len(rounds["size"]) - 1,
         "seed": options.seed,
@@ -150,7 +150,7 @@ def _gridded(
     hurried = figures["termination"] in ("interrupted", "time_limit") and count > HURRIED_POINTS
     if count > 1 and not hurried:
         summary["neighbourhood_estimated"] = count > measures.EXACT_NEIGHBOURHOODS
-        summary["neighbourhood_preservation"] = measures.neighbourhood_preservation(
+        summary["grid_neighbourhood_preservation"] = measures.neighbourhood_preservation(
             layout.coordinates,
             coordinates if cells is None else cells,
             seed=options.seed,

@@ -1,4 +1,4 @@
-"""Place components side by side, on shelves, so that their bounding boxes do not overlap."""
+"""Place components around the largest, so that their bounding boxes do not overlap."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from mdscli.data import Array
 
 
 def pack(coordinates: Array, component: Array, gap: float) -> Array:
-    """The shift for each item. Packing is along the first two axes, tallest first, into about a square."""
+    """The shift for each item, along the first two axes."""
     count, dim = int(component.max()) + 1, coordinates.shape[1]
     shifts = np.zeros_like(coordinates)
     if count == 1:
@@ -16,17 +16,33 @@ def pack(coordinates: Array, component: Array, gap: float) -> Array:
         values = coordinates[:, axis] if axis < dim else 0
         np.minimum.at(low[axis], component, values)
         np.maximum.at(high[axis], component, values)
-    order = np.argsort(
-        np.round((low[1] - high[1]) / gap, 6), kind="stable"
-    )  # rounding noise must not reorder
-    widths, heights = (high - low)[:, order] + gap
-    edges = np.concatenate([[0], widths.cumsum()])
-    shelf = max(widths.max(), 1.1 * np.sqrt(widths @ heights)) if dim > 1 else np.inf
-    corners, first, top = np.empty((2, count)), 0, 0.0
-    while first < count:
-        last = max(first + 1, edges.searchsorted(edges[first] + shelf * (1 + 1e-9)) - 1)
-        corners[0, order[first:last]] = edges[first:last] - edges[first]
-        corners[1, order[first:last]] = top - heights[first:last]
-        first, top = last, top - heights[first:last].max()
-    shifts[:, :2] = (corners - low).T[component, :dim]
+    sizes = np.ceil((high - low) / gap * 1e4 - 0.5) / 1e4 + 1  # in gaps; rounding noise must decide nothing
+    order = np.argsort(-sizes.prod(axis=0), kind="stable")
+    centres = np.zeros((2, count))
+    if dim == 1:
+        centres[0, order] = sizes[0, order].cumsum() - sizes[0, order] / 2
+    else:
+        centres[:, order] = _spiral(sizes[:, order])
+    shifts[:, :2] = (centres * gap - (low + high) / 2).T[component, :dim]
     return shifts - (coordinates + shifts).mean(axis=0)
+
+
+def _spiral(sizes: Array) -> Array:
+    """The boxes' centres. Each strip of boxes runs along the longer side of all that came before."""
+    ends = np.pad(sizes.cumsum(axis=1), [(0, 0), (1, 0)])
+    centres, box = np.zeros_like(sizes), np.outer(sizes[:, 0], [-0.5, 0.5])
+    first, sides = 1, [1, 0]
+    while first < sizes.shape[1]:
+        extents = box[:, 1] - box[:, 0]
+        along = int(extents[1] > extents[0] / 1.2)  # a little wider than high suits pages and screens
+        across, start = 1 - along, ends[along, first]
+        last = max(first + 1, ends[along].searchsorted(start + extents[along] + 1e-6) - 1)
+        length, side = ends[along, last] - start, sides[along]
+        middle, outward = box[along].mean(), 2 * side - 1
+        centres[along, first:last] = ends[along, first:last] + sizes[along, first:last] / 2
+        centres[along, first:last] += middle - start - length / 2
+        centres[across, first:last] = box[across, side] + outward * sizes[across, first:last] / 2
+        box[across, side] += outward * sizes[across, first:last].max()
+        box[along] = middle + max(length, extents[along]) * np.array([-0.5, 0.5])
+        first, sides[along] = last, 1 - side
+    return centres

@@ -41,7 +41,7 @@ def gridify(
         )
         log.info(
             "%s%s",
-            describe(report, "mean_displacement", "max_displacement", "neighbourhood_preservation"),
+            describe(report, "mean_displacement", "max_displacement", "grid_neighbourhood_preservation"),
             " (estimated)" if report["neighbourhood_estimated"] else "",
         )
         log.info(
