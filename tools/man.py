@@ -67,7 +67,7 @@ def page(context: Context) -> str:
         "EXIT STATUS": _list(EXIT_STATUS.items()),
         "ENVIRONMENT": _list(ENVIRONMENT.items()),
         "NOTES": _verbatim(details),
-        "EXAMPLES": _verbatim(context.command.epilog),
+        "EXAMPLES": _verbatim(context.command.epilog or ""),
         "SEE ALSO": [",\n".join(f".BR {_roff(name)} (1)" for name in family if name != title(context))],
     }
     lines = [
