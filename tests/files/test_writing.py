@@ -59,6 +59,7 @@ def test_any_layout_comes_back(folder, labels, dim, name, as_if_large, data):
 @given(LABELS, st.sampled_from(["a.csv", "a.csv", "a.h5"]))
 @example([";", "1;"], "a.csv")
 @example([";1;", "."], "a.csv")
+@example(["a", "b", "c", "d", "y", "x"], "a.csv")
 @example(["1", "NA"], "a.csv")
 def test_any_input_comes_back(folder, labels, name):
     ids, steps = as_ids(labels), np.arange(len(labels))

@@ -148,7 +148,12 @@ def _starts_table(above: list[Row], row: Row, below: list[Row], delimiter: str) 
     if not all(_is_prose(each) and labels.isdisjoint(each.cells[:2]) for each in above):
         return False
     if names.is_header(row.cells) and labels.isdisjoint(row.cells):
-        return _is_prose(row) and row.cells != above[0].cells
+        # An edge between vertices x and y looks like a header, but follows a real one or rows like itself.
+        alike = [each.cells for each in above if _filled(each) == _filled(row)]
+        has_value = is_number(row.cells[-1])
+        return _is_prose(row) and not any(
+            names.is_header(cells) or (has_value and is_number(cells[-1])) for cells in alike
+        )
     could_be_header = _filled(row) in widths[: len(above)] and (delimiter != " " or _filled(row) > 2)
     if not below or could_be_header or names.is_header(above[-1].cells):
         return False
