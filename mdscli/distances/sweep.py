@@ -3,15 +3,14 @@
 A *state* holds a few rows of numbers for every slot, as [block, group, row, lane]: the coordinates
 first, then whatever the work accumulates. Work is an inline function
 
-    work(d, w, first, i, second, j, axes, sums, settings)
+    work(d, w, ends, sums, settings)
 
-where `d` holds a vector of targets (zero for no pair), `w` their given weights, and row k of the two
-ends is `load(first, i + k * LANES)` and `load(second, j + k * LANES)`. It may change both ends, and add
-vectors to `sums`. `len(axes)` is the dimension, known when compiling. See solvers/pairs.py for examples.
+where `d` holds a vector of targets (zero for no pair) and `w` their given weights. It may change both
+ends, and add vectors to `sums`. See solvers/pairs.py for examples.
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +22,16 @@ from mdscli.machine.simd import LANES
 from mdscli.machine.threads import increment, run_together, wait_for
 
 LINE = 16  # int64 counters this far apart do not share a cache line
+
+
+class Ends(NamedTuple):
+    """Row k of a vector of pairs' two ends is at first[i + k * LANES] and second[j + k * LANES]."""
+
+    first: Array
+    i: int
+    second: Array
+    j: int
+    axes: tuple[int, ...]  # its length is the dimension, which is thereby known when compiling
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:
@@ -110,7 +119,7 @@ def _visit(
         for i in range(first * size, first * size + size, width):
             simd.prefetch(targets, at + ahead)  # a visit is too short for the processor to see it coming
             d = simd.convert(simd.load(targets, at), state)
-            work(d, _weights_at(weights, at, d), state, i, partner, j, axes, sums, settings)
+            work(d, _weights_at(weights, at, d), Ends(state, i, partner, j, axes), sums, settings)
             for row in range(0, width, LANES):
                 simd.store(partner, j + row, simd.rotate(simd.load(partner, j + row), TWIST))
             at += LANES

@@ -18,7 +18,7 @@ SKETCH_UPDATES = 3000  # for each item
 SKETCH_RATES = 12
 SPARE_UPDATES = 1.5e8  # what a small input may spend on further starts: about a tenth of a second
 CALL_COST = 1e5  # Python's share of a pass, in updates
-MELTING_STEP = 0.2  # the step size of a pair of mean weight
+MELTING_STEP = 0.3  # the step size of a pair of mean weight
 JUDGED_PAIRS = 1e6  # sketches are compared on about this many pairs, the same for all
 
 
@@ -63,8 +63,8 @@ def fit_all_pairs(terms: AllPairs, dim: int, run: Run) -> Fit:
     # Where no layout fits well, as in a social network, many minima lie close together: cool more slowly.
     passes = round(np.clip(220 * sketches[0].stress ** 2, 8, 36) * np.clip(spare / 150, 1, 3))
     # Above `hot` a small world melts altogether. Just below, its weakly tied items find their places.
-    hot = min(0.8 * unit, MELTING_STEP * 2 * terms.count / terms.weight_by_item.sum())
-    rates = np.exp(np.interp(np.linspace(0, 1, passes), [0, 0.75, 1], np.log([hot, hot / 10, hot / 100])))
+    hot = min(1.2 * unit, MELTING_STEP * 2 * terms.count / terms.weight_by_item.sum())
+    rates = np.exp(np.interp(np.linspace(0, 1, passes), [0, 0.75, 1], np.log([hot, hot / 10, hot / 200])))
     finalists = [best_of(terms, sketches), *sketches[1 : int(np.clip(min(spare / 40, size / 24), 1, 4))]]
     return best_of(
         terms, [finish(terms, anneal(terms, fit, rates, run, "sgd"), run, passes) for fit in finalists]

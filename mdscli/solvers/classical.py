@@ -9,7 +9,7 @@ import numpy as np
 from mdscli.data import Array, Layout
 from mdscli.distances.components import Part
 from mdscli.distances.metric import SMALL, Metric
-from mdscli.distances.sweep import from_state, sweep, to_state, traverse
+from mdscli.distances.sweep import Ends, from_state, sweep, to_state, traverse
 from mdscli.distances.tiles import Tiles
 from mdscli.machine import simd
 from mdscli.machine.jit import inline, kernel
@@ -22,27 +22,17 @@ WHOLE_SPECTRUM = 2500  # items; beyond them, finding every eigenvalue takes over
 
 
 @inline
-def add_products(entries: Vector, first: Array, i: int, second: Array, j: int, axes: Any) -> None:
+def add_products(entries: Vector, ends: Ends) -> None:
     """A symmetric matrix times the coordinates, summed in the rows after them."""
-    for axis in range(len(axes)):
-        at, goal = axis * LANES, (len(axes) + axis) * LANES
-        simd.add_to(first, i + goal, entries * simd.load(second, j + at))
-        simd.add_to(second, j + goal, entries * simd.load(first, i + at))
+    for axis in range(len(ends.axes)):
+        at, goal = axis * LANES, (len(ends.axes) + axis) * LANES
+        simd.add_to(ends.first, ends.i + goal, entries * simd.load(ends.second, ends.j + at))
+        simd.add_to(ends.second, ends.j + goal, entries * simd.load(ends.first, ends.i + at))
 
 
 @inline
-def _multiply(
-    d: Vector,
-    given: Vector,
-    first: Array,
-    i: int,
-    second: Array,
-    j: int,
-    axes: Any,
-    sums: Array,
-    filler: float,
-) -> None:
-    add_products(simd.where(d > 0, d * d - filler, 0), first, i, second, j, axes)
+def _multiply(d: Vector, given: Vector, ends: Ends, sums: Array, filler: float) -> None:
+    add_products(simd.where(d > 0, d * d - filler, 0), ends)
 
 
 @kernel

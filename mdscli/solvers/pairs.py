@@ -3,7 +3,7 @@
 from typing import Any
 
 from mdscli.data import Array
-from mdscli.distances.sweep import traverse
+from mdscli.distances.sweep import Ends, traverse
 from mdscli.machine import simd
 from mdscli.machine.jit import inline, kernel
 from mdscli.machine.simd import LANES, Vector, load, store
@@ -13,27 +13,27 @@ TINY = 1e-36  # added to squared distances, so that coincident points divide saf
 
 
 @inline
-def gap(first: Array, i: int, second: Array, j: int, axis: int) -> Vector:
-    return load(first, i + axis * LANES) - load(second, j + axis * LANES)
+def gap(ends: Ends, axis: int) -> Vector:
+    return load(ends.first, ends.i + axis * LANES) - load(ends.second, ends.j + axis * LANES)
 
 
 @inline
-def squared_distance(first: Array, i: int, second: Array, j: int, axes: Any) -> Vector:
-    total = simd.full(load(first, i), TINY)
-    for axis in range(len(axes)):
-        difference = gap(first, i, second, j, axis)
+def squared_distance(ends: Ends) -> Vector:
+    total = simd.full(load(ends.first, ends.i), TINY)
+    for axis in range(len(ends.axes)):
+        difference = gap(ends, axis)
         total += difference * difference
     return total
 
 
 @inline
-def push_apart(amount: Vector, first: Array, i: int, second: Array, j: int, axes: Any, row: int) -> None:
+def push_apart(amount: Vector, ends: Ends, row: int) -> None:
     """Add `amount` times the gap to the first end's rows from `row` on, and take it from the second's."""
-    for axis in range(len(axes)):
-        difference, at = gap(first, i, second, j, axis), (row + axis) * LANES
-        one, other = load(first, i + at), load(second, j + at)
-        store(first, i + at, simd.multiply_add(amount, difference, one))
-        store(second, j + at, simd.multiply_add(-amount, difference, other))
+    for axis in range(len(ends.axes)):
+        difference, at = gap(ends, axis), (row + axis) * LANES
+        one, other = load(ends.first, ends.i + at), load(ends.second, ends.j + at)
+        store(ends.first, ends.i + at, simd.multiply_add(amount, difference, one))
+        store(ends.second, ends.j + at, simd.multiply_add(-amount, difference, other))
 
 
 @inline
@@ -46,26 +46,16 @@ def closing_share(d: Vector, squared: Vector, given: Vector, power: int, rate: f
 
 
 @inline
-def add_to_both(amount: Vector, first: Array, i: int, second: Array, j: int, row: int) -> None:
-    simd.add_to(first, i + row * LANES, amount)
-    simd.add_to(second, j + row * LANES, amount)
+def add_to_both(amount: Vector, ends: Ends, row: int) -> None:
+    simd.add_to(ends.first, ends.i + row * LANES, amount)
+    simd.add_to(ends.second, ends.j + row * LANES, amount)
 
 
 @inline
-def _move(
-    d: Vector,
-    given: Vector,
-    first: Array,
-    i: int,
-    second: Array,
-    j: int,
-    axes: Any,
-    sums: Array,
-    settings: Any,
-) -> Vector:
-    squared = squared_distance(first, i, second, j, axes)
+def _move(d: Vector, given: Vector, ends: Ends, sums: Array, settings: Any) -> Vector:
+    squared = squared_distance(ends)
     share = closing_share(d, squared, given, settings[0], settings[1])
-    push_apart(share, first, i, second, j, axes, 0)
+    push_apart(share, ends, 0)
     return share * share * squared
 
 
@@ -76,18 +66,8 @@ def move_pairs(plan: Any, state: Array, axes: Any, settings: Any) -> None:
 
 
 @inline
-def _move_and_count(
-    d: Vector,
-    given: Vector,
-    first: Array,
-    i: int,
-    second: Array,
-    j: int,
-    axes: Any,
-    sums: Array,
-    settings: Any,
-) -> None:
-    moved = _move(d, given, first, i, second, j, axes, sums, settings)
+def _move_and_count(d: Vector, given: Vector, ends: Ends, sums: Array, settings: Any) -> None:
+    moved = _move(d, given, ends, sums, settings)
     simd.add_to(sums, 0, simd.where(moved >= settings[2] ** 2, simd.full(d, 1), 0))
 
 
@@ -98,15 +78,13 @@ def move_pairs_and_count(plan: Any, state: Array, axes: Any, settings: Any) -> N
 
 
 @inline
-def _pull(
-    d: Vector, given: Vector, first: Array, i: int, second: Array, j: int, axes: Any, sums: Array, power: int
-) -> None:
-    squared = squared_distance(first, i, second, j, axes)
+def _pull(d: Vector, given: Vector, ends: Ends, sums: Array, power: int) -> None:
+    squared = squared_distance(ends)
     inverse = simd.rsqrt(squared)
     error = squared * inverse - d
     force = weight(d, given, power) * error
     simd.add_to(sums, 0, force * error)
-    push_apart(force * inverse, first, i, second, j, axes, len(axes))
+    push_apart(force * inverse, ends, len(ends.axes))
 
 
 @kernel
@@ -116,16 +94,14 @@ def pull_pairs(plan: Any, state: Array, axes: Any, power: int) -> None:
 
 
 @inline
-def _error(d: Vector, first: Array, i: int, second: Array, j: int, axes: Any) -> Vector:
-    squared = squared_distance(first, i, second, j, axes)
+def _error(d: Vector, ends: Ends) -> Vector:
+    squared = squared_distance(ends)
     return squared * simd.rsqrt(squared) - d
 
 
 @inline
-def _measure(
-    d: Vector, given: Vector, first: Array, i: int, second: Array, j: int, axes: Any, sums: Array, powers: Any
-) -> None:
-    add_errors(sums, d, _error(d, first, i, second, j, axes), given, powers)
+def _measure(d: Vector, given: Vector, ends: Ends, sums: Array, powers: Any) -> None:
+    add_errors(sums, d, _error(d, ends), given, powers)
 
 
 @kernel
@@ -135,11 +111,9 @@ def measure_pairs(plan: Any, state: Array, axes: Any, powers: Any) -> None:
 
 
 @inline
-def _blame(
-    d: Vector, given: Vector, first: Array, i: int, second: Array, j: int, axes: Any, sums: Array, power: int
-) -> None:
-    error = _error(d, first, i, second, j, axes)
-    add_to_both(weight(d, given, power) * error * error, first, i, second, j, len(axes))
+def _blame(d: Vector, given: Vector, ends: Ends, sums: Array, power: int) -> None:
+    error = _error(d, ends)
+    add_to_both(weight(d, given, power) * error * error, ends, len(ends.axes))
 
 
 @kernel
@@ -149,10 +123,8 @@ def blame_items(plan: Any, state: Array, axes: Any, power: int) -> None:
 
 
 @inline
-def _weigh(
-    d: Vector, given: Vector, first: Array, i: int, second: Array, j: int, axes: Any, sums: Array, power: int
-) -> None:
-    add_to_both(weight(d, given, power), first, i, second, j, 0)
+def _weigh(d: Vector, given: Vector, ends: Ends, sums: Array, power: int) -> None:
+    add_to_both(weight(d, given, power), ends, 0)
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 
 from mdscli.data import Array
 from mdscli.distances.components import Part
-from mdscli.distances.sweep import sweep, to_state, traverse
+from mdscli.distances.sweep import Ends, sweep, to_state, traverse
 from mdscli.machine import simd
 from mdscli.machine.jit import inline, kernel
 from mdscli.machine.simd import LANES, Vector, load
@@ -40,23 +40,16 @@ def placed(start: Fit, pins: Array, scale: bool = True) -> Fit:
 
 
 @inline
-def _move(
-    d: Vector,
-    given: Vector,
-    first: Array,
-    i: int,
-    second: Array,
-    j: int,
-    axes: Any,
-    sums: Array,
-    settings: Any,
-) -> None:
-    share = closing_share(d, squared_distance(first, i, second, j, axes), given, settings[0], settings[1])
-    one, other = share * load(first, i + len(axes) * LANES), share * load(second, j + len(axes) * LANES)
-    for axis in range(len(axes)):
-        difference = gap(first, i, second, j, axis)
-        simd.add_to(first, i + axis * LANES, one * difference)
-        simd.add_to(second, j + axis * LANES, -other * difference)
+def _move(d: Vector, given: Vector, ends: Ends, sums: Array, settings: Any) -> None:
+    share = closing_share(d, squared_distance(ends), given, settings[0], settings[1])
+    one, other = (
+        share * load(ends.first, ends.i + len(ends.axes) * LANES),
+        share * load(ends.second, ends.j + len(ends.axes) * LANES),
+    )
+    for axis in range(len(ends.axes)):
+        difference = gap(ends, axis)
+        simd.add_to(ends.first, ends.i + axis * LANES, one * difference)
+        simd.add_to(ends.second, ends.j + axis * LANES, -other * difference)
 
 
 @kernel

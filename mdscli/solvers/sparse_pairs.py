@@ -5,7 +5,7 @@ from typing import Any
 from mdscli.data import Array
 from mdscli.distances.pivots import BINS
 from mdscli.distances.search import BATCH
-from mdscli.distances.sweep import LINE
+from mdscli.distances.sweep import LINE, Ends
 from mdscli.machine import simd
 from mdscli.machine.jit import inline, kernel
 from mdscli.machine.simd import LANES, load, store
@@ -80,10 +80,11 @@ def _move_far(
                 simd.prefetch(targets, at + ahead)
                 d, i = simd.convert(load(targets, at), state), (2 * square + group) * len(axes) * LANES
                 count = simd.look_up(table, simd.minimum(d * scale, BINS - 1))
-                squared = squared_distance(state, i, held, 0, axes)
+                ends = Ends(state, i, held, 0, axes)
+                squared = squared_distance(ends)
                 share = closing_share(d, squared, count, settings[0], settings[1])
                 for axis in range(len(axes)):
-                    simd.add_to(state, i + axis * LANES, share * gap(state, i, held, 0, axis))
+                    simd.add_to(state, i + axis * LANES, share * gap(ends, axis))
 
 
 @kernel
@@ -146,7 +147,7 @@ def judge(
             for half in range(2):
                 d = simd.convert(load(targets, at + half * LANES), state)
                 drawn = simd.sqrt(
-                    squared_distance(state, (2 * square + half) * len(axes) * LANES, held, 0, axes)
+                    squared_distance(Ends(state, (2 * square + half) * len(axes) * LANES, held, 0, axes))
                 )
                 add_errors(sums, d, drawn - d, simd.full(d, 1), powers)
         for field in range(3):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.distances.sweep import from_state, sweep, to_state, traverse
+from mdscli.distances.sweep import Ends, from_state, sweep, to_state, traverse
 from mdscli.machine.jit import inline, kernel
 from mdscli.machine.simd import LANES, Vector
 from mdscli.machine.threads import single_threaded_blas
@@ -21,18 +21,8 @@ FLOAT32_CONDITION = 1e4
 
 
 @inline
-def _apply(
-    entry: Vector,
-    given: Vector,
-    first: Array,
-    i: int,
-    second: Array,
-    j: int,
-    axes: Any,
-    sums: Array,
-    unused: Any,
-) -> None:
-    add_products(entry, first, i, second, j, axes)
+def _apply(entry: Vector, given: Vector, ends: Ends, sums: Array, unused: Any) -> None:
+    add_products(entry, ends)
 
 
 @kernel

@@ -8,7 +8,7 @@ import numpy as np
 
 from mdscli.data import Array
 from mdscli.distances.metric import SMALL
-from mdscli.distances.sweep import from_state, sweep, to_state, traverse
+from mdscli.distances.sweep import Ends, from_state, sweep, to_state, traverse
 from mdscli.machine.jit import inline, kernel
 from mdscli.machine.simd import Vector
 from mdscli.options.layout import LayoutOptions
@@ -26,10 +26,8 @@ INVERSE_LIMIT = 5000  # items; more would take seconds, during which nothing cou
 
 
 @inline
-def _spread(
-    d: Vector, given: Vector, first: Array, i: int, second: Array, j: int, axes: Any, sums: Array, power: int
-) -> None:
-    push_apart(weight(d, given, power), first, i, second, j, axes, len(axes))
+def _spread(d: Vector, given: Vector, ends: Ends, sums: Array, power: int) -> None:
+    push_apart(weight(d, given, power), ends, len(ends.axes))
 
 
 @kernel
