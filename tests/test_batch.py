@@ -10,8 +10,11 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from mdscli.observer import Observer
+from mdscli.solvers.smacof.laplacian import conjugate_gradients
 from tests.conftest import COMMAND, ROOT, run_process
 
 MESH = ROOT / "examples/mesh.txt"
@@ -207,3 +210,17 @@ def test_the_progress_bar():
     assert cursor_shown in plain
     assert not re.search(colour, plain)
     assert on_terminal("--quiet") == ""
+
+
+def test_a_stop_ends_conjugate_gradients():
+    """One solution can take fifty passes over all pairs."""
+    observer, diagonal, products = Observer(), np.arange(1.0, 40), []
+
+    def multiply(vector):
+        products.append(vector)
+        observer.expect_result()
+        observer.interrupt()
+        return diagonal * vector
+
+    conjugate_gradients(multiply, lambda residual: residual / 40, np.ones(39), 1e-9, observer)
+    assert len(products) == 1

@@ -12,7 +12,7 @@ def majorize(terms: AllPairs, start: Fit, options: LayoutOptions, run: Run) -> F
     """The plain model: distances fitted to the targets themselves, with nothing constrained."""
     return iterate(
         Ratio(terms, start.coordinates.shape[1]),
-        Subspace(Laplacian(terms, options).solve),
+        Subspace(Laplacian(terms, options, observer=run.observer).solve),
         start,
         options,
         run,

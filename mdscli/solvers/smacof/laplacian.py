@@ -11,6 +11,7 @@ from mdscli.distances.metric import SMALL
 from mdscli.distances.sweep import Ends, from_state, sweep, to_state, traverse
 from mdscli.machine.jit import inline, kernel
 from mdscli.machine.simd import Vector
+from mdscli.observer import Observer
 from mdscli.options.layout import LayoutOptions
 from mdscli.solvers.pairs import push_apart
 from mdscli.solvers.smacof.inverse import inverted
@@ -36,7 +37,11 @@ def _multiply_by_laplacian(plan: Any, state: Array, axes: Any, power: int) -> No
 
 
 def conjugate_gradients(
-    multiply: Callable[[Array], Array], precondition: Callable[[Array], Array], goal: Array, accuracy: float
+    multiply: Callable[[Array], Array],
+    precondition: Callable[[Array], Array],
+    goal: Array,
+    accuracy: float,
+    observer: Observer | None = None,
 ) -> Array:
     """From zero, so that the step lowers stress however early it stops. That holds for the last, free
     correction too, so long as `precondition` is at most twice the inverse, as V's inverse diagonal is."""
@@ -52,6 +57,8 @@ def conjugate_gradients(
         before, left = left, np.vdot(residual, guess)
         if left * left <= accuracy**2 * whole * before:  # adding `guess` gains as much again
             break
+        if observer and observer.stop_reason:
+            break
         direction = guess + left / before * direction
     return move + guess
 
@@ -59,8 +66,14 @@ def conjugate_gradients(
 class Laplacian:
     """Given `free`, only those items move; then the part is one component, not all free."""
 
-    def __init__(self, terms: AllPairs, options: LayoutOptions, free: Array | None = None) -> None:
-        self.terms, self.part, self.free = terms, terms.part, free
+    def __init__(
+        self,
+        terms: AllPairs,
+        options: LayoutOptions,
+        free: Array | None = None,
+        observer: Observer | None = None,
+    ) -> None:
+        self.terms, self.part, self.free, self.observer = terms, terms.part, free, observer
         self.uniform = not (terms.power or terms.part.metric.has_gaps or terms.tiles.weights is not None)
         self.exact, self.products = options.names_method, 0
         self.iterations = options.max_iter or np.inf
@@ -98,7 +111,7 @@ class Laplacian:
     def _iterate(self, gradient: Array) -> Array:
         """Conjugate gradients need no set-up, and how fast they converge tells what to use next."""
         mobility, before = (1 if self.free is None else self.free[:, None]) / self.diagonal, self.products
-        move = conjugate_gradients(self.multiply, mobility.__mul__, gradient, ACCURACY)
+        move = conjugate_gradients(self.multiply, mobility.__mul__, gradient, ACCURACY, self.observer)
         used, size = self.products - before, len(gradient)
         if not self.exact and 0 < used <= FEW_PRODUCTS:
             self._solve = mobility.__mul__  # which also lowers stress, and accelerates as well

@@ -40,7 +40,7 @@ class Model:
         self.loss = loss_for(terms, options)
         self.has_no_order = isinstance(self.loss, Transformed) and not self.loss.transform
         self.has_no_order &= options.transform != "ratio"
-        self.laplacian = Laplacian(terms, options, None if pins is None else is_free(pins))
+        self.laplacian = Laplacian(terms, options, None if pins is None else is_free(pins), run.observer)
         self.projection = Subspace(self.laplacian.solve)
         if variables is not None:
             self.projection = External(self.laplacian, variables, options.constraint == "diagonal")
