@@ -68,6 +68,7 @@ def run_batch(executor: "Executor", tasks: Iterable["Task"], keep: Callable[[str
                 say(f"error: {about(source, outcome.error)}")
                 failed += 1
     if kept + failed < executor.count:
+        executor.observer.expect_result()
         say(f"stopped with {kept} of {executor.count} inputs done")
     elif failed:
         say(f"{failed} of {executor.count} inputs failed")

@@ -19,6 +19,7 @@ BAR_DELAY = 0.25  # seconds: quicker runs show no bar, and do not pay for import
 LOG_INTERVAL = 30.0
 ECHO = 1.0  # signals this close are one request: `timeout` sends to the process, and again to its group
 READING_GRACE = 1.5  # past the time limit, for an input that is nearly read
+INSISTENCE = 0.3  # seconds between attempts to stop a run that has nothing to save
 STOP_SIGNALS = signal.SIGINT, signal.SIGTERM
 current: ContextVar["Console"] = ContextVar("console")
 
@@ -91,24 +92,22 @@ class Console(Observer):
             self.signal, self._signalled_at = number, time.monotonic()
             if self._has_result:
                 self.loss = "stopped by a second signal, before the result was saved"
+            else:
+                signal.setitimer(signal.ITIMER_REAL, INSISTENCE, INSISTENCE)
             self.interrupt()
 
     def on_alarm(self, number: int, frame: Any) -> None:
+        """Raise `Stopped` until it gets through: finalizers, callbacks and some imports swallow it."""
+        if self._has_result or sys.exception():  # it is saving, or cleaning up
+            return
         if not self.signal:
             self.loss = "the time limit passed while the input was being read; raise --time-limit"
         raise Stopped
 
-    def on_unraisable(self, event: Any) -> None:
-        """Python drops an exception in a finalizer or in one of the compiler's callbacks. Raise it anew."""
-        if isinstance(event.exc_value, Stopped):
-            signal.setitimer(signal.ITIMER_REAL, 0.01)
-        else:
-            sys.__unraisablehook__(event)
-
     @contextmanager
     def reading(self) -> Iterator[None]:
         if (left := max(self._deadline - time.monotonic(), 0)) < 1e8:
-            signal.setitimer(signal.ITIMER_REAL, left + READING_GRACE)
+            signal.setitimer(signal.ITIMER_REAL, left + READING_GRACE, INSISTENCE)
         try:
             yield
         finally:
@@ -120,6 +119,11 @@ class Console(Observer):
         self._has_result, self.loss = False, loss
         if self.signal:
             raise Stopped
+
+
+def _report_unraisable(event: Any) -> None:
+    if not isinstance(event.exc_value, Stopped):
+        sys.__unraisablehook__(event)
 
 
 def _start_bar() -> Any:
@@ -148,7 +152,7 @@ def running(quiet: bool) -> Iterator[Console]:
     log.setLevel(logging.ERROR if quiet else logging.INFO)
     own = {**dict.fromkeys(STOP_SIGNALS, console.on_signal), signal.SIGALRM: console.on_alarm}
     handlers = {number: signal.signal(number, handler) for number, handler in own.items()}
-    hook, sys.unraisablehook = sys.unraisablehook, console.on_unraisable
+    hook, sys.unraisablehook = sys.unraisablehook, _report_unraisable
     current.set(console)
     try:
         yield console

@@ -15,6 +15,7 @@ from mdscli.files.ids import TEXT, as_ids, factorize
 from mdscli.files.spelling import restored
 
 POOL = pa.system_memory_pool()  # the default pool keeps what is freed
+pa.enable_signal_handlers(False)  # its own can lose a signal, and a block is parsed in a moment
 GAPS = ["", "NA", "NaN", "nan"]
 
 
