@@ -221,3 +221,25 @@ def test_packed_boxes_never_overlap(seed, count, dim):
     np.testing.assert_allclose(np.diff(placed, axis=1), np.diff(corners, axis=1), atol=1e-9)
     gaps = (placed.min(axis=1)[:, None] - placed.max(axis=1)).max(axis=2)
     assert np.maximum(gaps, gaps.T)[np.triu_indices(count, 1)].min() > 0.999
+
+
+@pytest.mark.parametrize("options", [{}, {"pivots": 50}, {"time_limit": 1e-9}])
+@pytest.mark.parametrize("factor", [1e-5, 1e18])
+def test_a_start_may_be_in_any_units(factor, options):
+    graph = graphs.mesh(300)
+    good = mdscli.layout(graph)
+    again = mdscli.layout(graph, init=good.coordinates * factor, **options)
+    assert (
+        again.summary["raw_stress"] < (1.1 if "time_limit" in options else 1.01) * good.summary["raw_stress"]
+    )
+
+
+def test_lengths_that_no_coordinates_can_show_are_refused():
+    with pytest.raises(mdscli.DataError, match=r"from 1 to 1e\+20"):
+        mdscli.layout(edges((0, 1, 1), (1, 2, 1), (0, 2, 1e20)))
+
+
+def test_many_dimensions():
+    assert pdist(mdscli.layout(path(3), dim=500, max_iter=200).coordinates) == pytest.approx(
+        [1, 2, 1], abs=0.02
+    )

@@ -47,6 +47,7 @@ def test_all_outputs_agree(cli):
         ("--pivots 5 --init classical", "--pivots"),
         ("--schedule hybrid --epsilon 0.1", "--epsilon"),
         ("--rate 0.1", "--rate"),
+        ("--backend pivot --pivots 2", "--pivots"),
         ("--tol 0.1", "--tol"),
         ("--no-refine", "refine"),
         ("--via-dim 2", "--via-dim"),

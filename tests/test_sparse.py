@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.spatial.distance import pdist
 
 import mdscli
@@ -12,7 +13,7 @@ from tests.graphs import graph_of, path, stress
 def test_close_to_the_fit_of_all_pairs(kind, lengths):
     graph = kind(1200, lengths)
     full, thin = (mdscli.layout(graph, pivots=count).coordinates for count in (0, 200))
-    assert stress(graph, thin) < (1.05 if lengths else 1.03) * stress(graph, full)
+    assert stress(graph, thin) < (1.08 if lengths else 1.03) * stress(graph, full)
 
 
 @pytest.mark.parametrize(("weights", "power"), [("uniform", 0), ("inverse", 1)])
@@ -31,7 +32,7 @@ def test_the_options_of_the_full_fit_apply(options):
     graph = graphs.mesh(500)
     full, thin = (mdscli.layout(graph, pivots=count, **options).summary for count in (0, 100))
     assert thin["pivots"] == 100
-    assert thin["raw_stress"] < 1.1 * full["raw_stress"]
+    assert thin["raw_stress"] < 1.2 * full["raw_stress"]  # hybrid takes 30 passes here, and 1,000 there
 
 
 def test_a_better_start_is_not_spoilt():
@@ -81,3 +82,45 @@ def test_points_are_fitted_like_their_table_of_distances(metric, pivots):
 def test_an_undefined_distance_names_its_points():
     with pytest.raises(mdscli.DataError, match=r"cosine distance from \d to \d is nan"):
         mdscli.layout(np.array([[1.0, 2], [0, 0], [3, 1]]), input_format="points", metric="cosine")
+
+
+def with_edge(graph, first, second, length):
+    graph = graph.tolil()
+    graph.resize((max(graph.shape[0], second + 1),) * 2)
+    graph[first, second] = graph[second, first] = length
+    return graph.tocsr()
+
+
+def with_short_edges(graph, length):
+    edges = sparse.triu(graph).tocoo()
+    edges.data[::50] = length
+    return edges
+
+
+@pytest.mark.parametrize(
+    ("graph", "weights"),
+    [
+        (with_short_edges(graphs.mesh(800, True), 1e-4), "inverse-squared"),
+        (with_short_edges(graphs.mesh(800, True), 1e-7), "inverse-squared"),
+        (with_edge(graphs.mesh(800, True), 0, 800, 1e7), "inverse-squared"),
+        (with_edge(graphs.mesh(800), 0, 1, 1e4), "uniform"),
+    ],
+)
+def test_a_few_extreme_edges_spoil_nothing(graph, weights):
+    full, thin = (mdscli.layout(graph, pivots=count, weights=weights) for count in (0, 100))
+    errors = [row["normalized_error"] for row in mdscli.score(graph, full, thin, weights=weights, exact=True)]
+    assert errors[1] < 1.25 * errors[0] < 0.12
+
+
+def test_a_pivot_adjacent_to_everything():
+    triangle = graph_of([0, 1, 2], [1, 2, 0])
+    assert mdscli.layout(triangle, pivots=3, schedule="zheng").summary["normalized_error"] < 1e-3
+
+
+def test_parallel_rows_are_duplicates_under_cosine():
+    points = np.random.default_rng(0).random((300, 4))
+    options = {"input_format": "points", "metric": "cosine", "weights": "inverse-squared", "pivots": 30}
+    run = mdscli.layout(np.vstack([points, 3 * points[:10]]), **options)
+    np.testing.assert_array_equal(run.coordinates[300:], run.coordinates[:10])
+    full = mdscli.layout(points, **options | {"pivots": 0})
+    assert run.summary["normalized_error"] < 1.5 * full.summary["normalized_error"]

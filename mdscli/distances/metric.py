@@ -79,6 +79,12 @@ class Metric(ABC):
         return np.where(found == unknown(self.dtype), np.inf, found.astype(float))
 
 
+def coordinate_type(metric: Metric, shortest: float, longest: float) -> np.dtype:
+    """float32, unless it could not hold the two ends of the shortest target apart."""
+    precise = metric.precise or metric.dtype == np.float64 or longest > 1e6 * shortest
+    return np.dtype(np.float64 if precise else np.float32)
+
+
 def unknown(dtype: np.dtype) -> float:
     return np.iinfo(dtype).max if dtype.kind == "u" else np.inf
 

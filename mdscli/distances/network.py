@@ -2,18 +2,20 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from mdscli.data import Array, Graph, simple_graph
 from mdscli.distances import search
 from mdscli.distances.metric import FLOAT32_RANGE, SMALL, Metric, round_off, unknown
+from mdscli.errors import DataError
 from mdscli.machine.threads import map_threads
 from mdscli.observer import Observer
 
-SETTLED = 0.0015  # sweeping ends when it shortens the mean path by less than this share
+SETTLED = 0.0015  # sweeping ends when it shortens paths by, on average, less than this share
 MOST_SWEEPS = 64
+WIDEST_SPAN = 1e15  # of the edge lengths
 
 
 @dataclass
@@ -37,6 +39,11 @@ class Network(Metric):
         if lengths is None or not len(lengths):
             return cls(starts, neighbours, None, unit, precise)
         longest = float(lengths.max()) or 1.0
+        if (shortest := lengths.min(where=lengths > 0, initial=longest)) < longest / WIDEST_SPAN:
+            raise DataError(
+                f"{graph.name}: its lengths run from {shortest:g} to {longest:g}, too far apart to draw;"
+                " drop the longest edges, or make the shortest 0"
+            )
         lengths = round_off(lengths / longest)
         return cls(
             starts, neighbours, None if lengths.min() == 1 else lengths[edge_of], unit * longest, precise
@@ -98,9 +105,8 @@ class Network(Metric):
         if number == len(orders):
             distances = self.from_source(int(nearest.argmax()) if orders else self.size - 1)
             np.minimum(nearest, distances, out=nearest)
-            if distances.dtype.kind == "f":  # numpy sorts 16-bit keys in linear time
-                distances = (distances * (65535 / (distances.max() or 1))).astype(np.uint16)
-            orders.append(np.argsort(distances, kind="stable").astype(np.uint32))
+            kind: Any = "stable" if distances.itemsize <= 2 else "quicksort"  # the quicker for each
+            orders.append(np.argsort(distances, kind=kind).astype(np.uint32))
         return orders[number]
 
     def from_scattered(self, sources: Array, out: Array, threads: int, observer: Observer) -> None:
@@ -112,15 +118,16 @@ class Network(Metric):
         out.fill(unknown(self.dtype))
         lanes = np.arange(len(sources))
         out[lanes // search.BATCH, sources, lanes % search.BATCH] = 0
-        sample, before = out[:, : self.size : 1 + self.size // 512], np.inf
+        sample, before = out[:, : self.size : 1 + self.size // 256], np.inf
         for number in range(MOST_SWEEPS):
             sweep = partial(
                 search.sweep_batch, self.starts, self.neighbours, self._typed_lengths, self._direction(number)
             )
             for _ in map_threads(sweep, out, threads):
                 observer.check("distances", number, max(8, number + 2))
-            total = sample.sum(dtype=float, where=sample < unknown(self.dtype))
-            if number and abs(before - total) <= SETTLED * total:
+            known = sample[(sample > 0) & (sample < unknown(self.dtype))]
+            total = np.log(known, dtype=np.float32).sum(dtype=float)  # so that no far outlier decides
+            if number and before - total <= SETTLED * len(known):
                 break
             before = total
 

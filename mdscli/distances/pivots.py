@@ -98,9 +98,19 @@ def _region_counts(distances: Array, size: int, count: int, whole_steps: bool) -
 
 
 def build_pivots(
-    metric: Metric, count: int, by_region: bool, rng: np.random.Generator, threads: int, observer: Observer
+    metric: Metric,
+    count: int,
+    by_region: bool,
+    rng: np.random.Generator,
+    threads: int,
+    observer: Observer,
+    apart_from_edges: bool = True,
 ) -> Pivots:
-    """Pivots are spread out and weighted `by_region`, or else a fair sample."""
+    """Pivots are spread out and weighted `by_region`, or else a fair sample.
+
+    Under uniform weights an edge is a pair like any other, and may be far longer than the shortest path.
+    Under the others edges get terms of their own, and the pivots' terms stay `apart_from_edges`.
+    """
     size, count = metric.size, min(count, metric.size)
     batches, squares = (
         -(-(count + JUDGES) // BATCH),
@@ -118,7 +128,7 @@ def build_pivots(
         whole_steps = isinstance(metric, Network) and metric.lengths is None
         counts, bin_scales = _region_counts(distances, size, count, whole_steps)
     cut = []
-    if isinstance(metric, Network):
+    if isinstance(metric, Network) and apart_from_edges:
         for number, pivot in enumerate(pivots):
             adjacent = metric.neighbours[metric.starts[pivot] : metric.starts[pivot + 1]]
             cut.append((adjacent, distances[number // BATCH, adjacent, number % BATCH]))

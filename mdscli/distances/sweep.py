@@ -17,7 +17,7 @@ import numpy as np
 from mdscli.data import Array
 from mdscli.distances.tiles import TWIST, Tiles, diagonal_order
 from mdscli.machine import simd
-from mdscli.machine.jit import inline
+from mdscli.machine.jit import inline, sized
 from mdscli.machine.simd import LANES
 from mdscli.machine.threads import increment, run_together, wait_for
 
@@ -31,7 +31,7 @@ class Ends(NamedTuple):
     i: int
     second: Array
     j: int
-    axes: tuple[int, ...]  # its length is the dimension, which is thereby known when compiling
+    axes: Any  # `sized` by the dimension
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:
@@ -72,11 +72,11 @@ def sweep(
         visits = np.arange(0, len(tiles.rounds) * LANES, LANES)
     totals = np.zeros((len(tiles.blocks), sums))
     counters = np.zeros((tiles.block_count + 1) * LINE, np.int64)
-    rows = (0,) * state.shape[2]  # a tuple's length is known when compiling
+    rows = sized(state.shape[2])
     share = -(-tiles.rounds.shape[1] // tiles.threads) if span == 1 else 1
     order = tiles.blocks, tiles.rounds, diagonal_order(tiles.groups), visits, span, share
     plan = tiles.targets, tiles.weights, order, counters, totals, rows
-    run_together(kernel, tiles.threads, plan, state, (0,) * dim, settings)
+    run_together(kernel, tiles.threads, plan, state, sized(dim), settings)
     return totals.sum(axis=0)
 
 

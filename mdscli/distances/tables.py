@@ -13,6 +13,8 @@ from mdscli.distances.search import BATCH
 from mdscli.errors import DataError
 from mdscli.machine.jit import kernel
 
+ANGULAR = ("cosine", "correlation")  # these see only a row's direction
+
 
 @kernel
 def _gather(rows: Array, sources: Array, members: Array, factor: float, out: Array) -> None:
@@ -163,7 +165,8 @@ class Points(_Direct):
                 f"the {self.metric} distance from {self.ids[sources[lane]]} to {self.ids[item]} is "
                 f"{rows[lane, item]:g}; choose another --metric, or drop the row at fault"
             )
-        return np.abs(rows, out=rows), lanes.astype(np.uint32), np.arange(self.size, dtype=np.uint32)
+        rows[rows < (1e-14 if self.metric in ANGULAR else 0)] = 0  # mere rounding
+        return rows, lanes.astype(np.uint32), np.arange(self.size, dtype=np.uint32)
 
     def take(self, members: Array | slice) -> Self:
         return replace(self, points=self.points[members], ids=self.ids[members])
@@ -172,6 +175,9 @@ class Points(_Direct):
         return np.arange(self.size), np.array([self.size])
 
     def merge_duplicates(self) -> tuple[Self, Array] | None:
-        rows = (self.points + 0.0).view(f"V{self.points.strides[0]}").ravel()  # adding zero turns -0 into 0
+        points = self.points - (self.metric == "correlation") * self.points.mean(axis=1, keepdims=True)
+        if self.metric in ANGULAR:
+            points = np.round(points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-300), 9)
+        rows = (points + 0.0).view(f"V{points.strides[0]}").ravel()  # adding zero turns -0 into 0
         _, first, group = np.unique(rows, return_index=True, return_inverse=True)
         return (self.take(first), group) if len(first) < self.size else None

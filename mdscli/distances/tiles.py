@@ -14,7 +14,7 @@ import numpy as np
 
 from mdscli.data import Array
 from mdscli.distances.components import Part
-from mdscli.distances.metric import SMALL, Metric, unknown
+from mdscli.distances.metric import SMALL, Metric, coordinate_type, unknown
 from mdscli.machine import simd
 from mdscli.machine.jit import kernel
 from mdscli.machine.resources import require_memory
@@ -60,8 +60,7 @@ class Tiles:
     @property
     def real(self) -> np.dtype:
         """The quickest precision that suits the coordinates."""
-        precise = self.part.metric.precise or self.targets.dtype == np.float64
-        return np.dtype(np.float64 if precise else np.float32)
+        return coordinate_type(self.part.metric, self.shortest, self.longest)
 
 
 def _groups_per_block(size: int) -> int:

@@ -21,6 +21,7 @@ from typing import Any
 
 import llvmlite
 import numba
+import numpy as np
 import platformdirs
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
@@ -44,6 +45,14 @@ def inline(function: Callable[..., Any]) -> Any:
     """A compiled function that only kernels call. It allocates nothing, so it counts no references."""
     wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return numba.njit(forceinline=True, error_model="numpy", _nrt=False, **wrappers)(function)
+
+
+def sized(length: int) -> Any:
+    """Something of this `len` for a kernel. A short tuple's is known when compiling, so its loops unroll.
+
+    All longer ones share one kernel.
+    """
+    return (0,) * length if length <= 8 else np.empty(length, np.uint8)
 
 
 def cache_folder() -> Path:

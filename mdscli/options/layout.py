@@ -29,7 +29,7 @@ class LayoutOptions(RunOptions, ReadOptions, ModelOptions):
     backend: Backend | None = option(
         None, "SGD, majorization, classical scaling or PivotMDS.", "Method", shown="sgd; smacof for a model"
     )
-    dim: int = option(2, "Dimensions of the layout.", "Method", least=1, most=1000)
+    dim: int = option(2, "Dimensions of the layout.", "Method", least=1, most=500)
     weights: Data = option(
         None,
         "How much each pair counts: uniform, inverse, inverse-squared, or a table of weights.",
@@ -57,7 +57,7 @@ class LayoutOptions(RunOptions, ReadOptions, ModelOptions):
         shown=f"{DEFAULT_PIVOTS} above {ALL_PAIRS_LIMIT:,} items, else 0",
     )
     via_dim: int | None = option(
-        None, "Fit in this many dimensions first, then project by PCA.", "Method", least=2, most=1000
+        None, "Fit in this many dimensions first, then project by PCA.", "Method", least=2, most=500
     )
     refine: bool = option(True, "With --via-dim, fit again after projecting.", "Method")
     schedule: Schedule | None = option(
@@ -116,6 +116,8 @@ class LayoutOptions(RunOptions, ReadOptions, ModelOptions):
             self.refuse("pivots", because=f"{to_backend}, which uses all pairs")
         if named(self.init, STARTS) == "classical" and self.pivots:
             self.refuse("pivots", because="with --init classical, which needs all pairs; use --init pivot")
+        if self.backend == "pivot" and 0 < (self.pivots or 0) <= self.dim:
+            raise UsageError(f"--backend pivot needs more --pivots than --dim, which is {self.dim}")
         if self.backend == "pivot" and self.pivots == 0:
             raise UsageError("--backend pivot needs --pivots above 0; --backend classical uses all pairs")
         if self.backend == "sgd" and self.schedule != "convergent":

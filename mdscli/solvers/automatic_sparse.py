@@ -21,6 +21,7 @@ from mdscli.solvers.sparse import Sparse
 
 SKETCH_UPDATES = 600  # for each item
 PASSES = 12
+STRAIN = 1e-6  # relative stress a pair that the shortest edges may add
 WIDENING = 3.5  # fresh sources for each pivot,
 WIDE_BYTES = 128e6  # as far as they fit in this
 SMALL_WORLD = 35  # edges across; in longer graphs, regions are compact and their pivots represent them well
@@ -49,16 +50,28 @@ def fit_sparse(terms: Sparse, dim: int, run: Run) -> Fit:
 
 def settle(terms: Sparse, fit: Fit, warmth: float, run: Run, passes: int | None = None) -> Fit:
     """Anneal from `warmth` times the rate unit, on a wider sample wherever that is worth having."""
-    pivots, metric, stage = terms.pivots, terms.part.metric, "sgd"
+    first, pivots, metric, stage = terms, terms.pivots, terms.part.metric, "sgd"
     widening = WIDENING if metric.dtype.kind == "u" else WIDENING * 0.65  # lengths cost twice what hops do
     count = min(widening * pivots.count, WIDE_BYTES / metric.size / metric.dtype.itemsize - BATCH)
     count = -(-(max(int(count), pivots.count) + JUDGES) // BATCH) * BATCH - JUDGES  # spare lanes are free
     by_region = pivots.by_region and terms.longest > SMALL_WORLD * metric.spacing()[1]
     if count > 1.5 * pivots.count or by_region != pivots.by_region:
         with suppress(Stopped):
-            wide = build_pivots(metric, count, by_region, run.rng, terms.usable_threads, run.observer)
+            wide = build_pivots(
+                metric, count, by_region, run.rng, terms.usable_threads, run.observer, terms.power > 0
+            )
             terms, stage = Sparse(terms.part, wide, terms.power, terms.usable_threads, run.rng), "wide sgd"
     rates = terms.rate_unit() * np.geomspace(
         warmth, 0.01, passes or max(PASSES, round(2 * np.log(warmth / 0.01)))
     )
-    return rescaled(terms, anneal(terms, fit, rates, run, stage))
+    fit, rate = anneal(terms, fit, rates, run, stage), rates[-1]
+    # Very short edges weigh most, and others' steps keep them stretched until those are as short.
+    while (
+        terms.strain(fit.coordinates, rates[-1]) > STRAIN * metric.size**2
+        and rate * terms.weight_range()[1] > 1e-4
+        and not run.observer.stop_reason
+    ):
+        cooler = rate * np.geomspace(0.1, 1e-4, 8)
+        fit, rate = anneal(terms, fit, cooler, run, "tighten"), cooler[-1]
+    fit = rescaled(terms, fit)
+    return replace(fit, stress=first.errors(fit.coordinates).stress)  # by the judges of any rival fit

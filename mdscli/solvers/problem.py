@@ -18,10 +18,9 @@ from mdscli.solvers.axes import principal_axes
 from mdscli.solvers.fit import Fit, Run
 from mdscli.solvers.history import frames_of, iteration_table
 from mdscli.solvers.packing import pack
-from mdscli.solvers.pivot_mds import pivot_mds
 from mdscli.solvers.recipe import fit_part
 from mdscli.solvers.sparse import Sparse
-from mdscli.solvers.starts import in_dimensions
+from mdscli.solvers.starts import rough_fit
 from mdscli.solvers.terms import AllPairs, Terms
 from mdscli.stress import POWERS, ZERO, Errors, default_weights, figures
 
@@ -78,7 +77,9 @@ class Problem:
         if count := pivot_count(part, options):
             rng = np.random.default_rng([options.seed, index, count])
             by_region = options.backend == "pivot" or (power == 2 and isinstance(self.source, Graph))
-            pivots = build_pivots(part.metric, count, by_region, rng, threads, observer)
+            pivots = build_pivots(
+                part.metric, count, by_region, rng, threads, observer, apart_from_edges=power > 0
+            )
             return Sparse(
                 part,
                 pivots,
@@ -109,7 +110,7 @@ class Problem:
             except Stopped:
                 if not fits and observer.stop_reason != "time_limit":
                     raise
-                fits.append(_rough_fit(part, own_start, options.dim))
+                fits.append(rough_fit(part, own_start, options.dim))
                 sums.append(None)
             else:
                 trace = (options.trace or options.record) and not fits
@@ -218,16 +219,3 @@ def fit_summary(
         "converged": termination in CONVERGED,
         "seconds": seconds,
     }
-
-
-def _rough_fit(part: Part, start: Array | None, dim: int) -> Fit:
-    """Something to save for a part whose distances were not ready when the run had to stop."""
-    if start is not None:
-        return Fit(in_dimensions(part, start, dim), stages=("given",))
-    if len(part.sizes) > 1:
-        return Fit(np.random.default_rng(0).random((part.metric.size, dim)), stages=("random",))
-    pivots = np.linspace(0, part.metric.size - 1, 8).astype(int)
-    distances = np.nan_to_num(part.metric.rows(pivots), posinf=1)
-    coordinates = pivot_mds(distances, dim)
-    drawn = np.linalg.norm(coordinates - coordinates[0], axis=1)
-    return Fit(coordinates * (drawn @ distances[0] / (drawn @ drawn or 1)), stages=("pivot",))

@@ -44,9 +44,7 @@ def _fit_once(terms: Terms, init: str | None, given: Array | None, options: Layo
     if options.backend in ("classical", "pivot"):
         return replace(_start(terms, options.backend, dim, options, run), termination="closed_form")
     if given is not None:
-        fit = _improve(
-            terms, Fit(in_dimensions(terms.part, given, dim), stages=("given",)), True, options, run
-        )
+        fit = _improve(terms, _given_start(terms, given, dim), True, options, run)
     elif options.is_automatic:
         fit = _fit_automatically(terms, dim, run)
     else:
@@ -76,9 +74,16 @@ def starts_for(terms: Terms, given: Array | None, options: LayoutOptions, run: R
         if given is None or number:
             start = _start(terms, "random" if number else kind, options.dim, options, run)
         else:
-            start = Fit(in_dimensions(terms.part, given, options.dim), stages=("given",))
+            start = _given_start(terms, given, options.dim)
         filled = unflattened(terms.part, start.coordinates, run.rng)
         yield rescaled(terms, start if filled is None else replace(start, coordinates=filled))
+
+
+def _given_start(terms: Terms, given: Array, dim: int) -> Fit:
+    """It may be in any units. Bring it near the right size here, before float32 sums would fail."""
+    centred = terms.part.centred(given)
+    resized = centred / (np.abs(centred).max() or 1) * (terms.longest / 2)
+    return Fit(in_dimensions(terms.part, resized, dim), stages=("given",))
 
 
 def _start(terms: Terms, kind: str, dim: int, options: LayoutOptions, run: Run) -> Fit:
@@ -132,8 +137,7 @@ def run_schedule(terms: Terms, start: Fit, options: LayoutOptions, run: Run) -> 
 
 def _refine(terms: Terms, start: Fit, options: LayoutOptions, run: Run) -> Fit:
     if isinstance(terms, Sparse):
-        fit = settle(terms, start, 0.1, run, options.max_iter)
-        return replace(fit, stress=terms.errors(fit.coordinates).stress)  # judged as the start was
+        return settle(terms, start, 0.1, run, options.max_iter)
     assert isinstance(terms, AllPairs)
     rates = terms.rate_unit() * np.geomspace(0.1, 0.002, options.max_iter or REFINING_PASSES)
     return finish(

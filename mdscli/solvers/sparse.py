@@ -6,10 +6,12 @@ import numpy as np
 
 from mdscli.data import Array
 from mdscli.distances.components import Part
+from mdscli.distances.metric import coordinate_type
 from mdscli.distances.network import Network
 from mdscli.distances.pivots import BINS, Pivots
 from mdscli.distances.search import BATCH
 from mdscli.distances.sweep import LINE, aligned_zeros
+from mdscli.machine.jit import sized
 from mdscli.machine.simd import LANES
 from mdscli.machine.threads import run_together
 from mdscli.solvers.sparse_pairs import VISIT, judge, move_sparse
@@ -62,16 +64,19 @@ class Sparse(Terms):
         """Given `rng`, leaves get terms with their siblings, which the published method lacks."""
         self.part, self.pivots, self.power, self.usable_threads = part, pivots, power, threads
         metric, squares = part.metric, pivots.targets.shape[1]
-        self.real = np.float64 if metric.dtype == np.float64 or pivots.longest.max() > 2**15 else np.float32
         self.visits, self.chunk = -(-pivots.count // VISIT), max(32, -(-squares // 64) * 2)
         self.tasks = 1 + -(-squares // self.chunk)
         self.threads = max(1, min(threads, self.tasks // 2))
         near = [(np.empty((0, 2), np.uint32), np.empty(0, np.float32), np.empty(0, np.float32))]
-        if isinstance(metric, Network):
+        if isinstance(metric, Network) and pivots.cut:
             near += [_edges(metric), *([_siblings(metric, pivots.count / metric.size, rng)] if rng else [])]
-        self._deal(*map(np.concatenate, zip(*near, strict=True)))
+        ends, lengths, counts = map(np.concatenate, zip(*near, strict=True))
+        self.longest = max(pivots.longest.max(), lengths.min() if len(lengths) else 0)
+        # A long path's unit steps are as fine, beside its length, as a graph's few shortest edges.
+        shortest = min(lengths.min(where=lengths > 0, initial=np.inf), metric.spacing()[0] / 30)
+        self.real = coordinate_type(metric, shortest, self.longest)
+        self._deal(ends, lengths, counts)
         self.count = metric.size * pivots.count + len(self.near[0])
-        self.longest = max(pivots.longest.max(), self.near[1][:, 0].max(initial=0))
         tables = pivots.counts.astype(self.real), pivots.bin_scales.astype(self.real)
         self.far = pivots.sources[: pivots.count], pivots.targets, *tables
 
@@ -104,12 +109,21 @@ class Sparse(Terms):
         return min(super().rate_unit(), 150 / np.median(totals[totals > 0]) if totals.any() else np.inf)
 
     def weight_range(self) -> tuple[float, float]:
-        farthest = self.pivots.counts[:, -1] / np.maximum(self.pivots.longest, 1e-9) ** self.power
+        farthest = (
+            self.pivots.counts[:, -1]
+            / np.where(self.pivots.longest > 0, self.pivots.longest, self.longest) ** self.power
+        )
         some = np.concatenate([farthest, self._sample[1].ravel()])
         near = self.near[1][:, 1]
         return float(min(some[some > 0].min(), near.min(initial=np.inf))), float(
             max(some.max(), near.max(initial=0))
         )
+
+    def strain(self, coordinates: Array, rate: float) -> float:
+        """The squared relative errors of the near terms that take full steps at this rate."""
+        ends, terms = (each[(self.near[1][:, 1] * rate > 1) & (self.near[1][:, 0] > 0)] for each in self.near)
+        drawn = np.linalg.norm(coordinates[ends[:, 0]] - coordinates[ends[:, 1]], axis=1)
+        return float(np.sum((drawn / terms[:, 0] - 1) ** 2))
 
     def rms_target(self) -> float:
         return (
@@ -139,14 +153,14 @@ class Sparse(Terms):
         plan = visits, self.starts, self.chunk, places, counters, longest
         before = state.copy() if long_move is not None and not len(self.near[0]) else state
         run_together(
-            move_sparse, self.threads, state, self.near, self.far, plan, (0,) * dim, (self.power, float(rate))
+            move_sparse, self.threads, state, self.near, self.far, plan, sized(dim), (self.power, float(rate))
         )
         return long_move is None or max(longest.max() ** 0.5, np.abs(state - before).max()) >= long_move
 
     def errors(self, coordinates: Array) -> Errors:
         """An estimate over all pairs, from sources that take no part in the fit."""
         pivots, totals = self.pivots, np.zeros(3)
-        stride, axes = 1 + pivots.targets.shape[1] // JUDGED_SQUARES, (0,) * coordinates.shape[1]
+        stride, axes = 1 + pivots.targets.shape[1] // JUDGED_SQUARES, sized(coordinates.shape[1])
         judge(
             self.load(coordinates),
             pivots.sources,

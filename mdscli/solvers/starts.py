@@ -5,7 +5,11 @@ import numpy as np
 from mdscli.data import Array
 from mdscli.distances.components import Part
 from mdscli.solvers.axes import principal_axes
+from mdscli.solvers.classical import dense_classical
+from mdscli.solvers.fit import Fit
+from mdscli.solvers.pivot_mds import pivot_mds
 
+QUICKLY_SOLVED = 10_000  # items in small components
 FLAT = 1e-6  # an axis this much shorter than the longest is missing
 
 
@@ -35,3 +39,19 @@ def separated(coordinates: Array, rng: np.random.Generator) -> Array:
         return coordinates
     noise = 1e-5 * np.abs(coordinates).max() * rng.standard_normal(coordinates.shape)
     return coordinates + noise * (counts[group, None] > 1)
+
+
+def rough_fit(part: Part, start: Array | None, dim: int) -> Fit:
+    """Something to save for a part whose distances were not ready when the run had to stop."""
+    if start is None and len(part.sizes) > 1:
+        if part.metric.size <= QUICKLY_SOLVED:
+            return Fit(dense_classical(part, dim), stages=("classical",))
+        return Fit(np.random.default_rng(0).random((part.metric.size, dim)), stages=("random",))
+    pivots = np.unique(np.linspace(0, part.metric.size - 1, 8 if start is None else 3).astype(int))
+    distances = np.array([part.metric.row(pivot) for pivot in pivots])
+    known = np.isfinite(distances)
+    distances[~known] = distances[known].mean()
+    points = pivot_mds(distances, dim) if start is None else in_dimensions(part, start, dim)
+    drawn = known * np.array([np.linalg.norm(points - points[pivot], axis=1) for pivot in pivots])
+    scale = np.vdot(drawn, distances) / (np.vdot(drawn, drawn) or 1)
+    return Fit(points * scale, stages=("pivot" if start is None else "given",))
