@@ -62,21 +62,25 @@ def sweep(
     settings: Any = (),
     sums: int = 0,
     visits: Array | None = None,
+    span: int = 1,
 ) -> Array:
     """Run `kernel` over every pair once, and return its `sums` in float64.
 
     `visits` may choose the order, or a share, of the pairs: each is a round times LANES plus a pattern.
+    A `span` that divides LANES takes that many patterns at a time, in the place of their first.
     """
-    span = LANES if visits is None else 1
     if visits is None:
-        visits = np.arange(0, len(tiles.rounds) * LANES, LANES)
+        visits, span = np.arange(len(tiles.rounds) * LANES), LANES
+    visits = visits[visits % span == 0]
+    # After each short visit the blocks would cross between cores, which takes as long as a second one gains.
+    threads = 1 if span * tiles.groups**2 < 128 and tiles.threads < 4 else tiles.threads
     totals = np.zeros((len(tiles.blocks), sums))
     counters = np.zeros((tiles.block_count + 1) * LINE, np.int64)
     rows = sized(state.shape[2])
-    share = -(-tiles.rounds.shape[1] // tiles.threads) if span == 1 else 1
+    share = -(-tiles.rounds.shape[1] // threads) if span < 4 else 1
     order = tiles.blocks, tiles.rounds, diagonal_order(tiles.groups), visits, span, share
     plan = tiles.targets, tiles.weights, order, counters, totals, rows
-    run_together(kernel, tiles.threads, plan, state, sized(dim), settings)
+    run_together(kernel, threads, plan, state, sized(dim), settings)
     return totals.sum(axis=0)
 
 

@@ -149,8 +149,11 @@ class Sparse(Terms):
 
     def move(self, state: Array, rate: float, visits: Array, long_move: float | None) -> bool:
         dim, longest = state.shape[1], np.zeros(self.tasks)
-        places, counters = np.empty((self.pivots.count, dim), self.real), np.zeros(2 * LINE, np.int64)
-        plan = visits, self.starts, self.chunk, places, counters, longest
+        places, counters = (
+            np.empty((self.pivots.count, dim), self.real),
+            np.zeros(2 * LINE + len(visits) * self.tasks, np.int64),
+        )
+        plan = visits, self.starts, self.chunk, places, counters, longest, self.threads
         before = state.copy() if long_move is not None and not len(self.near[0]) else state
         run_together(
             move_sparse, self.threads, state, self.near, self.far, plan, sized(dim), (self.power, float(rate))

@@ -92,37 +92,30 @@ def move_sparse(state: Array, near: Any, far: Any, plan: Any, axes: Any, setting
     """Each visit is one task for the near terms between chunks of items, then one task a chunk.
 
     `plan` holds the visits, where each task's near terms start, the squares in a chunk, room for the
-    pivots' positions, counters, and room for each task's longest move.
+    pivots' positions, counters, room for each task's longest move, and the number of threads.
     """
-    visits, starts, chunk, places, counters, longest = plan
+    visits, starts, chunk, places, counters, longest, workers = plan
     sources, squares, tasks = far[0], far[1].shape[1], len(longest)
     held = simd.scratch(state, len(axes) * LANES)
-    while True:
-        task = increment(counters, 0)
-        if task >= len(visits) * tasks:
-            return
-        visit, place = visits[task // tasks], task % tasks
-        wait_for(counters, LINE, task - place + 1 if place else task)
-        terms = visit * tasks + place
-        longest[place] = max(
-            longest[place], _move_near(state, near, starts[terms], starts[terms + 1], axes, settings[1])
-        )
-        if place:
-            _move_far(
-                state,
-                far,
-                places,
-                held,
-                visit,
-                ((place - 1) * chunk, min(place * chunk, squares)),
-                axes,
-                settings,
-            )
-        else:
-            for pivot in range(len(sources)):
-                for axis in range(len(axes)):
-                    places[pivot, axis] = state[sources[pivot] // LANES, axis, sources[pivot] % LANES]
-        increment(counters, LINE)
+    worker, claims = increment(counters, 0), 2 * LINE
+    for step in range(len(visits)):
+        for turn in range(tasks):
+            # Each thread begins with chunks of its own, which then stay in its cache.
+            place = (turn - 1 + worker * (tasks - 1) // workers) % (tasks - 1) + 1 if turn else 0
+            if increment(counters, claims + step * tasks + place):
+                continue
+            wait_for(counters, LINE, step * tasks + min(place, 1))
+            terms = visits[step] * tasks + place
+            moved = _move_near(state, near, starts[terms], starts[terms + 1], axes, settings[1])
+            longest[place] = max(longest[place], moved)
+            if place:
+                own = (place - 1) * chunk, min(place * chunk, squares)
+                _move_far(state, far, places, held, visits[step], own, axes, settings)
+            else:
+                for pivot in range(len(sources)):
+                    for axis in range(len(axes)):
+                        places[pivot, axis] = state[sources[pivot] // LANES, axis, sources[pivot] % LANES]
+            increment(counters, LINE)
 
 
 @kernel

@@ -1,5 +1,6 @@
 """The terms of a stress: what SGD, polishing and SMACOF need from the pairs, however they are stored."""
 
+import math
 from abc import ABC, abstractmethod
 from functools import cached_property
 
@@ -12,6 +13,8 @@ from mdscli.distances.tiles import Tiles
 from mdscli.machine.simd import LANES
 from mdscli.solvers import pairs
 from mdscli.stress import Errors
+
+DRIFT = 0.6  # the sum of an item's step sizes in one visit
 
 
 class Terms(ABC):
@@ -77,13 +80,22 @@ class AllPairs(Terms):
         return from_state(self.tiles, state)
 
     def move(self, state: Array, rate: float, visits: Array, long_move: float | None) -> bool:
-        dim, settings = state.shape[2], (self.power, float(rate))
+        dim, settings, span = state.shape[2], (self.power, float(rate)), self._span(rate)
         if long_move is None:
-            sweep(self.tiles, pairs.move_pairs, state, dim, settings, 0, visits)
+            sweep(self.tiles, pairs.move_pairs, state, dim, settings, 0, visits, span)
             return True
         return bool(
-            sweep(self.tiles, pairs.move_pairs_and_count, state, dim, (*settings, long_move), 1, visits)[0]
+            sweep(
+                self.tiles, pairs.move_pairs_and_count, state, dim, (*settings, long_move), 1, visits, span
+            )[0]
         )
+
+    def _span(self, rate: float) -> int:
+        """Two blocks may stay together for longer, which is quicker, once steps are too short to drift on."""
+        if len(self.tiles.rounds) < 8 or self.tiles.weights is not None:
+            return 1
+        typical_step = rate * (self.longest / 2.5) ** -self.power
+        return 2 ** min(3, max(0, int(math.log2(DRIFT / typical_step / self.tiles.groups))))
 
     def errors(self, coordinates: Array, visits: Array | None = None) -> Errors:
         state, dim = self.load(coordinates), coordinates.shape[1]
