@@ -17,7 +17,7 @@ import numpy as np
 from mdscli.data import Array
 from mdscli.distances.tiles import TWIST, Tiles, diagonal_order
 from mdscli.machine import simd
-from mdscli.machine.jit import inline, sized
+from mdscli.machine.jit import inline, pasted, sized
 from mdscli.machine.simd import LANES
 from mdscli.machine.threads import increment, run_together, wait_for
 
@@ -99,79 +99,76 @@ def _reflect(source: Array, start: int, goal: Array, goal_start: int, size: int,
 
 
 @inline
-def _visit(
-    work: Any,
-    plan: Any,
-    tile: int,
-    pattern: int,
-    ahead: int,
-    state: Array,
-    spare: Any,
-    axes: Any,
-    settings: Any,
-) -> None:
-    """One pattern of one tile. `ahead` is how far on the next visit's targets lie."""
-    targets, weights, order, _, totals, rows = plan
-    first, second, (partner, sums) = order[0][tile, 0], order[0][tile, 1], spare
-    groups, width = state.shape[1], len(rows) * LANES
-    size, at = groups * width, (tile * LANES + pattern) * groups * groups * LANES
-    _reflect(state, second * size, partner, 0, size, pattern)
-    for index in range(totals.shape[1]):
-        simd.store(sums, index * LANES, simd.full(simd.load(sums, 0), 0))
-    for diagonal in order[2]:
-        j = diagonal * width
-        for i in range(first * size, first * size + size, width):
-            simd.prefetch(targets, at + ahead)  # a visit is too short for the processor to see it coming
-            d = simd.convert(simd.load(targets, at), state)
-            work(d, _weights_at(weights, at, d), Ends(state, i, partner, j, axes), sums, settings)
-            for row in range(0, width, LANES):
-                simd.store(partner, j + row, simd.rotate(simd.load(partner, j + row), TWIST))
-            at += LANES
-            j = (j if j else size) - width
-    # Within one block each pair turns up from both ends, so the copy only mirrors the block.
-    if first != second:
-        _reflect(partner, 0, state, second * size, size, pattern + groups * TWIST)
-    for index in range(totals.shape[1]):
-        totals[tile, index] += simd.lane_sum(simd.load(sums, index * LANES)) * (0.5 if first == second else 1)
+def _twist(partner: Array, start: int, rows: Any) -> None:
+    for row in range(len(rows)):
+        simd.store(partner, start + row * LANES, simd.rotate(simd.load(partner, start + row * LANES), TWIST))
 
 
 @inline
-def traverse(work: Any, plan: Any, state: Array, axes: Any, settings: Any) -> None:
-    """The body of every kernel that `sweep` runs.
+def _next_tile(order: Any, counters: Array, cursor: Any) -> Any:
+    """A tile that is ready, or -1 at the end; its first pattern; how far on the next lies; the new cursor.
 
     Threads claim tiles in one fixed order, and each waits until both of its blocks have finished the step
     before. So every item sees the same arithmetic at any thread count, with no barrier.
     """
-    _, _, (blocks, rounds, _, visits, span, share), counters, totals, _ = plan
-    size, chunk, shares = state[0].size, state.shape[1] ** 2 * LANES, -(-rounds.shape[1] // share)
-    spare = simd.scratch(state, size), simd.scratch(state, totals.shape[1] * LANES)
-    while True:
-        step, part = divmod(increment(counters, len(counters) - LINE), shares)
+    (blocks, rounds, _, visits, span, share), (step, place, last) = order, cursor
+    while place > last or rounds[visits[step] // LANES, place] < 0:
+        step, part = divmod(increment(counters, len(counters) - LINE), -(-rounds.shape[1] // share))
         if step >= len(visits):
-            return
-        turn, start = divmod(visits[step], LANES)
-        next_turn, next_start = divmod(visits[min(step + 1, len(visits) - 1)], LANES)
-        last = min(part * share + share, rounds.shape[1]) - 1
-        for place in range(part * share, last + 1):
-            tile = rounds[turn, place]
-            if tile < 0:
-                break
-            first, second = blocks[tile, 0], blocks[tile, 1]
-            if span > 1:
-                ahead = 1
-            elif place < last and rounds[turn, place + 1] >= 0:
-                coming = rounds[turn, place + 1]
-                ahead = (coming - tile) * LANES
-                if shares > 1:  # another core may hold the next blocks
-                    for at in range(0, size, LANES):
-                        simd.prefetch(state, blocks[coming, 0] * size + at)
-                        simd.prefetch(state, blocks[coming, 1] * size + at)
-            else:
-                ahead = (rounds[next_turn, part * share] - tile) * LANES + next_start - start
-            wait_for(counters, first * LINE, step)
-            wait_for(counters, second * LINE, step)
-            for pattern in range(start, start + span):
-                _visit(work, plan, tile, pattern, ahead * chunk, state, spare, axes, settings)
-            increment(counters, first * LINE)
+            return -1, 0, 0, cursor
+        place, last = part * share, min(part * share + share, rounds.shape[1]) - 1
+    turn, start = divmod(visits[step], LANES)
+    tile = rounds[turn, place]
+    if span > 1:
+        ahead = 1
+    elif place < last:
+        ahead = (rounds[turn, place + 1] - tile) * LANES
+    else:
+        coming = visits[min(step + 1, len(visits) - 1)]
+        ahead = (rounds[coming // LANES, place // share * share] - tile) * LANES + coming % LANES - start
+    wait_for(counters, blocks[tile, 0] * LINE, step)
+    wait_for(counters, blocks[tile, 1] * LINE, step)
+    return tile, start, ahead, (step, place + 1, last)
+
+
+@inline
+def _empty_into(sums: Array, totals: Array, tile: int, share: float) -> None:
+    for index in range(totals.shape[1]):
+        lanes = simd.load(sums, index * LANES)
+        if share:
+            totals[tile, index] += simd.lane_sum(lanes) * share
+        simd.store(sums, index * LANES, simd.full(lanes, 0))
+
+
+@pasted
+def traverse(work: Any, plan: Any, state: Array, axes: Any, settings: Any) -> None:
+    """The body of every kernel that `sweep` runs. Whatever they can share is kept out, to compile once."""
+    targets, weights, order, counters, totals, rows = plan
+    groups, width, cursor = state.shape[1], len(rows) * LANES, (0, 0, -1)
+    size, chunk = groups * width, groups * groups * LANES
+    partner, sums = simd.scratch(state, size), simd.scratch(state, totals.shape[1] * LANES)
+    _empty_into(sums, totals, 0, 0.0)
+    while True:
+        tile, start, ahead, cursor = _next_tile(order, counters, cursor)
+        if tile < 0:
+            break
+        first, second = order[0][tile, 0], order[0][tile, 1]
+        for pattern in range(start, start + order[4]):
+            _reflect(state, second * size, partner, 0, size, pattern)
+            at = (tile * LANES + pattern) * chunk
+            for diagonal in order[2]:
+                j = diagonal * width
+                for i in range(first * size, first * size + size, width):
+                    simd.prefetch(targets, at + ahead * chunk)  # too short a run for the processor to foresee
+                    d = simd.convert(simd.load(targets, at), state)
+                    work(d, _weights_at(weights, at, d), Ends(state, i, partner, j, axes), sums, settings)
+                    _twist(partner, j, rows)
+                    at += LANES
+                    j = (j if j else size) - width
+            # Within one block each pair turns up from both ends, so the copy only mirrors the block.
             if first != second:
-                increment(counters, second * LINE)
+                _reflect(partner, 0, state, second * size, size, pattern + groups * TWIST)
+            _empty_into(sums, totals, tile, 0.5 if first == second else 1.0)
+        increment(counters, first * LINE)
+        if first != second:
+            increment(counters, second * LINE)

@@ -47,6 +47,11 @@ def inline(function: Callable[..., Any]) -> Any:
     return numba.njit(forceinline=True, error_model="numpy", _nrt=False, **wrappers)(function)
 
 
+def pasted(function: Callable[..., Any]) -> Any:
+    """Like `inline`, but not first compiled by itself. For a long body that makes up a whole kernel."""
+    return numba.njit(inline="always")(function)
+
+
 def sized(length: int) -> Any:
     """Something of this `len` for a kernel. A short tuple's is known when compiling, so its loops unroll.
 

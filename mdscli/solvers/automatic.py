@@ -19,7 +19,6 @@ SKETCH_RATES = 12
 SPARE_UPDATES = 1.5e8  # what a small input may spend on further starts: about a tenth of a second
 CALL_COST = 1e5  # Python's share of a pass, in updates
 MELTING_STEP = 0.3  # the step size of a pair of mean weight
-JUDGED_PAIRS = 1e6  # sketches are compared on about this many pairs, the same for all
 
 
 def sketch(terms: Terms, dim: int, lifted: bool, share: float, cool: float, run: Run) -> Fit:
@@ -51,14 +50,12 @@ def _spare_passes(terms: AllPairs) -> float:
 def fit_all_pairs(terms: AllPairs, dim: int, run: Run) -> Fit:
     spare, unit, size = _spare_passes(terms), terms.rate_unit(), int(terms.part.sizes[0])
     share = min(1, SKETCH_UPDATES / size / SKETCH_RATES)
-    judged = run.rng.permutation(terms.visits)[: max(32, int(terms.visits * JUDGED_PAIRS / terms.count))]
     sketches: list[Fit] = []
     while len(sketches) < np.clip(min(spare / 12, size), 4, 16) and not (
         sketches and run.observer.stop_reason
     ):
         sketches.append(sketch(terms, dim, len(sketches) % 2 == 1, share, 0.1 * unit, run))
-        errors = terms.errors(sketches[-1].coordinates, judged)
-        sketches[-1].stress = errors.normalized
+        sketches[-1].stress = terms.rough_errors(sketches[-1].coordinates).normalized
     sketches.sort(key=lambda fit: fit.stress)
     # Where no layout fits well, as in a social network, many minima lie close together: cool more slowly.
     passes = round(np.clip(220 * sketches[0].stress ** 2, 8, 36) * np.clip(spare / 150, 1, 3))

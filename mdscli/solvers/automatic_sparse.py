@@ -20,10 +20,10 @@ from mdscli.solvers.sgd import anneal, rescaled
 from mdscli.solvers.sparse import Sparse
 
 SKETCH_UPDATES = 600  # for each item
-PASSES = 12
+PASSES = 10
 STRAIN = 1e-6  # relative stress a pair that the shortest edges may add
 WIDENING = 3.5  # fresh sources for each pivot,
-WIDE_BYTES = 128e6  # as far as they fit in this
+WIDE_BYTES = 100e6  # as far as they fit in this
 SMALL_WORLD = 35  # edges across; in longer graphs, regions are compact and their pivots represent them well
 
 
@@ -51,10 +51,11 @@ def fit_sparse(terms: Sparse, dim: int, run: Run) -> Fit:
 def settle(terms: Sparse, fit: Fit, warmth: float, run: Run, passes: int | None = None) -> Fit:
     """Anneal from `warmth` times the rate unit, on a wider sample wherever that is worth having."""
     first, pivots, metric, stage = terms, terms.pivots, terms.part.metric, "sgd"
-    widening = WIDENING if metric.dtype.kind == "u" else WIDENING * 0.65  # lengths cost twice what hops do
+    by_region = pivots.by_region and terms.longest > SMALL_WORLD * metric.spacing()[1]
+    # Regions need fewer sources than a plain sample does, and lengths cost twice what hops do.
+    widening = WIDENING * (0.65 if by_region or metric.dtype.kind == "f" else 1)
     count = min(widening * pivots.count, WIDE_BYTES / metric.size / metric.dtype.itemsize - BATCH)
     count = -(-(max(int(count), pivots.count) + JUDGES) // BATCH) * BATCH - JUDGES  # spare lanes are free
-    by_region = pivots.by_region and terms.longest > SMALL_WORLD * metric.spacing()[1]
     if count > 1.5 * pivots.count or by_region != pivots.by_region:
         with suppress(Stopped):
             wide = build_pivots(

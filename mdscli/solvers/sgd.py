@@ -33,15 +33,14 @@ def anneal(
     state, queue = terms.load(start.coordinates), np.empty(0, int)
     best, least, termination, passes = None, math.inf, "iteration_limit", 0
 
-    def note(iteration: float, rate: float, pairs: int, measured: bool) -> float:
-        errors = terms.errors(terms.unload(state)).at_best_scale() if measured or run.trace else None
+    def note(iteration: float, rate: float, pairs: int) -> None:
+        errors = terms.errors(terms.unload(state)).at_best_scale() if run.trace else None
         error = errors.normalized if errors else math.nan
         steps.append(run.step(stage, iteration, error, lambda: terms.unload(state), pairs, rate))
-        return error
 
     steps: list = []
     if not start.steps:
-        note(0, math.nan, 0, False)
+        note(0, math.nan, 0)
     for passes, rate in enumerate(rates, 1):
         while len(queue) < visits:
             queue = np.concatenate([queue, run.rng.permutation(terms.visits)])
@@ -52,10 +51,10 @@ def anneal(
             if run.observer.stop_reason:
                 break
             if run.record_every and call + 1 < calls:
-                note(passes - 1 + (call + 1) / calls, rate, pairs // calls, False)
+                note(passes - 1 + (call + 1) / calls, rate, pairs // calls)
         queue = queue[visits:]
-        error = note(passes, rate, pairs // calls if run.record_every else pairs, keep_best)
-        if keep_best and error < least:
+        note(passes, rate, pairs // calls if run.record_every else pairs)
+        if keep_best and (error := terms.rough_errors(terms.unload(state)).at_best_scale().stress) < least:
             best, least = state.copy(), error
         run.observer.expect_result()
         run.observer.progress(stage, passes, len(rates))

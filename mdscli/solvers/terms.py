@@ -14,6 +14,7 @@ from mdscli.machine.simd import LANES
 from mdscli.solvers import pairs
 from mdscli.stress import Errors
 
+JUDGED_PAIRS = 1e6
 DRIFT = 0.6  # the sum of an item's step sizes in one visit
 
 
@@ -40,6 +41,10 @@ class Terms(ABC):
 
     @abstractmethod
     def errors(self, coordinates: Array) -> Errors: ...
+
+    def rough_errors(self, coordinates: Array) -> Errors:
+        """Enough to rank layouts: over some of the pairs, always the same."""
+        return self.errors(coordinates)
 
     @abstractmethod
     def load(self, coordinates: Array) -> Array:
@@ -100,6 +105,15 @@ class AllPairs(Terms):
     def errors(self, coordinates: Array, visits: Array | None = None) -> Errors:
         state, dim = self.load(coordinates), coordinates.shape[1]
         return Errors(*sweep(self.tiles, pairs.measure_pairs, state, dim, (self.power,), 3, visits))
+
+    @cached_property
+    def _judged(self) -> Array:
+        return np.random.default_rng(0).permutation(self.visits)[
+            : max(LANES, int(self.visits * JUDGED_PAIRS / self.count))
+        ]
+
+    def rough_errors(self, coordinates: Array) -> Errors:
+        return self.errors(coordinates, self._judged)
 
     def measure(self, coordinates: Array) -> tuple[Errors, Errors, Errors]:
         """In float64: under these terms' own weights, uniform ones and inverse-squared ones."""

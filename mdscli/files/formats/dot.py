@@ -20,6 +20,8 @@ SUFFIXES = (".dot", ".gv")
 HAS_COLUMNS = True
 MOST_BYTES = 1_000_000  # pydot parses some tens of kilobytes a second
 LABELLED = 300  # points: more are drawn as dots
+LINES = 50_000  # formatted in one call
+_SPECIAL = re.compile(r"[&\\]|^%")  # Graphviz would not show such a name as it is
 _OPENING = re.compile(
     rb'(?:\s|/\*.*?\*/|(?://|#)[^\n]*\n)*+(?:strict\s+)?(?:di)?graph\b\s*(?:"[^"]*"|[^\s{,;]+)?\s*\{(?![\'}]\S*:)',
     re.S | re.I,
@@ -111,9 +113,15 @@ def write_layout(layout: Layout, file: BinaryIO) -> None:
         style = f'shape=point, width={max(1.5 / np.sqrt(count), 0.01):.3f}, color="#0072b2"'
     file.write(f"graph {{\n  outputorder=edgesfirst\n  pad=0.2\n  node [{style}]\n".encode())
     file.write(f"  edge [color=gray65, penwidth={np.clip(40 / np.sqrt(count), 0.1, 1):.2f}]\n".encode())
-    names = list(map(_quoted, labels))
-    for label, name, (x, y) in zip(labels, names, points.tolist(), strict=True):
-        shown = f", label={_quoted(label.replace('&', '&amp;'))}" if re.search(r"[&\\]|^%", label) else ""
-        file.write(f'  {name} [pos="{x:.3f},{y:.3f}"{shown}]\n'.encode())
-    file.writelines(f"  {names[tail]} -- {names[head]}\n".encode() for tail, head in edges.tolist())
+    names = np.array(list(map(_quoted, labels)), object)
+    shown = [
+        f", label={_quoted(each.replace('&', '&amp;'))}" if _SPECIAL.search(each) else "" for each in labels
+    ]
+    for line, columns in (
+        ('  %s [pos="%.3f,%.3f"%s]\n', (names, *points.T, shown)),
+        ("  %s -- %s\n", names[edges.T]),
+    ):
+        for start in range(0, len(columns[0]), LINES):
+            cells = np.array([column[start : start + LINES] for column in columns], object)
+            file.write((line * cells.shape[1] % tuple(cells.T.ravel())).encode())
     file.write(b"}\n")
