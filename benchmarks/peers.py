@@ -41,7 +41,8 @@ def maxent_stress(graph):
     edges = sparse.triu(graph).tocoo()
     network = networkit.Graph(graph.shape[0])
     network.addEdges((edges.row.astype(np.uint64), edges.col.astype(np.uint64)))
-    solver = networkit.viz.MaxentStress(network, 2, 1)
+    quickest = networkit.viz.LinearSolverType.CONJUGATE_GRADIENT_DIAGONAL_PRECONDITIONER
+    solver = networkit.viz.MaxentStress(network, 2, 1, linearSolverType=quickest, fastComputation=True)
     solver.run()
     return np.array(solver.getCoordinates())
 

@@ -17,6 +17,11 @@ class Stopped(KeyboardInterrupt):
     """A signal or the time limit ended work that had nothing to keep yet."""
 
 
+def needs_extra(job: str, library: str, extra: str) -> str:
+    """The command names a folder, since mdscli is not on PyPI."""
+    return f'{job} needs {library}; in a clone of mdscli, run: pip install ".[{extra}]"'
+
+
 def describe_error(error: BaseException) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"

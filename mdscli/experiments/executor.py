@@ -7,7 +7,7 @@ from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
-from mdscli.errors import MdsError, UsageError
+from mdscli.errors import MdsError, UsageError, needs_extra
 from mdscli.experiments.processes import run_locally
 from mdscli.experiments.tasks import Outcome, Task, attempt, log
 from mdscli.files.source import Source
@@ -21,7 +21,7 @@ class Executor:
 
     def __init__(self, options: ClusterOptions, count: int, threads: int | None, observer: Observer) -> None:
         if options.is_remote and not find_spec("distributed"):
-            raise UsageError("Dask is not installed; run: pip install 'mdscli[cluster]'")
+            raise UsageError(needs_extra("running on a cluster", "Dask", "cluster"))
         self.options, self.count, self.observer = options, count, observer
         cpus = usable_cpus()
         room = max(1, cpus // (threads or 1))

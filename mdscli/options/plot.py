@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import PurePath
 from typing import Any, Literal, get_args
 
-from mdscli.errors import MdsError, UsageError
+from mdscli.errors import MdsError, UsageError, needs_extra
 from mdscli.options.base import Data, ThreadOptions, option
 from mdscli.options.reading import ReadOptions
 
@@ -28,7 +28,7 @@ def picture_format(target: Any, asked: str | None = None) -> str:
 
 def require_library(format: str) -> None:
     if find_spec(library := "plotly" if format == "html" else "matplotlib") is None:
-        raise MdsError(f'pictures need {library}; in a clone of mdscli, run: pip install ".[plot]"')
+        raise MdsError(needs_extra("drawing", library, "plot"))
 
 
 @dataclass(kw_only=True)

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from mdscli.data import Graph, Input, Layout
+from mdscli.errors import needs_extra
 from mdscli.files.graphs import from_attributes
 from mdscli.files.ids import as_ids, match_rows
 from mdscli.files.source import Source
@@ -68,7 +69,7 @@ def read(source: Source, options: ReadOptions) -> Input:
     try:
         import pydot
     except ImportError:
-        raise source.error("reading DOT needs pydot; run: pip install 'mdscli[formats]'") from None
+        raise source.error(needs_extra("reading DOT", "pydot", "formats")) from None
     text = source.text()
     if len(text) > MOST_BYTES:
         raise source.error(

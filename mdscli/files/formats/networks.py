@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from mdscli.data import Array, Input
+from mdscli.errors import needs_extra
 from mdscli.files.graphs import from_attributes, reserve_graph
 from mdscli.files.ids import as_ids, numbered
 from mdscli.files.source import Source, with_line_feeds
@@ -52,7 +53,7 @@ def read(source: Source, options: ReadOptions) -> Input:
     try:
         import igraph
     except ImportError:
-        raise source.error(f"reading {form} needs igraph; run: pip install 'mdscli[formats]'") from None
+        raise source.error(needs_extra(f"reading {form}", "igraph", "formats")) from None
     text = with_line_feeds(source.text(growth=12))
     if form == "GraphML":  # the text is UTF-8 by now, whatever it declares
         text = re.sub(rb"\A\s*<\?xml.*?\?>", b"", text, flags=re.S)
