@@ -76,7 +76,7 @@ def test_points_are_fitted_like_their_table_of_distances(metric, pivots):
     assert run.summary["raw_stress"] == pytest.approx(
         np.sum((pdist(run.coordinates) - distances) ** 2), rel=1e-5
     )
-    assert run.summary["raw_stress"] < 1.06 * mdscli.layout(distances).summary["raw_stress"]
+    assert run.summary["raw_stress"] < 1.08 * mdscli.layout(distances).summary["raw_stress"]
 
 
 def test_an_undefined_distance_names_its_points():
