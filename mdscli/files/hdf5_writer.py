@@ -11,7 +11,7 @@ import numpy as np
 
 import mdscli
 from mdscli.data import Array, Columns, Input, Layout, PointTable, Summary
-from mdscli.files.formats.hdf5 import CHUNK_BYTES, FORMAT, INPUTS, VERSION, escaped
+from mdscli.files.formats.hdf5 import CHUNK_BYTES, INPUTS, VERSION, WRITER, escaped
 from mdscli.files.spelling import for_json
 
 Entries = dict[str, Any]  # by path, in order: a dataset's array, or a group's dictionary of attributes
@@ -22,7 +22,7 @@ def _write(file: BinaryIO, content: str, attributes: Summary, entries: Entries) 
     """HDF5 crashes when a write fails. So a small file is built in memory, and a large one, which might
     not fit beside its arrays, has its room on the disk claimed first."""
     own = {
-        "format": FORMAT,
+        "format": WRITER,
         "format_version": VERSION,
         "program_version": mdscli.__version__,
         "content": content,

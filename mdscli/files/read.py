@@ -1,10 +1,7 @@
 """The readers that every command shares. A source is a path, "-" for stdin, or an object in memory."""
 
 import os
-import pkgutil
 from dataclasses import replace
-from functools import cache
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +9,9 @@ import numpy as np
 
 from mdscli.data import Array, Columns, DistanceTable, Graph, Input, Items, Layout, PointTable
 from mdscli.errors import DataError, UsageError
-from mdscli.files import formats, objects
-from mdscli.files.formats import hdf5
+from mdscli.files import objects
+from mdscli.files.foreign import refuse_foreign
+from mdscli.files.formats import Format, all_formats, hdf5
 from mdscli.files.ids import match_rows
 from mdscli.files.matrices import Matrix, interpret, to_points
 from mdscli.files.source import Source
@@ -21,13 +19,6 @@ from mdscli.files.text import coordinates, tables
 from mdscli.files.text.sheet import Sheet
 from mdscli.files.write import layout_columns
 from mdscli.options.reading import MEANINGS, ReadOptions
-
-
-@cache
-def _formats() -> list[Any]:
-    return [
-        import_module(f"{formats.__name__}.{each.name}") for each in pkgutil.iter_modules(formats.__path__)
-    ]
 
 
 def _reading(options: ReadOptions | None, **changes: Any) -> ReadOptions:
@@ -43,18 +34,24 @@ def open_source(source: Any, options: ReadOptions | None = None) -> Any:
     return objects.as_text(source, options or ReadOptions()) or source
 
 
-def _format_of(source: Source, options: ReadOptions) -> Any:
-    """A module of `formats`, or None for a plain table."""
-    if options.input_format in (None, *MEANINGS):
-        # An edge list may be misnamed, or look like one of these by chance.
-        doubtful = ("metis", "sif", "phylip") if options.input_format == "edges" else ()
-        sure = (each for each in _formats() if not set(each.NAMES) & set(doubtful))
-        return next((each for each in sure if each.recognises(source)), None)
-    for each in _formats():
-        if options.input_format in each.NAMES:
+def _format_of(source: Source, options: ReadOptions) -> Format | None:
+    """None for a plain table."""
+    if options.input_format not in (None, *MEANINGS):
+        for each in all_formats():
+            if options.input_format in each.names:
+                return each
+        known = ", ".join([*MEANINGS, *(each.names[0] for each in all_formats())])
+        raise UsageError(f"--input-format must be one of {known}, not {options.input_format!r}")
+    for each in all_formats():
+        if not (each.resembles_edges and options.input_format == "edges") and each.recognises(source):
             return each
-    known = ", ".join([*MEANINGS, *(each.NAMES[0] for each in _formats() if each.NAMES)])
-    raise UsageError(f"--input-format must be one of {known}, not {options.input_format!r}")
+    refuse_foreign(source)
+    return None
+
+
+def _meaning_only(options: ReadOptions) -> ReadOptions:
+    """Once a format is chosen, its name has no more to say."""
+    return options if options.input_format in MEANINGS else replace(options, input_format=None)
 
 
 def _load(source: Any, options: ReadOptions) -> Input | Layout | Matrix:
@@ -63,23 +60,20 @@ def _load(source: Any, options: ReadOptions) -> Input | Layout | Matrix:
             raise UsageError(f"--input-format must be one of {', '.join(MEANINGS)} for data in memory")
         options.refuse("header", "delimiter", "decimal", because="to data in memory")
         return objects.read(source, options)
-    module = _format_of(source, options)
-    if module is None:
+    format = _format_of(source, options)
+    if format is None:
         return tables.read(source, options)
-    options.refuse("header", "delimiter", "decimal", because=f"to {source.name}, which is no plain table")
-    if not getattr(module, "HAS_COLUMNS", False):
-        options.refuse("columns", because=f"to {source.name}, which is no plain table")
-    return module.read(
-        source, options if options.input_format in MEANINGS else replace(options, input_format=None)
-    )
+    because = f"to {source.name}, which is no plain table"
+    options.refuse("header", "delimiter", "decimal", because=because)
+    if not format.has_columns:
+        options.refuse("columns", because=because)
+    return format.read(source, _meaning_only(options))
 
 
 def _read(source: Any, options: ReadOptions) -> Input | Layout:
     found = _load(open_source(source, options), options)
     if isinstance(found, Matrix):
-        found = interpret(
-            found, options if options.input_format in MEANINGS else replace(options, input_format=None)
-        )
+        found = interpret(found, _meaning_only(options))
     if not len(found):
         raise DataError(f"{found.name}: it has no vertices")
     if isinstance(found, Layout) and options.input_format == "points":
@@ -112,11 +106,10 @@ def read_input(source: Any, options: ReadOptions | None = None) -> Input:
     found = _read(source, options)
     if isinstance(found, Layout):
         if found.input is None:
+            rows, columns = found.coordinates.shape
             raise DataError(
-                "{}: this looks like coordinates ({:,} rows of {:,}), not a graph or a square table;".format(
-                    found.name, *found.coordinates.shape
-                )
-                + " give --input-format points to fit their distances, or --input-format edges"
+                f"{found.name}: this looks like coordinates ({rows:,} rows of {columns:,}), not a graph or a"
+                " square table; give --input-format points to fit their distances, or --input-format edges"
             )
         found = found.input
     _refuse_unused(found, options)
@@ -160,12 +153,10 @@ def read_matrix(source: Any, options: ReadOptions | None = None) -> Matrix:
         return replace(found, values=np.asarray(found.values, float).reshape(len(found.values), -1))
     if isinstance(found, Graph):
         raise DataError(f"{found.name}: a table of numbers is expected, and this is a graph")
-    values = next(
-        getattr(found, name) for name in ("coordinates", "distances", "points") if hasattr(found, name)
-    )
-    return Matrix(
-        values, found.ids if getattr(found, "has_ids", True) else None, name=found.name, owned=False
-    )
+    if isinstance(found, Layout):
+        return Matrix(found.coordinates, found.ids if found.has_ids else None, name=found.name, owned=False)
+    values = found.points if isinstance(found, PointTable) else found.distances
+    return Matrix(values, found.ids, name=found.name, owned=False)
 
 
 def read_columns(source: Any) -> Columns:

@@ -1,35 +1,41 @@
-"""A file or pipe, as bytes or as blocks of UTF-8 text."""
+"""A file or pipe, as unpacked bytes or as blocks of UTF-8 text."""
 
-import bz2
 import codecs
 import errno
-import gzip
 import io
-import lzma
-import math
+import logging
 import os
-import re
-import stat
 import sys
-import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from pathlib import PurePath
 from typing import Any, BinaryIO
+
+from xopen import xopen
 
 from mdscli.errors import DataError
 from mdscli.machine import resources
 
-COMPRESSIONS: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
-SIGNATURES = {".gz": rb"\x1f\x8b", ".bz2": rb"BZh[1-9](1AY&SY|\x17rE8P)", ".xz": rb"\xfd7zXZ\0"}
-ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]  # in order of preference
+log = logging.getLogger("mdscli")
+COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
+# How far each encoding is favoured. A few names say little of theirs, and most such files are Western.
+ENCODINGS = {
+    **dict.fromkeys(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"], 1),
+    **dict.fromkeys(["cp1250", "cp1251", "cp1253", "cp1254", "mac-roman"], 1),
+    **dict.fromkeys(["cp932", "cp949", "gb18030", "big5hkscs"], 1),
+    "cp1252": 2,
+}
 NOT_TEXT = "this is neither text nor a format that mdscli reads; save it as UTF-8 CSV"
 HEAD_BYTES = 1 << 15
+HEAD_ROWS = 16
 BLOCK_BYTES = 1 << 22
 LONGEST_BLOCK = 1 << 24  # unless one line is longer
 LONGEST_LINE = 1 << 26
+SAMPLE_BYTES = 1 << 20  # of a compressed file, to tell its ratio
+USUAL_RATIO = 100
+MOST_UNPACKED = 10**9  # from a file that is compressed past the usual ratio
 
 
 def format_suffix(path: Any) -> str:
@@ -42,6 +48,14 @@ def with_line_feeds(text: bytes) -> bytes:
     return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
 
 
+def _end_of_rows(text: bytes, least_rows: int) -> int:
+    """Where to cut after the last whole row, or 0 to wait for more text."""
+    end = max(text.rfind(b"\n"), text.rfind(b"\r", 0, -1)) + 1
+    too_few = least_rows and sum(line.strip()[:1] not in b"#%" for line in text.splitlines()) <= least_rows
+    in_quotes = b'"' in text and text.count(b'"', 0, end) % 2
+    return 0 if (too_few or in_quotes) and len(text) < LONGEST_BLOCK else end
+
+
 class Source:
     """It can be read any number of times: a file is opened again, and a pipe is kept in memory."""
 
@@ -52,50 +66,17 @@ class Source:
         self.path = os.fspath(path)
         self.name = "stdin" if self.path == "-" else self.path
         self.suffix = format_suffix(self.path)
-        self._piped = content
-        self._unpacked, self._share_unpacked, self._whole = 0, 1.0, 0
-        if self.path == "-":
-            if sys.stdin is None:
-                raise OSError(errno.EBADF, "it is closed", "stdin")
-            self._piped = self._drain(sys.stdin.buffer)
-        elif content is None and not stat.S_ISREG(os.stat(self.path).st_mode):
-            with open(self.path, "rb") as pipe:
-                self._piped = self._drain(pipe)
-        with self._raw() as file:
-            first = file.read(10)
-        self.compression = next((key for key, mark in SIGNATURES.items() if re.match(mark, first)), None)
-        with self.open() as file:
-            self.start = file.read(1024)
+        self._encoding: str | None = None
+        self._share_read = 1.0
+        self._content = self._piped() if content is None else content
+        with self._raw() as raw, xopen(raw, "rb", threads=0) as file:
+            self._is_packed = file is not raw
+            self.start = self._read(file, 1024)
         if not self.start:
             raise self.error("it is empty")
 
     def error(self, cause: str, line: int | None = None) -> DataError:
         return DataError(f"{self.name}, line {line}: {cause}" if line else f"{self.name}: {cause}")
-
-    def _raw(self) -> BinaryIO:
-        return open(self.path, "rb") if self._piped is None else io.BytesIO(self._piped)
-
-    @contextmanager
-    def _unpacking(self, raw: BinaryIO) -> Iterator[BinaryIO]:
-        if not self.compression:
-            yield raw
-            return
-        try:
-            yield COMPRESSIONS[self.compression].open(raw)
-        except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-            raise self.error(f"the compressed data is damaged or cut short ({error})") from None
-
-    @contextmanager
-    def open(self) -> Iterator[BinaryIO]:
-        with self._raw() as raw, self._unpacking(raw) as file:
-            yield file
-
-    def seekable(self) -> BinaryIO:
-        """The unpacked bytes, for readers that jump about."""
-        if not self.compression:
-            return self._raw()
-        with self.open() as file:
-            return io.BytesIO(self._drain(file))
 
     def reserve(self, size: float) -> None:
         resources.require_memory(
@@ -103,76 +84,128 @@ class Source:
         )
 
     def reserve_so_far(self, size: float) -> None:
-        """For a reader that grows as it goes. Unpacking is quicker than parsing, so a compressed file that
-        seems set to outgrow the memory is measured first. Half allows for a rest that is cheaper."""
-        self.reserve(size)
-        if self._unpacked < LONGEST_BLOCK or size < self._share_unpacked * resources.usable_memory():
-            return
-        growth = max(size / self._unpacked / 2, 1)
-        self.reserve(growth * self._whole)
-        if not self._whole:
-            with self.open() as file:
-                while block := file.read(1 << 18):
-                    self._whole += len(block)
-                    self.reserve(growth * self._whole)
+        """For a reader that grows as it goes. The rest of the file is taken to be half as costly."""
+        self.reserve(size + size * (1 / self._share_read - 1) / 2)
 
-    def _joined(self, blocks: Iterator[bytes], growth: float) -> bytes:
+    def _piped(self) -> bytes | None:
+        if self.path == "-":
+            if sys.stdin is None:
+                raise OSError(errno.EBADF, "it is closed", "stdin")
+            return self._joined(iter(lambda: sys.stdin.buffer.read(BLOCK_BYTES), b""))
+        if os.path.isfile(self.path):
+            return None
+        with open(self.path, "rb") as pipe:
+            return self._joined(iter(lambda: pipe.read(BLOCK_BYTES), b""))
+
+    def _joined(self, pieces: Iterable[bytes], growth: float = 2) -> bytes:
         kept = io.BytesIO()
-        for block in blocks:
-            kept.write(block)
+        for piece in pieces:
+            kept.write(piece)
             self.reserve_so_far(growth * kept.tell())
         return kept.getvalue()
 
-    def _drain(self, file: BinaryIO) -> bytes:
-        return self._joined(iter(lambda: file.read(BLOCK_BYTES), b""), 2)
+    def _raw(self) -> BinaryIO:
+        """Nameless, so that xopen goes by the content."""
+        return (
+            open(os.open(self.path, os.O_RDONLY), "rb")
+            if self._content is None
+            else io.BytesIO(self._content)
+        )
 
-    def _utf8(self, data: bytes) -> bytes:
-        if not data.isascii():
-            from charset_normalizer import from_bytes
+    @contextmanager
+    def open(self) -> Iterator[BinaryIO]:
+        with self._raw() as raw, xopen(raw, "rb", threads=0) as file:
+            yield file
 
-            readings = from_bytes(
-                data, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    def _read(self, file: BinaryIO, size: int) -> bytes:
+        try:
+            return file.read(size)
+        except Exception as error:  # each decompressor has its own
+            raise self.error(f"the data is damaged or cut short ({error})") from None
+
+    @cached_property
+    def size(self) -> float:
+        """The unpacked bytes. Of a large file with a usual compression, an estimate from its start."""
+        packed = os.path.getsize(self.path) if self._content is None else len(self._content)
+        size = 0
+        with self._raw() as raw, xopen(raw, "rb", threads=0) as file:
+            while piece := self._read(file, 1 << 18):
+                size += len(piece)
+                if raw.tell() > SAMPLE_BYTES + size / USUAL_RATIO:
+                    return size * packed / raw.tell()
+                if size > MOST_UNPACKED:
+                    raise self.error(
+                        f"it unpacks to over {MOST_UNPACKED / 1e9:g} GB, past the limit for a file"
+                        f" compressed more than {USUAL_RATIO}-fold; if it fits in memory, unpack it first"
+                    )
+                self.reserve(size)
+        return size
+
+    def _pieces(self) -> Iterator[bytes]:
+        """The unpacked bytes. The first pieces are short, since a reader may want only the head."""
+        done = 0
+        with self.open() as file:
+            while piece := self._read(file, min(max(done, HEAD_BYTES), BLOCK_BYTES)):
+                done += len(piece)
+                self._share_read = min(done / self.size, 1) if done > SAMPLE_BYTES else 1
+                yield piece
+
+    def seekable(self) -> BinaryIO:
+        """The unpacked bytes, for readers that jump about."""
+        return io.BytesIO(self._joined(self._pieces())) if self._is_packed else self._raw()
+
+    def _encoding_of(self, sample: bytes) -> str:
+        if self._encoding is None:
+            import chardet
+
+            guesses = chardet.detect_all(
+                sample, True, max_bytes=len(sample), compat_names=False, include_encodings=ENCODINGS
             )
-            best = min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default=None)
-            data = b"\0" if best is None else str(best).encode()
-        if b"\0" in data:
-            raise self.error(NOT_TEXT)
-        return data
+            best = max(
+                guesses, key=lambda guess: guess["confidence"] * ENCODINGS.get(guess["encoding"] or "", 1)
+            )
+            if best["encoding"] is None:
+                raise self.error(NOT_TEXT)
+            self._encoding = best["encoding"]
+            if not self._encoding.startswith("utf"):
+                log.info(
+                    "%s: read as %s; if a label looks wrong, save it as UTF-8", self.name, self._encoding
+                )
+        return self._encoding
+
+    def _utf8_pieces(self) -> Iterator[bytes]:
+        """The first bytes that are not ASCII settle one encoding for the whole file."""
+        pieces = self._pieces()
+        for first in pieces:
+            if not first.isascii() or b"\0" in first:
+                break
+            yield first
+        else:
+            return
+        first += next(pieces, b"")
+        encoding = self._encoding_of(first)
+        try:
+            for text in codecs.iterdecode(chain([first], pieces), encoding):
+                if "\0" in text:
+                    raise self.error(NOT_TEXT)
+                yield text.encode()
+        except UnicodeError:
+            raise self.error(
+                f"it starts as {encoding} text, and goes on as something else; save it as UTF-8"
+            ) from None
 
     def blocks(self) -> Iterator[bytes]:
         """The text, cut between rows. The first block is short, and long enough to show a table's shape."""
-        with self._raw() as raw, self._unpacking(raw) as file:
-            if b"\0" in self.start:  # wide characters cannot be cut at a byte
-                if not self.start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
-                    raise self.error(NOT_TEXT)
-                yield from self._cut(io.BytesIO(self._utf8(self._drain(file))))
-            else:
-                packed = os.path.getsize(self.path) if self._piped is None else len(self._piped)
-                for block in self._cut(file):
-                    if self.compression:
-                        self._unpacked, self._share_unpacked = file.tell(), raw.tell() / packed
-                        self.reserve_so_far(self._unpacked)
-                    yield self._utf8(block)
-
-    def _cut(self, file: BinaryIO) -> Iterator[bytes]:
-        rest, size, least_lines = b"", HEAD_BYTES, 16
-        while more := file.read(size):
-            block = rest + more
-            end = max(block.rfind(b"\n"), block.rfind(b"\r", 0, -1)) + 1
-            few = (
-                least_lines
-                and sum(line.strip()[:1] not in b"#%" for line in block.splitlines()) <= least_lines
-            )
-            quoted = b'"' in block and block.count(b'"', 0, end) % 2
-            if len(block) - end > LONGEST_LINE:
+        text, least_rows = b"", HEAD_ROWS
+        for piece in self._utf8_pieces():
+            if end := _end_of_rows(text, least_rows):
+                yield text[:end]
+                text, least_rows = text[end:], 0
+            elif len(text) > LONGEST_LINE:
                 raise self.error(f"a line is longer than the limit of {LONGEST_LINE >> 20} MB")
-            if not end or len(more) < size or ((few or quoted) and len(block) < LONGEST_BLOCK):
-                rest, size = block, max(size, len(block))
-            else:
-                yield block[:end]
-                rest, size, least_lines = block[end:], BLOCK_BYTES, 0
-        if rest:
-            yield rest
+            text += piece
+        if text:
+            yield text
 
     @cached_property
     def head(self) -> bytes:

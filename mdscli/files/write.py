@@ -1,18 +1,18 @@
 """Write results in the format that the target's suffix names. None and "-" mean stdout."""
 
-import gzip
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, cast
+from typing import Any, BinaryIO
 
 import numpy as np
+from xopen import xopen
 
 from mdscli.data import Array, Columns, DistanceTable, Graph, Input, Layout, Summary
 from mdscli.files import hdf5_writer
 from mdscli.files.csv_writer import write_csv
-from mdscli.files.formats import dot, hdf5
+from mdscli.files.formats import all_formats, hdf5
 from mdscli.files.source import COMPRESSIONS, format_suffix
 from mdscli.files.spelling import for_json
 from mdscli.files.targets import check_targets, is_stdout, is_stream, replacing, together
@@ -43,12 +43,9 @@ def is_hdf5(target: Any) -> bool:
 def _packing(target: Any) -> Iterator[BinaryIO]:
     suffix = "" if is_stdout(target) else Path(target).suffix.lower()
     with replacing(target) as file:
-        if suffix == ".gz":  # no draft's name or time in the header, so that equal runs give equal files
-            with gzip.GzipFile("", "wb", 3, file, mtime=0) as packed:
-                yield cast(BinaryIO, packed)
-        elif suffix in COMPRESSIONS:
-            with COMPRESSIONS[suffix].open(file, "wb") as packed:
-                yield cast(BinaryIO, packed)
+        if suffix in COMPRESSIONS:
+            with xopen(file, "wb", threads=0, format=suffix[1:]) as packed:
+                yield packed
         else:
             yield file
 
@@ -69,15 +66,12 @@ def layout_columns(layout: Layout) -> Columns:
     return columns
 
 
-LAYOUT_WRITERS: dict[str, Callable[[Layout, BinaryIO], None]] = {
-    **dict.fromkeys(hdf5.SUFFIXES, hdf5_writer.write_layout),
-    **dict.fromkeys(dot.SUFFIXES, dot.write_layout),
-}
-
-
 def write_layout(layout: Layout, target: Any) -> None:
+    writers = {suffix: each.write_layout for each in all_formats() for suffix in each.output_suffixes}
     with _packing(target) as file:
-        if writer := LAYOUT_WRITERS.get(_suffix(target)):
+        if is_hdf5(target):
+            hdf5_writer.write_layout(layout, file)
+        elif writer := writers.get(_suffix(target)):
             writer(layout, file)
         else:
             write_csv(layout_columns(layout), file)

@@ -59,7 +59,7 @@ def test_sif(load):
     assert (len(graph), edges_of(graph)) == (4, {"a-b": 1, "a-c": 1})
 
 
-@pytest.mark.parametrize("write", [networkx.write_graphml, networkx.write_gml, networkx.nx_pydot.write_dot])
+@pytest.mark.parametrize("write", [networkx.write_graphml, networkx.write_gml, networkx.nx_agraph.write_dot])
 def test_files_that_networkx_writes(tmp_path, write):
     graph = networkx.Graph(
         [("Köln", "007", {"length": 2.5, "weight": 4}), ("007", "x y", {"length": 1.0, "weight": 2})]
@@ -99,7 +99,7 @@ def zipped(member):
         ('<?xml version="1.0"?> / <gexf>', "GEXF"),
         ("c a graph / p edge 2 1 / e 1 2", "DIMACS"),
         ("((a:1,b:2):1,c:3);", "Newick"),
-        (b"\x01\x02\0\xff" * 9, "neither text"),
+        (np.arange(300, dtype=np.int32).tobytes(), "neither text"),
         (b"\x1f\x8b\x08\0\0", "damaged or cut short"),
     ],
 )

@@ -1,6 +1,32 @@
-"""One module for each format that is not a plain table. A module here is found by itself, and has:
+"""One module for each format that is not a plain table. A module here is found by its `FORMAT`."""
 
-- `NAMES`, the values of `--input-format` that choose it;
-- `recognises(source)`, a quick look at the suffix or the first bytes;
-- `read(source, options)`, which gives an input, a layout, or a `Matrix` for the options to interpret.
-"""
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from typing import BinaryIO
+
+from mdscli.data import Input, Layout
+from mdscli.files.matrices import Matrix
+from mdscli.files.source import Source
+from mdscli.options.reading import ReadOptions
+
+
+@dataclass(frozen=True)
+class Format:
+    names: tuple[str, ...]  # the values of --input-format that choose it
+    recognises: Callable[[Source], bool]  # a quick look at the suffix or the first bytes
+    read: Callable[[Source, ReadOptions], Input | Layout | Matrix]  # the options interpret a Matrix
+    is_binary: bool = False
+    has_columns: bool = False  # whether --columns applies
+    resembles_edges: bool = False  # whether an edge list could be taken for it
+    output_suffixes: tuple[str, ...] = ()
+    write_layout: Callable[[Layout, BinaryIO], None] | None = None
+
+
+@cache
+def all_formats() -> list[Format]:
+    """The binary ones come first, so that their files are never decoded as text."""
+    found = [import_module(f"{__name__}.{each.name}").FORMAT for each in pkgutil.iter_modules(__path__)]
+    return sorted(found, key=lambda each: not each.is_binary)

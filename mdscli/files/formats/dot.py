@@ -1,97 +1,79 @@
-"""Graphviz's DOT: read through pydot, and written with positions for `neato -n2`."""
+"""Graphviz's DOT: read by Graphviz itself, and written with positions for `neato -n2`."""
 
-import io
+import os
 import re
-import warnings
-from contextlib import redirect_stdout
-from itertools import product
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from mdscli.data import Graph, Input, Layout
 from mdscli.errors import needs_extra
+from mdscli.files.formats import Format
 from mdscli.files.graphs import from_attributes
 from mdscli.files.ids import as_ids, match_rows
 from mdscli.files.source import Source
 from mdscli.options.reading import ReadOptions
 
-NAMES = ("dot", "gv")
 SUFFIXES = (".dot", ".gv")
-HAS_COLUMNS = True
-MOST_BYTES = 1_000_000  # pydot parses some tens of kilobytes a second
 LABELLED = 300  # points: more are drawn as dots
 LINES = 50_000  # formatted in one call
 _SPECIAL = re.compile(r"[&\\]|^%")  # Graphviz would not show such a name as it is
-_OPENING = re.compile(
-    rb'(?:\s|/\*.*?\*/|(?://|#)[^\n]*\n)*+(?:strict\s+)?(?:di)?graph\b\s*(?:"[^"]*"|[^\s{,;]+)?\s*\{(?![\'}]\S*:)',
-    re.S | re.I,
-)
-_PORTLESS = re.compile(r'"((?:[^"\\]|\\.)*)"|<(.*)>$|([^:]*)', re.S)
+_GRAPH = rb'(?:\s|/\*.*?\*/|(?://|#)[^\n]*\n)*+(?:strict\s+)?(?:di)?graph\b\s*(?:"[^"]*"|[^\s{,;\[]+)?\s*\{'
+_FIRST_GRAPH = re.compile(_GRAPH + rb"(?!['}]\S*:)", re.S | re.I)  # not an edge with a networkx dictionary
+_SECOND_GRAPH = re.compile(rb"\};?" + _GRAPH, re.S | re.I)
+_SHIELD = "\x01"  # Graphviz drops a name that starts with %
+_DEFAULTS = {"len": "1", "weight": "1"}  # Graphviz's
 
 
 def recognises(source: Source) -> bool:
-    return source.suffix in SUFFIXES or bool(_OPENING.match(source.opening))
+    return source.suffix in SUFFIXES or bool(_FIRST_GRAPH.match(source.opening))
 
 
-def unquoted(name: Any) -> str:
-    found = _PORTLESS.match(str(name))
-    return found[found.lastindex or 0].replace('\\"', '"').replace("\\\\", "\\") if found else ""
+@contextmanager
+def _stderr_to(file: BinaryIO) -> Iterator[None]:
+    stderr = os.dup(2)
+    try:
+        os.dup2(file.fileno(), 2)
+        yield
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
 
 
-def _collect(graph: Any, defaults: dict[str, Any], edges: list[Any]) -> dict[str, None]:
-    """The vertices of a graph or subgraph, in order. Its edges go to `edges`."""
-    vertices: dict[str, None] = {}
-    statements = [
-        (each["sequence"] or 0, kind, each)
-        for kind in ("nodes", "edges", "subgraphs")
-        for group in graph[kind].values()
-        for each in group
-    ]
-    for _, kind, each in sorted(statements, key=lambda statement: statement[0]):
-        if kind == "subgraphs":
-            vertices |= _collect(each, defaults, edges)
-        elif kind == "edges":
-            sides = [
-                _collect(end, defaults, edges) if isinstance(end, dict) else {unquoted(end): None}
-                for end in each["points"]
-            ]
-            edges += [(*pair, {**defaults, **each["attributes"]}) for pair in product(*sides)]
-            vertices |= sides[0] | sides[1]
-        elif each["name"] == "edge":
-            defaults = {**defaults, **each["attributes"]}
-        elif each["name"] not in ("node", "graph"):
-            vertices[unquoted(each["name"])] = None
-    return vertices
+def _parse(source: Source) -> Any:
+    try:
+        import pygraphviz
+    except ImportError:
+        raise source.error(needs_extra("reading DOT", "pygraphviz", "formats")) from None
+    text = source.text(growth=40)
+    if _SECOND_GRAPH.search(text):
+        raise source.error("it holds several DOT graphs; give each its own file")
+    text = re.sub(rb'charset(?="?\s*=)', b"ignored", text)  # it is UTF-8 by now, whatever it declares
+    graph = None
+    with tempfile.TemporaryFile() as complaints:  # Graphviz prints them, and may then carry on
+        with _stderr_to(complaints), suppress(pygraphviz.DotError):
+            graph = pygraphviz.AGraph(string=text.decode().replace('"%', f'"{_SHIELD}%'))
+        complaints.seek(0)
+        complaint = re.search(r"(?:Error|Warning): (.{1,200})", complaints.read().decode(errors="replace"))
+    if complaint or graph is None:
+        raise source.error(f"not valid DOT: {complaint[1] if complaint else 'it holds no graph'}")
+    return graph
 
 
 def read(source: Source, options: ReadOptions) -> Input:
-    try:
-        import pydot
-    except ImportError:
-        raise source.error(needs_extra("reading DOT", "pydot", "formats")) from None
-    text = source.text()
-    if len(text) > MOST_BYTES:
-        raise source.error(
-            f"DOT is read up to {MOST_BYTES // 10**6} MB; convert it to GML with Graphviz's gv2gml"
-        )
-    try:
-        with redirect_stdout(io.StringIO()) as complaint, warnings.catch_warnings(action="ignore"):
-            graphs = pydot.graph_from_dot_data(text.decode())
-    except (RecursionError, pydot.Error):
-        graphs = None
-    if not graphs or len(graphs) > 1:
-        cause = "it holds several graphs" if graphs else complaint.getvalue().strip().rpartition("\n")[2]
-        raise source.error(f"not one graph in the DOT language: {cause[:200]}")
-    edges: list[Any] = []
-    position = {name: at for at, name in enumerate(_collect(graphs[0].obj_dict, {}, edges))}
-    ends = np.array([(position[tail], position[head]) for tail, head, _ in edges])
-    keys = dict.fromkeys(key for edge in edges for key in edge[2])
-    # Graphviz takes `len` and `weight` to be 1 where they are not given.
-    attributes = {
-        key: [unquoted(edge[2].get(key, "1" * (key in ("len", "weight")))) for edge in edges] for key in keys
-    }
-    return from_attributes(as_ids(position), ends, attributes, options, source.name, "DOT graph")
+    graph = _parse(source)
+    position = {str(name): at for at, name in enumerate(graph.nodes_iter())}
+    ends: list[int] = []
+    attributes: dict[str, list[str]] = {key: [] for key in graph.edge_attr}
+    for edge in graph.edges_iter():
+        ends += position[edge[0]], position[edge[1]]
+        for key, values in attributes.items():
+            values.append(edge.attr[key] or _DEFAULTS.get(key, ""))
+    ids = as_ids(name.replace(_SHIELD, "").replace("\\\\", "\\") for name in position)
+    return from_attributes(ids, np.array(ends), attributes, options, source.name, "DOT graph")
 
 
 def _quoted(label: str) -> str:
@@ -126,3 +108,8 @@ def write_layout(layout: Layout, file: BinaryIO) -> None:
             cells = np.array([column[start : start + LINES] for column in columns], object)
             file.write((line * cells.shape[1] % tuple(cells.T.ravel())).encode())
     file.write(b"}\n")
+
+
+FORMAT = Format(
+    ("dot", "gv"), recognises, read, has_columns=True, output_suffixes=SUFFIXES, write_layout=write_layout
+)

@@ -12,15 +12,15 @@ import numpy as np
 
 from mdscli.data import Array, Columns, DistanceTable, Frames, Graph, Input, Layout, PointTable
 from mdscli.errors import MdsError
+from mdscli.files.formats import Format
 from mdscli.files.ids import TEXT
 from mdscli.files.matrices import Matrix, to_layout
 from mdscli.files.source import Source
 from mdscli.options.reading import ReadOptions
 
-NAMES = ("hdf5", "h5")
 SUFFIXES = (".h5", ".hdf5")
 SIGNATURE = b"\x89HDF\r\n\x1a\n"
-FORMAT, VERSION = "mdscli", 1
+WRITER, VERSION = "mdscli", 1
 INPUTS: dict[str, tuple[Any, tuple[str, ...]]] = {
     "graph": (Graph, ("edges", "lengths")),
     "distances": (DistanceTable, ("distances",)),
@@ -62,7 +62,7 @@ def _opened(source: Source) -> Iterator[Any]:
         raise source.error("this is not an HDF5 file, or its start is damaged; if it is text, rename it")
     try:
         with source.seekable() as file, h5py.File(_checked(file), "r") as root:
-            if root.attrs.get("format") != FORMAT:
+            if root.attrs.get("format") != WRITER:
                 raise source.error("this HDF5 file was not written by mdscli; save its data as CSV or .npy")
             if (version := int(root.attrs["format_version"])) > VERSION:
                 raise source.error(
@@ -164,3 +164,6 @@ def input_of_run(source: Source) -> str | None:
     """The name of the input, if this is a layout that holds its own."""
     with _opened(source) as root:
         return root["input"].attrs["name"] if root.attrs["content"] == "layout" and "input" in root else None
+
+
+FORMAT = Format(("hdf5", "h5"), recognises, read, is_binary=True)

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from mdscli.data import Input
+from mdscli.files.formats import Format
 from mdscli.files.graphs import from_sparse, reserve_graph
 from mdscli.files.ids import quoted
 from mdscli.files.matrices import Matrix
 from mdscli.files.source import Source, with_line_feeds
 from mdscli.options.reading import ReadOptions
 
-NAMES = ("mtx", "matrix-market")
 _BANNER = re.compile(rb"(?:\s*%+ ?|(?s:.{1,1000}?)%%(?=MatrixMarket +matrix))matrix ?market(.*)", re.I)
 _FIELDS = {"pattern": 0, "integer": 1, "real": 1, "double": 1, "unsigned-integer": 1, "complex": 2}
 _SYMMETRIES = ("general", "symmetric", "skew-symmetric", "hermitian")
@@ -144,3 +144,6 @@ def read(source: Source, options: ReadOptions) -> Input | Matrix:
     could_be_lengths = not {"integer", "unsigned-integer", "pattern", "skew-symmetric"}.intersection(words)
     stored = SimpleNamespace(shape=matrix.shape, coords=coords, data=data)
     return from_sparse(stored, options, source.name, "Matrix Market", 1, could_be_lengths)
+
+
+FORMAT = Format(("mtx", "matrix-market"), recognises, read)

@@ -6,12 +6,12 @@ import numpy as np
 
 from mdscli.data import Array, Input
 from mdscli.errors import DataError
+from mdscli.files.formats import Format
 from mdscli.files.graphs import from_edges, reserve_graph, uses_values
 from mdscli.files.ids import numbered, quoted
 from mdscli.files.source import Source, with_line_feeds
 from mdscli.options.reading import ReadOptions
 
-NAMES = ("metis",)
 _HEADER = re.compile(
     rb"(?:\s|%[^\n]*\n)*+(\d{1,18})[ \t]+(\d{1,18})(?:[ \t]+([01]{1,3})(?:[ \t]+(\d{1,6}))?)?[ \t]*\n"
 )
@@ -80,3 +80,6 @@ def read(source: Source, options: ReadOptions) -> Input:
     count, first, second, weights = _neighbours(source)
     used, what = weights if uses_values(options, False) else None, "" if weights is None else "weights"
     return from_edges(numbered(count), first, second, used, options, source.name, "METIS graph", what)
+
+
+FORMAT = Format(("metis",), recognises, read, resembles_edges=True)

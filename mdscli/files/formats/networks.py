@@ -10,13 +10,12 @@ import numpy as np
 
 from mdscli.data import Array, Input
 from mdscli.errors import needs_extra
+from mdscli.files.formats import Format
 from mdscli.files.graphs import from_attributes, reserve_graph
 from mdscli.files.ids import as_ids, numbered
 from mdscli.files.source import Source, with_line_feeds
 from mdscli.options.reading import ReadOptions
 
-NAMES = ("graphml", "gml", "pajek")
-HAS_COLUMNS = True
 _OPENINGS = {
     "GraphML": rb"\s*(<[?!].*?>\s*)*+<graphml\b",
     "GML": rb'(\s*(#[^\n]*\n|(Creator|Version|comment)\s+("[^"]*"|\S+)))*+\s*graph\s*\[',
@@ -74,3 +73,6 @@ def read(source: Source, options: ReadOptions) -> Input:
     return from_attributes(
         ids, np.array(graph.get_edgelist()), attributes, options, source.name, f"{form} graph"
     )
+
+
+FORMAT = Format(("graphml", "gml", "pajek"), recognises, read, has_columns=True)

@@ -6,11 +6,10 @@ import tokenize
 
 import numpy as np
 
+from mdscli.files.formats import Format
 from mdscli.files.matrices import Matrix, from_array
 from mdscli.files.source import Source
 from mdscli.options.reading import ReadOptions
-
-NAMES = ("npy",)
 
 
 def recognises(source: Source) -> bool:
@@ -35,3 +34,6 @@ def read(source: Source, options: ReadOptions) -> Matrix:
         source.reserve(math.prod(shape) * (dtype.itemsize + 8 * (dtype != np.float64)))
         file.seek(0)
         return from_array(np.load(file, allow_pickle=False), source.name, owned=True)
+
+
+FORMAT = Format(("npy",), recognises, read, is_binary=True)

@@ -8,13 +8,13 @@ import numpy as np
 
 from mdscli.data import Array, Input
 from mdscli.files.distances import reserve_table, to_distances
+from mdscli.files.formats import Format
 from mdscli.files.ids import quoted
 from mdscli.files.source import Source
 from mdscli.files.spelling import is_number
 from mdscli.files.text.squares import assemble
 from mdscli.options.reading import ReadOptions
 
-NAMES = ("phylip",)
 STRICT_NAME = 10  # columns: a name within them may hold spaces, and touch the first number
 
 
@@ -108,3 +108,6 @@ def read(source: Source, options: ReadOptions) -> Input:
         raise source.error(f"it is cut short: it declares {count:,} items and has {len(names):,}")
     square = assemble(values, names, names, source)
     return to_distances(square.values, square.row_ids, options, source.name, "PHYLIP distances", owned=True)
+
+
+FORMAT = Format(("phylip",), recognises, read, resembles_edges=True)

@@ -5,13 +5,12 @@ import re
 import numpy as np
 
 from mdscli.data import Layout
-from mdscli.files.formats.dot import unquoted
+from mdscli.files.formats import Format
 from mdscli.files.ids import as_ids
 from mdscli.files.matrices import Matrix, to_layout
 from mdscli.files.source import Source
 from mdscli.options.reading import ReadOptions
 
-NAMES = ("plain",)
 _NUMBER = r"[-+]?(?:[\d.]+(?:e[-+]?\d+)?|nan|inf)"
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 _NODE = re.compile(rf"^node +({_QUOTED}|<.*?>|\S+) +(\S+) +(\S+)(?:{_QUOTED}|[^\n])*", re.M | re.S)
@@ -19,6 +18,10 @@ _NODE = re.compile(rf"^node +({_QUOTED}|<.*?>|\S+) +(\S+) +(\S+)(?:{_QUOTED}|[^\
 
 def recognises(source: Source) -> bool:
     return bool(re.match(rf"graph( +{_NUMBER}){{3}}\s+(node|stop)\b".encode(), source.opening))
+
+
+def _unquoted(name: str) -> str:
+    return re.sub(r'\\(["\\])', r"\1", name[1:-1]) if name[0] in '"<' else name
 
 
 def read(source: Source, options: ReadOptions) -> Layout:
@@ -32,4 +35,7 @@ def read(source: Source, options: ReadOptions) -> Layout:
         raise source.error(f"a node has no position ({error})") from None
     if not nodes:
         raise source.error("it has no nodes")
-    return to_layout(Matrix(points, as_ids(unquoted(name) for name, _, _ in nodes), name=source.name))
+    return to_layout(Matrix(points, as_ids(_unquoted(name) for name, _, _ in nodes), name=source.name))
+
+
+FORMAT = Format(("plain",), recognises, read)

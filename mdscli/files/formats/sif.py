@@ -1,13 +1,12 @@
 """Cytoscape's SIF: on each line a vertex, then perhaps an interaction and its partners."""
 
 from mdscli.data import Input
+from mdscli.files.formats import Format
 from mdscli.files.graphs import from_edges
 from mdscli.files.ids import factorize_text
 from mdscli.files.source import Source
 from mdscli.files.text.dialect import parse
 from mdscli.options.reading import ReadOptions
-
-NAMES = ("sif",)
 
 
 def recognises(source: Source) -> bool:
@@ -27,3 +26,6 @@ def read(source: Source, options: ReadOptions) -> Input:
             ends += vertex, partner
     ids, codes = factorize_text(ends)
     return from_edges(ids, codes[::2], codes[1::2], None, options, source.name, "SIF graph")
+
+
+FORMAT = Format(("sif",), recognises, read, resembles_edges=True)

@@ -5,7 +5,6 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from itertools import chain, islice
 
 import numpy as np
 
@@ -67,9 +66,8 @@ class Sheet:
         if self.complete:
             return
         blocks = self.source.blocks()
-        before, first = _count_lines(next(blocks)), list(islice(blocks, 2))
-        large = sum(map(len, first)) > SMALL_BYTES
-        for block in chain(first, blocks):
+        before, large = _count_lines(next(blocks)), self.source.size > SMALL_BYTES
+        for block in blocks:
             if not block.isspace():
                 yield self._tidy(block), before, large
             before += _count_lines(block)

@@ -1,12 +1,9 @@
 """Formats that mdscli does not read. They are refused by name, and never taken for an edge list."""
 
 import re
-from typing import NoReturn
 
 from mdscli.files.source import Source
-from mdscli.options.reading import ReadOptions
 
-NAMES = ()
 AS_CSV, AS_GRAPH, UNPACK = "save the table as CSV", "export an edge list or GraphML", "unpack it first"
 BINARY = [
     (rb"PK\x03\x04.*(\[Content_Types|xl/|_rels/|docProps/)", "an Excel workbook", AS_CSV),
@@ -19,7 +16,6 @@ BINARY = [
     (rb"PK\x03\x04", "a ZIP archive", UNPACK),
     (rb"\xd0\xcf\x11\xe0", "an Excel 97 workbook", AS_CSV),
     (rb".{257}ustar(\x0000|  \x00)", "a tar archive", UNPACK),
-    (rb"\x28\xb5\x2f\xfd", "Zstandard data", UNPACK),
     (rb"7z\xbc\xaf", "a 7-Zip archive", UNPACK),
     (rb"\x1f\x8b", "compressed twice", UNPACK),
     (rb"PAR1\x15", "Parquet", AS_CSV),
@@ -69,17 +65,12 @@ SUFFIXES = {
 }
 
 
-def _identify(source: Source) -> tuple[str, str] | None:
-    for table, start in (BINARY, source.start), (TEXT, source.opening[:4096].lstrip()):
-        for pattern, name, mend in table:
-            if re.match(pattern, start, re.S):
-                return name, mend
-    return (SUFFIXES[source.suffix], AS_GRAPH) if source.suffix in SUFFIXES else None
-
-
-def recognises(source: Source) -> bool:
-    return _identify(source) is not None
-
-
-def read(source: Source, options: ReadOptions) -> NoReturn:
-    raise source.error("this is {}, which mdscli does not read; {}".format(*_identify(source) or ()))
+def refuse_foreign(source: Source) -> None:
+    found = [(name, mend) for pattern, name, mend in BINARY if re.match(pattern, source.start, re.S)]
+    if not found:
+        opening = source.opening[:4096].lstrip()
+        found = [(name, mend) for pattern, name, mend in TEXT if re.match(pattern, opening, re.S)]
+    if source.suffix in SUFFIXES:
+        found.append((SUFFIXES[source.suffix], AS_GRAPH))
+    for name, mend in found:
+        raise source.error(f"this is {name}, which mdscli does not read; {mend}")
