@@ -66,7 +66,8 @@ class Errors:
     def at_best_scale(self) -> "Errors":
         if self.collapsed:
             return self
-        stress = max(0.0, self.targets * self.stress - self.bias**2) / self._drawn
+        # Dividing first keeps these products of squares in range, in any units.
+        stress = max(0.0, self.targets / self._drawn * self.stress - self.bias / self._drawn * self.bias)
         return Errors(self.targets, -stress, stress)
 
     @property
