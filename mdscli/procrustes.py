@@ -6,6 +6,8 @@ import numpy as np
 
 from mdscli.data import Array
 
+FLAT = 1e-14  # where the fit along an axis matters this little, a reflection is no better than a turn
+
 
 @dataclass(frozen=True)
 class Motion:
@@ -19,6 +21,10 @@ class Motion:
     def __call__(self, points: Array) -> Array:
         moved = widened(points, len(self.origin)) - self.origin
         return moved @ (self.scale * self.rotation) + self.destination
+
+    @property
+    def reflects(self) -> bool:
+        return bool(np.linalg.det(self.rotation) < 0)
 
 
 def widened(points: Array, dim: int) -> Array:
@@ -35,10 +41,11 @@ def best_motion(points: Array, reference: Array, scale: bool = False, weights: A
     centred = points - origin
     weighted = centred * shares[:, None]
     left, singular, right = np.linalg.svd(weighted.T @ (reference - destination))
+    if singular[-1] <= FLAT * singular[0] and np.linalg.det(left @ right) < 0:
+        left[:, -1] *= -1
     spread = np.vdot(weighted, centred)
-    return Motion(
-        origin, left @ right, float(singular.sum() / spread) if scale and spread else 1.0, destination
-    )
+    factor = float(singular.sum() / spread) if scale and spread else 1.0
+    return Motion(origin, left @ right, factor, destination)
 
 
 def aligned(points: Array, reference: Array, scale: bool = False) -> Array:

@@ -22,6 +22,27 @@ def test_matched_alignment_agrees_with_scipy(seed, dim):
     assert procrustes.disparity(points, reference) == pytest.approx(spatial.procrustes(reference, points)[2])
 
 
+@pytest.mark.parametrize("name", ["kinship_procrustes", "eurodist_procrustes"])
+def test_alignment_agrees_with_r(shared, name):
+    cases = {
+        each["id"]: each for each in json.loads((shared / "data/classic/expected.json").read_text())["cases"]
+    }
+    moving, target = (np.array(cases[cases[name][role]]["configuration"]) for role in ("moving", "target"))
+    result = mdscli.align(moving, to=target, scale=True)
+    assert result.coordinates == pytest.approx(np.array(cases[name]["configuration"]), abs=1e-6)
+    assert result.summary["scale"] == pytest.approx(cases[name]["dilation"], abs=1e-8)
+    assert result.summary["reflected"] == (np.linalg.det(cases[name]["rotation"]) < 0)
+
+
+@given(st.integers(0, 999), st.sampled_from([2, 3]))
+def test_nothing_is_reflected_where_a_turn_fits_as_well(seed, dim):
+    points, reference = np.random.default_rng(seed).normal(size=(2, 9, dim))
+    flat = (reference * [*[1] * (dim - 1), 0]) @ stats.ortho_group.rvs(dim, random_state=seed)
+    assert not mdscli.align(points, to=flat).summary["reflected"]
+    result = mdscli.align(flat, to=flat[:, ::-1])
+    assert not result.summary["reflected"] and result.summary["max_residual"] < 1e-12
+
+
 def test_the_command_matches_ids_and_resizes_only_when_asked(cli):
     Path("big.csv").write_text("id,x,y,kind\nb,0,8,u\na,0,0,v\nc,6,0,w\n")
     Path("small.csv").write_text("id,x,y\na,1,1\nb,5,1\nc,1,4\n")
@@ -101,5 +122,7 @@ def test_triangle_files(cli, triangles, code, words):
 def test_bad_usage():
     with pytest.raises(mdscli.UsageError, match="--to"):
         mdscli.align(np.eye(3))
+    with pytest.raises(mdscli.UsageError, match="stdin"):
+        mdscli.align("-", to="-")
     with pytest.raises(mdscli.UsageError, match="2-D"):
         mdscli.align(np.eye(3)[:, :2], np.eye(3)[:, :2], triangles=[[0, 1, 2]])

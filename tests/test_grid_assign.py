@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 import mdscli
 from benchmarks.bench_gridify import cloud
 from mdscli.data import Layout
-from mdscli.grid.assign import assign_by_windows
+from mdscli.grid.assign import assign, assign_by_windows
 from mdscli.observer import Observer
 
 BACKENDS = pytest.mark.parametrize("backend", ["assign", "cmds"])
@@ -62,6 +62,17 @@ def test_one_window_is_solved_exactly(cols, rows, fill, open_share, seed):
     reached = np.sum((found.cells - positions) ** 2, axis=1).mean()
     assert found.costs[-1] == pytest.approx(reached)
     assert reached == pytest.approx(costs[linear_sum_assignment(costs)].mean(), rel=1e-4)
+
+
+@given(st.integers(1, 120), st.sampled_from([0.01, 1, 3, 100]), st.floats(0.2, 1), st.integers(0, 999))
+def test_few_points_among_many_cells_are_solved_exactly(count, spread, open_share, seed):
+    rng = np.random.default_rng(seed)
+    usable, centres = rng.random((30, 40)) <= open_share, rng.uniform(0, 30, (3, 2))
+    positions = rng.normal(centres[rng.integers(3, size=count)], spread)
+    found = assign(positions, usable, seed, 1, Observer())
+    costs = cdist(positions, np.argwhere(usable)[:, ::-1], "sqeuclidean")
+    assert found.termination == "optimal" and len(np.unique(found.cells, axis=0)) == count
+    assert np.sum((found.cells - positions) ** 2) == pytest.approx(costs[linear_sum_assignment(costs)].sum())
 
 
 @pytest.mark.parametrize(
@@ -156,9 +167,11 @@ def test_units_do_not_matter(backend, points):
         np.testing.assert_allclose((other.coordinates - shift) / factor, grid.coordinates, atol=1e-9)
 
 
-def test_threads_do_not_matter():
+def test_threads_and_pauses_do_not_matter(monkeypatch):
     points = cloud("blobs", 70_000)
-    one, three = (mdscli.gridify(points, threads=threads) for threads in (1, 3))
+    one = mdscli.gridify(points, threads=1)
+    monkeypatch.setattr("mdscli.grid.assign.CALL_CELLS", 20_000)
+    three = mdscli.gridify(points, threads=3)
     assert np.array_equal(cells_of(one), cells_of(three))
     assert (
         one.summary["grid_neighbourhood_preservation"]
@@ -181,6 +194,33 @@ def test_stopping_keeps_a_valid_grid(backend):
     for grid, termination in (stopped, "interrupted"), (timed_out, "time_limit"):
         assert len(cells_of(grid)) == 2000
         assert grid.summary["termination"] == termination and grid.summary["iterations"] <= 4
+
+
+class Impatient(Observer):
+    """Asks to stop once it has been asked so often."""
+
+    def __init__(self, patience):
+        super().__init__()
+        self.patience = patience
+
+    @property
+    def stop_reason(self):
+        self.patience -= 1
+        return "interrupted" if self.patience < 0 else None
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"backend": "cmds", "max_iter": 1, "max_rescales": 1, "record": True}]
+)
+def test_a_stop_at_any_moment_keeps_a_valid_grid(options, monkeypatch):
+    monkeypatch.setattr("mdscli.grid.result.HURRIED_POINTS", 0)
+    points, counter = cloud("blobs", 510), Impatient(9999)
+    whole = mdscli.gridify(points, observer=counter, **options)
+    for patience in range(9999 - counter.patience):
+        grid = mdscli.gridify(points, observer=Impatient(patience), **options)
+        assert len(cells_of(grid)) == 510 and grid.summary["grid_neighbourhood_preservation"] is None
+        assert grid.summary["mean_displacement"] < 1.5 * whole.summary["mean_displacement"]
+        assert grid.summary["termination"] == "interrupted" or np.array_equal(cells_of(grid), cells_of(whole))
 
 
 @pytest.mark.parametrize(

@@ -20,8 +20,7 @@ def scattered(count, seed):
 
 
 def test_collisions_and_packing():
-    cells = grid.grid_cells(np.array([0, 2, 2, 1]), np.array([0, 1, 1, 0]))
-    assert cells.tolist() == [[0, 1], [2, 0], [2, 0], [1, 1]]
+    cells = np.array([[0, 0], [2, -1], [2, -1], [1, 0]])
     assert (grid.collisions(cells), grid.packing(cells)) == (1, 0.5)
 
 
@@ -70,7 +69,7 @@ def test_neighbourhood_preservation():
 def test_samples_estimate_the_whole_and_one_point_has_no_measure(measure, monkeypatch):
     points, cells = scattered(1500, 0)
     exact = measure(points, cells)
-    monkeypatch.setattr(grid, "EXACT_PAIRS", 700)
-    monkeypatch.setattr(grid, "EXACT_NEIGHBOURHOODS", 700)
+    monkeypatch.setattr(grid, "EXACT_GRID_PAIRS", 700)
+    monkeypatch.setattr(grid, "EXACT_GRID_NEIGHBOURHOODS", 700)
     assert measure(points, cells) == pytest.approx(exact, abs=0.02)
     assert np.isnan(measure(points[:1], cells[:1]))

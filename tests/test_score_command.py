@@ -113,13 +113,18 @@ def test_runs_are_scored_on_their_own_inputs_and_weights(cli):
     assert mdscli.score(result, weights="uniform")[0]["weights"] == "uniform"
 
 
-def test_every_output_holds_the_same_scores(cli):
+def test_every_output_holds_every_measure(cli):
+    command = "score", "ring.txt", "square.csv", "bow.csv", "--reference", "bow.csv", "--metrics", "all"
     for name in "s.csv", "s.json", "s.h5":
-        assert cli("score", "ring.txt", "square.csv", "bow.csv", "--metrics", "all", "-o", name).out == ""
+        assert cli(*command, "-o", name).out == ""
+    table, written = cli(*command, "--format", "table").out, rows_of(Path("s.csv").read_text())
+    rows = json.loads(Path("s.json").read_text())
+    assert [row["crossings"] for row in written] == ["0", "1"]
     with h5py.File("s.h5") as file:
-        assert file["scores/crossings"][:].tolist() == [0, 1]
-    assert [row["crossings"] for row in json.loads(Path("s.json").read_text())] == [0, 1]
-    assert [row["crossings"] for row in rows_of(Path("s.csv").read_text())] == ["0", "1"]
+        for name in MEASURES:
+            assert f" {name} " in table
+            values = [row[name] for row in rows]
+            assert file["scores"][name][:].tolist() == [float(row[name]) for row in written] == values
 
 
 def test_gates_fail_after_writing(cli):
@@ -201,13 +206,14 @@ def test_the_help_lists_every_measure_without_numpy():
     assert shown.endswith("False\n") and all(f" {name} " in shown for name in MEASURES)
 
 
-def test_a_gridified_layout_through_a_pipe(cli):
-    cli("layout", ROOT / "examples/mesh.txt", "--backend", "pivot", "-o", "xy.csv")
+@pytest.mark.parametrize("source", ["mesh.txt", "cities.csv"])
+def test_a_gridified_layout_through_a_pipe(cli, source):
+    cli("layout", ROOT / "examples" / source, "--backend", "pivot", "-o", "xy.csv")
     cells = cli("gridify", "xy.csv", "--summary", "grid.json").out
     summary = json.loads(Path("grid.json").read_text())
     (row,) = rows_of(run_process("score", "-", "--reference", "xy.csv", input=cells).stdout)
     shared = summary.keys() & row.keys() & MEASURES.keys()
-    assert {"packing", "mean_displacement"} < shared
+    assert {"packing", "mean_displacement", "grid_neighbourhood_preservation"} < shared
     assert {name: float(row[name]) for name in shared} == pytest.approx(
         {name: summary[name] for name in shared}
     )

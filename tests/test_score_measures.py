@@ -104,20 +104,30 @@ def test_trustworthiness_agrees_with_scikit_learn(k):
 def test_trustworthiness_follows_its_tie_rules(seed, kind, k, tied):
     rng, size = np.random.default_rng(seed), 80
     source, points = random_input(rng, kind, size), drawing(rng, size, tied)
-    d, e = (each - np.eye(size) for each in (true_distances(source), squareform(pdist(points))))
-    true, drawn = np.lexsort((e, d)).argsort(), np.lexsort((d, e)).argsort()
-    factor = 2 / (size * k * (2 * size - 3 * k - 1))
-    expected = {
-        "trustworthiness": 1 - factor * np.maximum(true - k, 0)[drawn <= k].sum(),
-        "continuity": 1 - factor * np.maximum(drawn - k, 0)[true <= k].sum(),
-    }
+    excess, worst = np.zeros(2), 0
+    for item, (d, e) in enumerate(zip(true_distances(source), squareform(pdist(points)), strict=True)):
+        ranked = (np.arange(size) != item) & (np.isfinite(d) | (kind != "table"))
+        true, drawn = (1 + np.lexsort(np.array(keys)[:, ranked]).argsort() for keys in ((e, d), (d, e)))
+        excess += np.maximum(true - k, 0)[drawn <= k].sum(), np.maximum(drawn - k, 0)[true <= k].sum()
+        worst += np.maximum(np.sort(true)[-k:] - k, 0).sum()
+    expected = dict(zip(["trustworthiness", "continuity"], 1 - excess / worst, strict=True))
     matches(scores(source, points, list(expected), neighbours=k), expected)
 
 
-@given(SEEDS, st.booleans(), st.booleans())
-def test_drawing_measures(seed, weighted, tied):
+@pytest.mark.parametrize("empty", [0.2, 0.85])
+def test_gaps_in_a_table_cost_a_perfect_layout_nothing(empty):
+    rng = np.random.default_rng(0)
+    points = rng.random((60, 2))
+    distances = np.where(rng.random(60 * 59 // 2) < empty, np.nan, pdist(points))
+    found = scores(DistanceTable(ids=np.arange(60), distances=squareform(distances, checks=False)), points)
+    matches(found, {"trustworthiness": 1, "continuity": 1, "shepard_goodness": 1, "normalized_error": 0})
+
+
+@given(SEEDS, st.booleans(), st.booleans(), st.sampled_from([25, 3]))
+def test_drawing_measures(seed, weighted, tied, places):
     rng = np.random.default_rng(seed)
     graph, points = random_graph(rng, 25, 45, weighted), drawing(rng, 25, tied)
+    points = points[np.arange(25) % places]
     e, shared, angles = squareform(pdist(points)), 0, []
     for vertex in range(25):
         adjacent = graph.edges[(graph.edges == vertex).any(axis=1)].sum(axis=1) - vertex
@@ -219,6 +229,18 @@ def test_numbering_rotation_and_units_change_no_score(seed, weighted, tied):
     matches(scores(graph, turned * 1e-11, names, reference=reference), free)
 
 
+@pytest.mark.parametrize(("true", "drawn"), [(1e90, 1e90), (1e-90, 1e60), (1e-90, 1e-90)])
+def test_extreme_units_change_no_scaled_error(true, drawn):
+    rng = np.random.default_rng(0)
+    graph, points = random_graph(rng, 30, 60, weighted=True), drawing(rng, 30, False)
+    names = ["scale_normalized_stress", "scaled_relative_error", "kruskal_stress", "trustworthiness"]
+    before = scores(graph, points, names)
+    after = scores(replace(graph, lengths=graph.lengths * true), points * drawn, names)
+    matches(after, {name: before[name] for name in names})
+    with pytest.raises(mdscli.DataError, match="span only"):
+        scores(graph, points * 1e-200)
+
+
 def test_a_perfect_grid_scores_perfectly():
     graph, points = noisy_grid(10, np.random.default_rng(0))
     points = np.indices((10, 10)).reshape(2, -1).T * 0.1
@@ -258,7 +280,8 @@ def test_grid_measures_by_hand():
     }
     expected["distance_correlation"] = stats.pearsonr(pdist(reference), pdist(cells)).statistic
     layout = Layout(ids=np.arange(6), coordinates=cells * 0.37 + 5)
-    for each in layout, replace(layout, attributes=lines):
+    upwards = {"Col": lines["col"] + 1, "Row": 2 - lines["row"]}
+    for each in layout, replace(layout, attributes=lines), replace(layout, attributes=upwards):
         matches(mdscli.score(each, reference=reference * 9)[0], expected)
 
 

@@ -7,11 +7,12 @@ import numpy as np
 
 from mdscli.data import Array, Layout, Summary
 from mdscli.errors import DataError, UsageError
-from mdscli.files.ids import matched_points
 from mdscli.files.read import read_layout
 from mdscli.observer import Observer
 from mdscli.options.align import AlignOptions
-from mdscli.procrustes import best_motion, disparity, widened
+from mdscli.options.base import refuse_stdin_twice
+from mdscli.procrustes import Motion, best_motion, disparity, widened
+from mdscli.scores.rows import measurable_points
 
 ABOUT_INPUT = ("input", "reading", "edges", "components", "weights")
 
@@ -23,18 +24,19 @@ def align(source: Any, to: Any = None, *, observer: Observer | None = None, **ke
     resizes, and `triangles` aligns two surfaces by their shapes. The result's `summary` has the residuals.
     """
     options = AlignOptions.parse({**keywords, "to": to})
+    refuse_stdin_twice(source, to, options.triangles)
     layout, reference = read_layout(source), read_layout(to)
     ids = layout.ids if layout.has_ids else reference.ids
-    points, targets = matched_points(ids, layout), matched_points(ids, reference)
+    points, targets = measurable_points(ids, layout), measurable_points(ids, reference)
     layout = replace(layout, ids=ids, has_ids=layout.has_ids or reference.has_ids)
     motion = best_motion(points, targets, options.scale)
-    moved, rotation = motion(points), motion.rotation
+    moved, reflected = motion(points), motion.reflects
     targets = widened(targets, moved.shape[1])
     summary: Summary = {name: layout.summary[name] for name in ABOUT_INPUT if name in layout.summary}
     summary |= {"layout": layout.name, "reference": reference.name, "vertices": len(layout)}
     if options.triangles is not None:
-        moved, turn, errors = _by_shape(layout, moved, targets, options, observer or Observer())
-        rotation = rotation @ turn
+        turn, errors = _by_shape(layout, moved, targets, options, observer or Observer())
+        moved, reflected = turn(moved), reflected != turn.reflects
         summary |= errors
     residuals, misfit = np.linalg.norm(moved - targets, axis=1), disparity(points, targets)
     summary |= {
@@ -42,7 +44,7 @@ def align(source: Any, to: Any = None, *, observer: Observer | None = None, **ke
         "max_residual": float(residuals.max()),
         "procrustes_disparity": None if np.isnan(misfit) else misfit,
         "scale": motion.scale,
-        "reflected": bool(np.linalg.det(rotation) < 0),
+        "reflected": reflected,
     }
     diagnostics = {"points": {"id": layout.ids, "residual": residuals}}
     return replace(
@@ -57,8 +59,8 @@ def align(source: Any, to: Any = None, *, observer: Observer | None = None, **ke
 
 def _by_shape(
     layout: Layout, points: Array, targets: Array, options: AlignOptions, observer: Observer
-) -> tuple[Array, Array, Summary]:
-    """The points once moved, the rotation that took, and how far apart the surfaces remain."""
+) -> tuple[Motion, Summary]:
+    """The motion that fits the surfaces best, and how far apart they remain."""
     from mdscli.files.triangles import read_triangles
     from mdscli.machine.resources import require_memory
     from mdscli.machine.threads import single_threaded_blas
@@ -75,8 +77,7 @@ def _by_shape(
             )
     with single_threaded_blas():
         motion = surface.surface_motion(points, targets, triangles, options.thread_count, observer)
-    points = motion(points)
-    errors = {
-        f"surface_error_{cuts**2}": surface.surface_error(points, targets, triangles, cuts) for cuts in (6, 9)
+    moved = motion(points)
+    return motion, {
+        f"surface_error_{cuts**2}": surface.surface_error(moved, targets, triangles, cuts) for cuts in (6, 9)
     }
-    return points, motion.rotation, errors

@@ -10,12 +10,13 @@ import mdscli
 from mdscli.data import Array, Layout
 from mdscli.errors import DataError
 from mdscli.files.read import read_any, read_matrix
-from mdscli.grid.run import by_assignment, by_cmds
+from mdscli.grid.result import gridded
+from mdscli.grid.run import by_assignment, by_cmds, plane_points
 from mdscli.observer import Observer
+from mdscli.options.base import refuse_stdin_twice
 from mdscli.options.gridify import GridifyOptions
 
 log = logging.getLogger("mdscli")
-INPUT_FIGURES = ("vertices", "edges", "components")
 
 
 def gridify(source: Any, *, observer: Observer | None = None, **options: Any) -> Layout:
@@ -26,16 +27,18 @@ def gridify(source: Any, *, observer: Observer | None = None, **options: Any) ->
     `attributes` hold `col` and `row`.
     """
     chosen, observer = GridifyOptions.parse(options), observer or Observer()
+    refuse_stdin_twice(source, chosen.mask, chosen.weights)
     with observer.time_limit(chosen.time_limit):
-        mask = None if chosen.mask is None else _read_mask(chosen.mask)
+        with observer.reading():
+            mask = None if chosen.mask is None else _read_mask(chosen.mask)
         layout = layout_of(source, chosen, observer)
-        stopped = observer.stop_reason
+        stopped, points = observer.stop_reason, plane_points(layout)
         observer.expect_result()
         if chosen.backend == "cmds":
-            result = by_cmds(layout, chosen, observer)
+            placement = by_cmds(points, chosen, observer)
         else:
-            result = by_assignment(layout, mask, chosen, observer)
-    result.summary |= {name: layout.summary[name] for name in INPUT_FIGURES if name in layout.summary}
+            placement = by_assignment(points, mask, chosen, observer)
+        result = gridded(layout, placement, chosen, observer)
     result.summary["termination"] = stopped or result.summary["termination"]
     return result
 

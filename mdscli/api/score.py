@@ -11,6 +11,7 @@ from mdscli.errors import UsageError
 from mdscli.files.read import read_any, read_input, read_layout
 from mdscli.machine.threads import single_threaded_blas
 from mdscli.observer import Observer
+from mdscli.options.base import refuse_stdin_twice
 from mdscli.options.score import ScoreOptions
 from mdscli.scores.case import Study
 from mdscli.scores.catalogue import canonical
@@ -30,8 +31,7 @@ def score(
     """
     options = ScoreOptions.parse(keywords)
     names = [canonical(name) for name in options.metrics.replace(",", " ").split() or [""]]
-    if sum(isinstance(each, str) and each == "-" for each in (source, *layouts, options.reference)) > 1:
-        raise UsageError("stdin can be read only once; give - for one file at most")
+    refuse_stdin_twice(source, *layouts, options.reference)
     with single_threaded_blas():
         studies = _studies(read_any(source, options), layouts, options, observer or Observer())
         return [row for study in studies for row in report(study, names, per_vertex)]

@@ -4,11 +4,11 @@ import math
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from mdscli.cli.tables import MARK, cell_text, print_table
 from mdscli.errors import UsageError
-from mdscli.scores.catalogue import MEASURES, canonical
+from mdscli.scores.catalogue import MEASURES, Setting, canonical
 
 Format = Literal["table", "csv", "json"]
 Row = dict[str, Any]
@@ -52,6 +52,10 @@ def format_for(asked: Format | None, target: Path | None) -> str:
     return asked or named or "csv"
 
 
+def _names(rows: list[Row]) -> list[str]:
+    return list(dict.fromkeys(name for row in rows for name in row))
+
+
 def write_scores(rows: list[Row], format: str, target: Path | None) -> None:
     import numpy as np
 
@@ -62,26 +66,24 @@ def write_scores(rows: list[Row], format: str, target: Path | None) -> None:
     elif format == "table":
         _print_scores(rows, target)
     else:
-        names = dict.fromkeys(name for row in rows for name in row)
-        write.write_tables(
-            {"scores": {n: np.array([row.get(n) for row in rows], object) for n in names}}, target
-        )
+        columns = {name: np.array([row.get(name) for row in rows], object) for name in _names(rows)}
+        write.write_tables({"scores": columns}, target)
 
 
-def write_per_vertex(tables: list[dict[str, Any]], names: list[str], target: Path) -> None:
+def write_per_vertex(rows: list[Row], target: Path) -> None:
+    """It takes each row's table out of it. Several become one, with a column that names the layout."""
     import numpy as np
 
     from mdscli.files.ids import TEXT
     from mdscli.files.write import write_tables
 
+    tables = [row.pop("per_vertex") for row in rows]
     columns = tables[0]
-    if len(tables) > 1:
-        columns = {name: [table[name] for table in tables] for name in tables[0]}
-        columns["id"] = [ids.astype(TEXT) for ids in columns["id"]]
-        columns["layout"] = [
-            np.full(len(ids), name, object) for ids, name in zip(columns["id"], names, strict=True)
-        ]
-        columns = {name: np.concatenate(pieces) for name, pieces in columns.items()}
+    if len(rows) > 1:
+        for row, table in zip(rows, tables, strict=True):
+            table["id"] = table["id"].astype(TEXT)
+            table["layout"] = np.full(len(table["id"]), row["layout"], object)
+        columns = {name: np.concatenate([table[name] for table in tables]) for name in columns}
     write_tables({"per_vertex": columns}, target)
 
 
@@ -94,11 +96,11 @@ def _shown(row: Row, name: str) -> str:
 
 
 def _best(rows: list[Row], name: str) -> list[int]:
-    """The rows with the best score, among those that have rivals on the same input and weights."""
+    """The rows with the best score, among those that have rivals on the same input and settings."""
     measure, rivals = MEASURES[name], dict[Any, dict[int, float]]()
     for index, row in enumerate(rows):
         if row.get(name) is not None and measure.better:
-            contest = (*map(row.get, ("input", "vertices", "edges")), measure.weighted and row["weights"])
+            contest = tuple(row.get(key) for key in ("input", "vertices", "edges", measure.follows) if key)
             rivals.setdefault(contest, {})[index] = row[name] if measure.better == "lower" else -row[name]
     return [
         index
@@ -109,13 +111,13 @@ def _best(rows: list[Row], name: str) -> list[int]:
 
 
 def _print_scores(rows: list[Row], target: Path | None) -> None:
-    names = list(dict.fromkeys(name for row in rows for name in row if name in MEASURES))
+    names = [name for name in _names(rows) if name in MEASURES]
     lines = [
         [f"{ARROWS[MEASURES[name].better]} {name}", *(_shown(row, name) for row in rows)] for name in names
     ]
     marked = {(line, 1 + index) for line, name in enumerate(names) for index in _best(rows, name)}
     shared = []
-    for name in "input", "weights", "ties", "neighbours", "displacement_fit", "sources", "seed":
+    for name in "input", *get_args(Setting), "sources", "seed":
         values = [row.get(name) for row in rows]
         if len(set(values)) > 1:
             lines.append([f"  {name}", *map(cell_text, values)])

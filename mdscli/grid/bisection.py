@@ -46,8 +46,22 @@ def _capacity(sums: Array, left: int, right: int, bottom: int, top: int) -> int:
 
 
 @kernel
+def _prepare(usable: Array, sums: Array, board: Array) -> None:
+    """Empty the board, and count in `sums` the usable cells below and left of each corner."""
+    for row in range(len(usable)):
+        along = 0
+        for col in range(usable.shape[1]):
+            along += usable[row, col]
+            sums[row + 1, col + 1] = sums[row, col + 1] + along
+            board[row, col, NUMBER] = EMPTY if usable[row, col] else BLOCKED
+
+
+@kernel
 def _bisect(points: Array, sums: Array, board: Array, stack: Array, steps: int) -> int:
-    """Work off the task in `stack[0]` for at most `steps` cuts. Returns how many tasks remain there."""
+    """Work off the task in `stack[0]` for at most `steps` cuts. Returns how many tasks remain there.
+
+    A task is a span of `points`, then the columns and rows that they must fill: the six names below.
+    """
     depth = 1
     while depth and steps:
         depth, steps = depth - 1, steps - 1
@@ -82,10 +96,8 @@ def first_board(positions: Array, usable: Array, threads: int, observer: Observe
     """For each cell, (x, y, number) of the point placed there."""
     rows, cols = usable.shape
     points = np.column_stack([positions, np.arange(len(positions))])
-    sums = np.zeros((rows + 1, cols + 1), np.int64)
-    np.cumsum(usable.cumsum(0), axis=1, out=sums[1:, 1:])
-    board = np.zeros((rows, cols, 3))
-    board[..., NUMBER] = np.where(usable, EMPTY, BLOCKED)
+    sums, board = np.zeros((rows + 1, cols + 1), np.int64), np.zeros((rows, cols, 3))
+    _prepare(usable, sums, board)
 
     def advance(task: Array) -> Array:
         stack = np.empty((66, 6), np.int64)

@@ -24,6 +24,11 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
+def refuse_stdin_twice(*sources: Data) -> None:
+    if sum(isinstance(each, str) and each == "-" for each in sources) > 1:
+        raise UsageError("stdin can be read only once; give - for one file at most")
+
+
 @cache
 def _alternatives(annotation: Any) -> tuple[Any, ...]:
     if get_origin(annotation) in (None, Literal, list):

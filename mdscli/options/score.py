@@ -9,6 +9,14 @@ from mdscli.options.reading import ReadOptions
 EXACT_LIMIT = 50_000  # items in one component, or as many pairs in several
 DEFAULT_SOURCES = 200
 DEFAULT_NEIGHBOURS = 10
+# Grids of more points are measured on a seeded sample, so the figure is an estimate.
+EXACT_GRID_NEIGHBOURHOODS = 10_000
+EXACT_GRID_PAIRS = 3_000
+
+
+def default_neighbours(size: int) -> int:
+    """A neighbourhood holds under half of the items."""
+    return min(DEFAULT_NEIGHBOURS, (size - 1) // 2)
 
 
 @dataclass(kw_only=True)

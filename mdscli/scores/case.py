@@ -3,26 +3,28 @@
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from mdscli import procrustes
-from mdscli.data import Array, Graph, Input, Layout
+from mdscli.data import Array, Columns, Graph, Input, Layout
 from mdscli.distances.components import Part, metric_of, split
 from mdscli.distances.metric import Metric
 from mdscli.distances.streaming import Stress, measure_stress
 from mdscli.errors import UsageError
-from mdscli.files.ids import match_rows, matched_points
+from mdscli.files.ids import match_rows
 from mdscli.observer import Observer
-from mdscli.options.score import DEFAULT_NEIGHBOURS, DEFAULT_SOURCES, EXACT_LIMIT, ScoreOptions
-from mdscli.scores import crossings, grid, neighbours, ranks
+from mdscli.options.score import DEFAULT_SOURCES, EXACT_LIMIT, ScoreOptions, default_neighbours
+from mdscli.scores import grid
+from mdscli.scores.catalogue import Measure, Need
+from mdscli.scores.cells import find_cells
+from mdscli.scores.crossings import Crossings, find_crossings
 from mdscli.scores.drawing import Drawing
-from mdscli.scores.numbering import with_evident_ids
-from mdscli.stress import POWERS
-
-if TYPE_CHECKING:
-    from mdscli.scores.catalogue import Need
+from mdscli.scores.neighbours import NeighbourRanks, neighbour_ranks
+from mdscli.scores.ranks import Agreement, RankedPairs
+from mdscli.scores.rows import measurable_points, with_evident_ids
+from mdscli.stress import POWERS, Errors
 
 
 @dataclass
@@ -37,16 +39,15 @@ class Study:
 
     def add(self, layout: Layout, weights: str) -> None:
         layout = with_evident_ids(layout, self.items)
-        rows = match_rows(self.items.ids, layout)
+        rows, points = match_rows(self.items.ids, layout), measurable_points(self.items.ids, layout)
         lines = {name.lower(): column for name, column in layout.attributes.items()}
         lines = {name: lines[name][rows] for name in ("col", "row") if name in lines}
-        points = matched_points(self.items.ids, layout)
         self.cases.append(Case(self, len(self.cases), layout.name, points, weights, lines))
 
     @cached_property
     def reference_points(self) -> Array:
         assert self.reference is not None
-        return matched_points(self.items.ids, with_evident_ids(self.reference, self.items))
+        return measurable_points(self.items.ids, with_evident_ids(self.reference, self.items))
 
     @cached_property
     def metric(self) -> Metric:
@@ -67,23 +68,13 @@ class Study:
         )
 
     @cached_property
-    def ranked_pairs(self) -> ranks.RankedPairs:
-        return ranks.RankedPairs(self.parts, self.options.thread_count, self.observer)
+    def ranked_pairs(self) -> RankedPairs:
+        return RankedPairs(self.parts, self.options.thread_count, self.observer)
 
     @cached_property
-    def neighbour_ranks(self) -> Array:
-        layouts = [case.points for case in self.cases]
-        return neighbours.trust_and_continuity(
-            self.metric, layouts, self.neighbours, self.options.thread_count, self.observer
-        )
-
-    @property
-    def neighbours(self) -> int:
-        size = len(self.items)
-        most = (size - 1) // 2
-        if (self.options.neighbours or 0) > most:
-            raise UsageError(f"--neighbours must be below half of the {size:,} items of {self.items.name}")
-        return self.options.neighbours or min(DEFAULT_NEIGHBOURS, most)
+    def neighbour_ranks(self) -> list[NeighbourRanks]:
+        layouts, k = [case.points for case in self.cases], self.cases[0].neighbours
+        return neighbour_ranks(self.metric, layouts, k, self.options.thread_count, self.observer)
 
 
 @dataclass
@@ -95,11 +86,13 @@ class Case:
     name: str
     points: Array
     weights: str
-    lines: dict[str, Array]  # the columns `col` and `row`, where the layout has them
-    with_angles: bool = False
-    grid: Any = grid
+    lines: Columns  # `col` and `row`, where the layout has them
+    measures: list[Measure] = field(default_factory=list)  # those to report
 
-    def lacks(self, need: "Need") -> str | None:
+    displacement_fit = "aspect kept"
+    grid = grid  # for the catalogue, which cannot import it without numpy
+
+    def lacks(self, need: Need) -> str | None:
         """What a measure with this need is missing, in words."""
         items, reference = self.study.items, self.study.reference
         if need == "input" and isinstance(items, Layout):
@@ -121,8 +114,25 @@ class Case:
         return self.study.options
 
     @property
+    def threads(self) -> int:
+        return self.options.thread_count
+
+    @property
     def power(self) -> int:
         return POWERS[self.weights]
+
+    @property
+    def ties(self) -> str:
+        return self.options.ties or "primary"
+
+    @property
+    def neighbours(self) -> int:
+        size, asked = len(self.points), self.options.neighbours
+        if asked and 2 * asked >= size:
+            raise UsageError(
+                f"--neighbours must be below half of the {size:,} items of {self.study.items.name}"
+            )
+        return asked or default_neighbours(size)
 
     @cached_property
     def collapsed(self) -> bool:
@@ -132,26 +142,39 @@ class Case:
     def stress(self) -> Stress:
         return replace(self.study.stress[self.index], power=self.power)
 
-    @cached_property
-    def order(self) -> ranks.Agreement:
-        return self.study.ranked_pairs.agreement(self.points, self.options.ties == "secondary")
+    @property
+    def best_scale(self) -> float:
+        return self.stress.best(self.power)[0]
 
     @property
-    def neighbour_ranks(self) -> Array:
+    def at_best_scale(self) -> Errors:
+        return self.stress.best(self.power)[1]
+
+    @cached_property
+    def order(self) -> Agreement:
+        return self.study.ranked_pairs.agreement(self.points, self.ties == "secondary")
+
+    @property
+    def neighbour_ranks(self) -> NeighbourRanks:
         return self.study.neighbour_ranks[self.index]
 
     @cached_property
     def drawing(self) -> Drawing:
-        items = self.study.items
-        edges, lengths = (
-            (items.edges, items.lengths) if isinstance(items, Graph) else (np.empty((0, 2)), None)
-        )
-        return Drawing(self.points, edges, lengths, self.options.thread_count)
+        if isinstance(graph := self.study.items, Graph):
+            return Drawing(self.points, graph.edges, graph.lengths, self.threads)
+        return Drawing(self.points, np.empty((0, 2), np.int32), None, self.threads)
 
     @cached_property
-    def crossings(self) -> "crossings.Crossings":
-        threads, observer = self.options.thread_count, self.study.observer
-        return crossings.find_crossings(self.points, self.drawing.edges, self.with_angles, threads, observer)
+    def crossings(self) -> Crossings:
+        return find_crossings(self.points, self.drawing.edges, self.threads, self.study.observer)
+
+    @cached_property
+    def crossing_count(self) -> int:
+        """Quicker than `crossings`, unless the angles must be found anyway."""
+        if any(measure.name == "crossing_angle" for measure in self.measures):
+            return self.crossings.pairs
+        edges, observer = self.drawing.edges, self.study.observer
+        return find_crossings(self.points, edges, self.threads, observer, with_angles=False).pairs
 
     @property
     def reference(self) -> Array:
@@ -164,23 +187,8 @@ class Case:
     @cached_property
     def cells(self) -> Any:
         """Whole-numbered grid positions, or None if the layout is on no grid."""
-        if len(self.lines) == 2 and all(line.dtype.kind in "iu" for line in self.lines.values()):
-            return grid.grid_cells(self.lines["col"], self.lines["row"])
-        lines = [_line_numbers(axis) for axis in self.points.T]
-        return None if any(each is None for each in lines) else np.column_stack(lines)  # type: ignore[arg-type]
+        return find_cells(self.points, self.lines)
 
     @cached_property
     def displacements(self) -> Array:
         return grid.displacements(self.reference, self.cells)
-
-
-def _line_numbers(values: Array) -> Array | None:
-    """Where values lie on evenly spaced lines, to within rounding: the line of each."""
-    values = values - values.min()
-    gaps = np.diff(np.sort(values))
-    if not len(gaps := gaps[gaps > 1e-9 * values.max()]):
-        return np.zeros(len(values), np.int64)
-    lines = values * (round(values.max() / gaps.min()) / values.max())
-    # Coordinates cut to a few decimals lie on a grid too, but on one that is nearly empty.
-    regular = lines.max() <= 10 * len(gaps) and np.abs(lines - lines.round()).max() < 0.01
-    return lines.round().astype(np.int64) if regular else None

@@ -22,10 +22,11 @@ ROUNDING = 4 * np.finfo(float).eps  # of a coordinate, relative to its size
 PAIRS_A_TASK = 2e7
 # The rows of a table of edges. Each end has x, y, how far rounding may have moved it, and its vertex.
 FIRST, SECOND, BOTTOM, TOP, STRIP = 0, 4, 8, 9, 10
+X, Y, DOUBT, VERTEX = range(4)
 
 
 class Crossings(NamedTuple):
-    count: int  # type: ignore[assignment]
+    pairs: int
     angle: float  # the mean, over 90°
 
 
@@ -37,8 +38,9 @@ def _size(x: Vector, y: Vector) -> Vector:
 @inline
 def _side(a: Any, b: Any, c: Any) -> Vector:
     """1 where c is left of the line from a to b, -1 where it is right, 0 where it may be on it."""
-    x, y, u, v = b[0] - a[0], b[1] - a[1], c[0] - a[0], c[1] - a[1]
-    area, doubt = x * v - y * u, a[2] * _size(u - x, v - y) + b[2] * _size(u, v) + c[2] * _size(x, y)
+    x, y, u, v = b[X] - a[X], b[Y] - a[Y], c[X] - a[X], c[Y] - a[Y]
+    area = x * v - y * u
+    doubt = a[DOUBT] * _size(u - x, v - y) + b[DOUBT] * _size(u, v) + c[DOUBT] * _size(x, y)
     one = simd.full(area, 1)
     return simd.where(area > doubt, one, 0) - simd.where(area < -doubt, one, 0)
 
@@ -46,12 +48,17 @@ def _side(a: Any, b: Any, c: Any) -> Vector:
 @inline
 def _overlap(a: Any, b: Any, c: Any, d: Any) -> Vector:
     """For edges on one line: whether they share a stretch of it, and no vertex."""
-    x, y = b[0] - a[0], b[1] - a[1]
-    along_c, along_d = (c[0] - a[0]) * x + (c[1] - a[1]) * y, (d[0] - a[0]) * x + (d[1] - a[1]) * y
+    x, y = b[X] - a[X], b[Y] - a[Y]
+    along_c, along_d = (c[X] - a[X]) * x + (c[Y] - a[Y]) * y, (d[X] - a[X]) * x + (d[Y] - a[Y]) * y
     start = simd.maximum(simd.minimum(along_c, along_d), 0)
     end = simd.minimum(simd.maximum(along_c, along_d), x * x + y * y)
-    apart = (a[3] != c[3]) & (a[3] != d[3]) & (b[3] != c[3]) & (b[3] != d[3])
-    return apart & (end - start > (b[2] + d[2]) * _size(x, y))
+    apart = (
+        (a[VERTEX] != c[VERTEX])
+        & (a[VERTEX] != d[VERTEX])
+        & (b[VERTEX] != c[VERTEX])
+        & (b[VERTEX] != d[VERTEX])
+    )
+    return apart & (end - start > (b[DOUBT] + d[DOUBT]) * _size(x, y))
 
 
 @inline
@@ -103,7 +110,7 @@ def _cross(
                 count += simd.where(in_line & _overlap(a, b, c, d), simd.full(count, 1), 0)
             count += simd.where(meet, simd.full(count, 1), 0)
             if with_angles and simd.any_lane(meet):
-                x, y, u, v = b[0] - a[0], b[1] - a[1], d[0] - c[0], d[1] - c[1]
+                x, y, u, v = b[X] - a[X], b[Y] - a[Y], d[X] - c[X], d[Y] - c[Y]
                 simd.store(room, 0, simd.where(meet, (x * v - y * u) / (x * u + y * v), 0))
                 for lane in range(WIDTH):
                     if room[lane]:
@@ -142,8 +149,9 @@ def _edge_table(points: Array, edges: Array) -> tuple[Array, Array]:
     reaches = lefts[kept].searchsorted((np.maximum(x, u) + slack)[kept], "right")
     bottoms, tops = (np.minimum(y, v) - slack)[kept], (np.maximum(y, v) + slack)[kept]
     lowest, spans = _strips(bottoms, tops)
-    ranks = np.repeat(np.arange(len(kept)), spans)
-    keys = np.sort((np.arange(len(ranks)) + (lowest - spans.cumsum() + spans)[ranks]) << 32 | ranks)
+    ranks = np.repeat(np.arange(len(kept)), spans)  # of each copy's edge, from left to right
+    strips = np.arange(len(ranks)) + (lowest - spans.cumsum() + spans)[ranks]
+    keys = np.sort(strips << 32 | ranks)
     strips, ranks = keys >> 32, keys & 0xFFFFFFFF
     table = np.zeros((STRIP + 1, len(keys) + WIDTH))
     for row, ends in (FIRST, tails), (SECOND, heads):
@@ -153,7 +161,7 @@ def _edge_table(points: Array, edges: Array) -> tuple[Array, Array]:
 
 
 def find_crossings(
-    points: Array, edges: Array, with_angles: bool, threads: int, observer: Observer
+    points: Array, edges: Array, threads: int, observer: Observer, with_angles: bool = True
 ) -> Crossings:
     """Edges that overlap along a line cross once, at no angle. An edge that only touches another does not."""
     table, stops = _edge_table(points, edges)
@@ -168,4 +176,5 @@ def find_crossings(
         totals += sums
         observer.check("crossings", done, len(tasks))
     count, angles = totals.tolist()
-    return Crossings(int(count), angles / count / (math.pi / 2) if count else 1.0)
+    angle = angles / count / (math.pi / 2) if count else 1.0
+    return Crossings(int(count), angle if with_angles else math.nan)

@@ -33,6 +33,16 @@ class Drawing:
         return np.bincount(self.edges.ravel(), minlength=len(self.points))
 
     @cached_property
+    def companions(self) -> Array:
+        """How many others lie exactly on each point. A k-d tree takes quadratic time among those."""
+        order = np.lexsort(self.points.T)
+        places = self.points.take(order, axis=0)
+        groups = np.append(0, (places[1:] != places[:-1]).any(axis=1).cumsum())
+        counts = np.empty(len(order), np.int64)
+        counts[order] = np.bincount(groups)[groups] - 1
+        return counts
+
+    @cached_property
     def tree(self) -> Any:
         from scipy.spatial import KDTree
 
@@ -48,30 +58,32 @@ class Drawing:
         """Vertices tied for the last places of a neighbourhood share them."""
         if not len(self.edges):
             return math.nan
-        radii, shares = np.zeros(len(self.points)), np.ones(len(self.points))
-        for degree in np.unique(self.degrees[self.degrees > 0]).tolist():
-            group = np.flatnonzero(self.degrees == degree)
-            last, beyond = self.tree.query(
-                self.points[group], [degree + 1, degree + 2], workers=self.threads
-            )[0].T
-            radii[group] = last
-            tied = group[beyond <= last * (1 + TIED)]
-            within, inside = (self._count_within(tied, radii[tied] * (1 + sign * TIED)) for sign in (1, -1))
-            inside[radii[tied] == 0] = 0
-            shares[tied] = (degree - inside) / (within - inside)
-        shared = 0.0
+        (radii, shares), shared = self._last_places(), 0.0
         for ends in self.edges.T:
             inside = self.edge_lengths < radii[ends] * (1 - TIED)
-            shared += np.where(
-                inside, 1, shares[ends] * (self.edge_lengths <= radii[ends] * (1 + TIED))
-            ).sum()
+            within = self.edge_lengths <= radii[ends] * (1 + TIED)
+            shared += np.where(inside, 1, shares[ends] * within).sum()
         return shared / (4 * len(self.edges) - shared)
 
+    def _last_places(self) -> tuple[Array, Array]:
+        """How far each vertex's nearest reach, as many as its degree, and the share of each one that far."""
+        radii, shares = np.zeros(len(self.points)), np.ones(len(self.points))
+        crowded = self.companions >= self.degrees
+        shares[crowded] = self.degrees[crowded] / np.maximum(self.companions[crowded], 1)
+        others = self.tree.indices[~crowded[self.tree.indices]]  # in the order that is quickest to ask
+        degrees = self.degrees[others]
+        for degree in np.unique(degrees).tolist():
+            group = others[degrees == degree]
+            found = self.tree.query(self.points[group], [degree + 1, degree + 2], workers=self.threads)
+            radii[group], beyond = found[0].T
+            tied = group[beyond <= radii[group] * (1 + TIED)]
+            within, inside = (self._count_within(tied, radii[tied] * (1 + sign * TIED)) for sign in (1, -1))
+            shares[tied] = (degree - inside) / (within - inside)
+        return radii, shares
+
     def _count_within(self, vertices: Array, radii: Array) -> Array:
-        return (
-            self.tree.query_ball_point(self.points[vertices], radii, return_length=True, workers=self.threads)
-            - 1
-        )
+        places = self.points[vertices]
+        return self.tree.query_ball_point(places, radii, return_length=True, workers=self.threads) - 1
 
     def angular_resolution(self) -> float:
         """An edge drawn with no length has no direction, and leaves its ends no angle."""
@@ -90,8 +102,7 @@ class Drawing:
         return float(evenness[self.degrees > 1].mean())
 
     def node_resolution(self) -> float:
-        places = np.sort(self.points.view(complex).ravel())
-        if (places[1:] == places[:-1]).any():  # a k-d tree is slow among many equal points
+        if self.companions.any():
             return 0.0
         closest = self.tree.query(self.points[self.tree.indices], [2], workers=self.threads)[0].min()
         return float(closest / _diameter(self.points))

@@ -1,7 +1,7 @@
 """How well a grid keeps a layout.
 
 `points` is the (n, 2) layout and `cells` its (n, 2) integer grid positions, whose axes point the same
-way: `grid_cells` makes them from columns and rows. A measure that is undefined is NaN.
+way. A measure that is undefined is NaN.
 """
 
 import math
@@ -11,15 +11,8 @@ import numpy as np
 from mdscli.data import Array
 from mdscli.machine.jit import kernel
 from mdscli.machine.threads import map_threads
-
-# Larger layouts are measured on a seeded sample, so the figure is an estimate.
-EXACT_NEIGHBOURHOODS = 10_000
-EXACT_PAIRS = 3_000
-
-
-def grid_cells(col: Array, row: Array) -> Array:
-    """Row 0 is the top, where y is largest."""
-    return np.column_stack([col, np.max(row) - row]).astype(np.int64)
+from mdscli.observer import Observer
+from mdscli.options.score import EXACT_GRID_NEIGHBOURHOODS, EXACT_GRID_PAIRS
 
 
 def bounds(points: Array) -> tuple[Array, Array]:
@@ -61,15 +54,23 @@ def displacements(points: Array, cells: Array, keep_aspect: bool = True) -> Arra
 
 
 def neighbourhood_preservation(
-    points: Array, cells: Array, k: int = 10, seed: int = 0, threads: int = 1
+    points: Array,
+    cells: Array,
+    k: int = 10,
+    seed: int = 0,
+    threads: int = 1,
+    observer: Observer | None = None,
 ) -> float:
-    """The share of each point's k nearest that are among its k nearest on the grid. Ties break at random."""
+    """The share of each point's k nearest that are among its k nearest on the grid. Ties break at random.
+
+    It is NaN if `observer` asks to stop.
+    """
     from scipy.spatial import KDTree
 
     k = min(k, len(points) - 1)
-    if k < 1:
+    if k < 1 or (observer and observer.stop_reason):
         return math.nan
-    asked = _sample(len(points), EXACT_NEIGHBOURHOODS, seed)
+    asked = _sample(len(points), EXACT_GRID_NEIGHBOURHOODS, seed)
 
     def nearest(side: int) -> Array:
         places = _unit_box((points, cells)[side])
@@ -77,7 +78,11 @@ def neighbourhood_preservation(
         tree = KDTree(places, leafsize=16, balanced_tree=False, compact_nodes=False)
         return tree.query(places[asked], k + 1)[1][:, 1:]
 
-    both = np.sort(np.hstack(list(map_threads(nearest, range(2), threads))))
+    found = map_threads(nearest, range(2), threads)
+    before = next(found)
+    if observer and observer.stop_reason:
+        return math.nan
+    both = np.sort(np.hstack([before, next(found)]))
     return int(np.count_nonzero(both[:, 1:] == both[:, :-1])) / (k * len(asked))
 
 
@@ -87,7 +92,7 @@ def distance_correlation(points: Array, cells: Array, seed: int = 0) -> float:
     from scipy.spatial.distance import pdist
 
     places = _unit_box(points), _unit_box(cells)
-    if len(points) <= EXACT_PAIRS:
+    if len(points) <= EXACT_GRID_PAIRS:
         before, after = map(pdist, places)
     else:
         rng = np.random.default_rng(seed)
@@ -132,7 +137,7 @@ def distance_preservation_quality(points: Array, cells: Array, p: float = 16, se
     count, points = len(points), _unit_box(points)
     if count < 3 or not points.any():
         return math.nan
-    asked = _sample(count, max(200, EXACT_PAIRS**2 // count), seed)
+    asked = _sample(count, max(200, EXACT_GRID_PAIRS**2 // count), seed)
     totals = np.zeros((2, count))
     for block in np.array_split(asked, min(len(asked), 1 + len(asked) * count // 200_000)):
         distances = cdist(points[block], points)

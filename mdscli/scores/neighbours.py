@@ -1,8 +1,12 @@
 """Trustworthiness and continuity (Venna and Kaski, 2001), one item's row at a time.
 
 The input ranks by (d, e) and the layout by (e, d). Items tied in both are interchangeable, so ranking
-those by position lets no numbering show in a score.
+those by position lets no numbering show in a score. A pair that a table leaves empty may be near or
+far, so it is in neither ranking.
 """
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +17,12 @@ from mdscli.machine.threads import map_threads
 from mdscli.observer import Observer
 
 NOISE_BITS = 18  # of a float64: distances that differ only in these are tied
+INFINITY = 0x7FF << 52  # as bits
+
+
+class NeighbourRanks(NamedTuple):
+    trustworthiness: float
+    continuity: float
 
 
 @inline
@@ -63,7 +73,7 @@ def _excess_rank(near: Array, far: Array, k: int, lists: Array) -> int:
 
 @kernel
 def _sum_excess(
-    rows: Array, sources: Array, axes: Array, k: int, work: Array, lists: Array
+    rows: Array, sources: Array, axes: Array, k: int, has_gaps: bool, work: Array, lists: Array
 ) -> tuple[int, int]:
     """`rows` holds the bits of float64 distances, which sort as the distances do."""
     true, drawn, squares = work[0], work[1], work[1].view(np.float64)
@@ -78,27 +88,36 @@ def _sum_excess(
         for item in range(len(true)):
             true[item] = max(rows[lane, item], 0) + half >> NOISE_BITS
             drawn[item] = drawn[item] + half >> NOISE_BITS
+        for item in range(len(true) if has_gaps else 0):
+            if rows[lane, item] == INFINITY:
+                drawn[item] = true[item]  # last in both, in the same order
         true[source] = drawn[source] = -1
         intruded += _excess_rank(drawn, true, k, lists)
         extruded += _excess_rank(true, drawn, k, lists)
     return intruded, extruded
 
 
-def trust_and_continuity(
+def _worst_excess(others: Array, k: int) -> float:
+    """That of a reversed order, for items with so many `others` to rank."""
+    misplaced = np.clip(others - k, 0, k)
+    return float((misplaced * (2 * (others - k) - misplaced + 1) / 2).sum())
+
+
+def neighbour_ranks(
     metric: Metric, layouts: list[Array], k: int, threads: int, observer: Observer
-) -> Array:
-    """(layouts, 2), for neighbourhoods of k, which must be below half the items."""
-    size, totals = metric.size, np.zeros((len(layouts), 2))
-    if k < 1:
-        return totals * np.nan
+) -> list[NeighbourRanks]:
+    """For each layout, with neighbourhoods of k, which must be below half the items."""
+    size, totals, worst = metric.size, np.zeros((len(layouts), 2)), 0.0
     axes, batches = [np.ascontiguousarray(points.T) for points in layouts], metric.batches()
 
-    def excess_of(sources: Array) -> list[tuple[int, int]]:
-        rows = np.ascontiguousarray(metric.rows(sources)).view(np.int64)
+    def excess_of(sources: Array) -> tuple[list[tuple[int, int]], float]:
+        rows, has_gaps = np.ascontiguousarray(metric.rows(sources)), metric.has_gaps
+        ranked = np.isfinite(rows).sum(axis=1) if has_gaps else np.full(len(sources), size)
         work, lists = np.empty((2, size), np.int64), np.zeros((3, k + 2), np.uint32)
-        return [_sum_excess(rows, sources, each, k, work, lists) for each in axes]
+        excess = [_sum_excess(rows.view(np.int64), sources, each, k, has_gaps, work, lists) for each in axes]
+        return excess, _worst_excess(ranked - 1, k)
 
-    for done, excess in enumerate(map_threads(excess_of, batches, threads), 1):
-        totals += excess
+    for done, (excess, most) in enumerate(map_threads(excess_of, batches, threads), 1):
+        totals, worst = totals + excess, worst + most
         observer.check("neighbourhoods", done, len(batches))
-    return 1 - 2 * totals / (size * k * (2 * size - 3 * k - 1))
+    return [NeighbourRanks(*scores) for scores in (1 - totals / (worst or math.nan)).tolist()]

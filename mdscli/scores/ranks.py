@@ -30,6 +30,13 @@ class Agreement(NamedTuple):
     kruskal_stress: float
 
 
+class Block(NamedTuple):
+    rows: Array
+    columns: Array
+    wanted: Array  # which of its cells are pairs that are met here alone
+    span: slice  # their places among all the pairs
+
+
 @kernel
 def _draw(points: Array, rows: Array, columns: Array, wanted: Array, out: Array) -> None:
     at = 0
@@ -120,7 +127,7 @@ def _isotonic_error(values: Array, starts: Array, sums: Array, bounds: Array) ->
 
 
 def _known_pairs(batch: Batch) -> tuple[Array, Array, Array, Array]:
-    """Rows and columns of a block, which of its cells are pairs met here alone, and their distances."""
+    """A block's `rows`, `columns` and `wanted`, and the distances of those pairs."""
     rows, count = batch.order[batch.start :], len(batch.sources)
     block = batch.distances()[rows, :count]
     wanted = block != unknown(block.dtype)
@@ -138,13 +145,13 @@ class RankedPairs:
         require_memory((25 if hops else 33) * most, f"ranking {most:,} pairs", MEND)
         if most > MOST_PAIRS:
             raise DataError(f"{most:,} pairs are more than the {MOST_PAIRS:,} that can be ranked; {MEND}")
-        self.blocks: list[tuple[Array, Array, Array, slice]] = []
+        self.blocks: list[Block] = []
         found, count = np.empty(most, np.uint32 if hops else float), 0
         tally = np.zeros(2**16 + 1, np.int64)
         for rows, columns, wanted, distances in map_batches(_known_pairs, parts, threads, observer, "pairs"):
             span = slice(count, count := count + len(distances))
             found[span] = np.abs(distances)  # the bits of -0.0 would sort first
-            self.blocks.append((rows, columns, wanted, span))
+            self.blocks.append(Block(rows, columns, wanted, span))
             if hops:
                 counts = np.bincount(distances)
                 tally[1 : 1 + len(counts)] += counts
@@ -167,10 +174,11 @@ class RankedPairs:
         if not len(self.levels):
             return Agreement(math.nan, math.nan)
         drawn, load_bits = np.empty(len(self.levels)), len(self.starts).bit_length()
-        work = map_threads(
-            lambda block: _draw(points, *block[:3], drawn[block[3]]), self.blocks, self.threads
-        )
-        for done, _ in enumerate(work):
+
+        def draw(block: Block) -> None:
+            _draw(points, block.rows, block.columns, block.wanted, drawn[block.span])
+
+        for done, _ in enumerate(map_threads(draw, self.blocks, self.threads)):
             self.observer.check("ranking", done, len(self.blocks))
         regrouped = np.empty(len(drawn))
         keys, dropped, floor = self._sort(drawn, self.levels, load_bits, regrouped)
@@ -181,6 +189,5 @@ class RankedPairs:
         (both, true, own), _ = map_threads(lambda step: step(), steps, self.threads)
         groups = self.starts if secondary_ties else self.starts[:0]
         stress = _isotonic_error(regrouped, groups, drawn, np.empty(len(drawn) + 1, np.uint32))
-        return Agreement(
-            min(max(both / math.sqrt(true * own), -1.0), 1.0) if true * own else math.nan, stress
-        )
+        correlation = both / math.sqrt(true * own) if true * own else math.nan
+        return Agreement(float(np.clip(correlation, -1, 1)), stress)

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -11,10 +11,8 @@ from mdscli.distances.components import count_components
 from mdscli.distances.streaming import Stress, stress_by_item
 from mdscli.errors import UsageError
 from mdscli.scores.case import Case, Study
-from mdscli.scores.catalogue import LEADING, MEASURES, SETS, Measure
+from mdscli.scores.catalogue import LEADING, MEASURES, SETS, Measure, Setting
 from mdscli.scores.pointwise import percentages
-
-NEIGHBOURLY = {"trustworthiness", "continuity", "grid_neighbourhood_preservation"}
 
 
 def _chosen(case: Case, names: list[str]) -> list[Measure]:
@@ -30,23 +28,25 @@ def _chosen(case: Case, names: list[str]) -> list[Measure]:
     return list(chosen.values())
 
 
-def _refuse_unused(case: Case, measures: list[Measure], per_vertex: bool) -> None:
-    options, names = case.options, {measure.name for measure in measures}
-    streamed = any(measure.streamed for measure in measures)
-    for option, used, users in (
-        ("ties", "kruskal_stress" in names, "kruskal_stress"),
-        ("neighbours", names & NEIGHBOURLY, "trustworthiness, continuity or a grid's neighbourhoods"),
-        ("sources", streamed, "a stress"),
-        ("weights", streamed or per_vertex, "a stress"),
-        ("reference", any("reference" in measure.needs for measure in measures), "a measure that uses it"),
-    ):
-        if not used:
+def _refuse_unused(study: Study, per_vertex: bool) -> None:
+    options, case = study.options, study.cases[0]
+    measures = [measure for each in study.cases for measure in each.measures]
+    followed, streamed = {each.follows for each in measures}, any(each.streamed for each in measures)
+    for option in "ties", "neighbours":
+        if option not in followed:
+            users = " or ".join(name for name, each in MEASURES.items() if each.follows == option)
             options.refuse(option, because=f"unless --metrics has {users}")
+    if not streamed:
+        options.refuse("sources", because="unless --metrics has a stress")
+    if not (streamed or per_vertex or "weights" in followed):
+        options.refuse("weights", because="unless --metrics has a stress")
+    if not any("reference" in measure.needs for measure in measures):
+        options.refuse("reference", because="unless --metrics has a measure that uses it")
     for measure in measures:
-        if options.exact and len(case.points) > (most := measure.exact_up_to(case)):
+        if options.exact and len(case.points) > measure.exact_up_to:
             raise UsageError(
-                f"--exact does not apply to {measure.name}, which samples above {most:,} points;"
-                " leave it out of --metrics"
+                f"--exact does not apply to {measure.name}, which samples above"
+                f" {measure.exact_up_to:,} points; leave it out of --metrics"
             )
     if per_vertex and (lack := case.lacks("input")):
         raise UsageError(f"--per-vertex needs {lack}")
@@ -64,35 +64,30 @@ def _interval(case: Case, measure: Measure, value: float | None) -> Summary:
         other.stress = stress
         return measure.compute(other)
 
-    margin = None if value is None else _number(case.stress.margin(recomputed))
-    ends = (None, None) if value is None or margin is None else (max(value - margin, 0.0), value + margin)
-    return dict(zip((f"{measure.name}_low", f"{measure.name}_high"), ends, strict=True))
+    low = high = None
+    if value is not None and (margin := _number(case.stress.margin(recomputed))) is not None:
+        low, high = max(value - margin, 0.0), value + margin
+    return {f"{measure.name}_low": low, f"{measure.name}_high": high}
 
 
-def _circumstances(case: Case, measures: list[Measure]) -> Summary:
-    study, size, names = case.study, len(case.points), {measure.name for measure in measures}
+def _circumstances(case: Case) -> Summary:
+    study, size = case.study, len(case.points)
     about: Summary = {"vertices": size}
     if not isinstance(items := study.items, Layout):
         about = {"input": items.name, "reading": items.reading, **about}
         about["edges"] = len(items.edges) if isinstance(items, Graph) else None
         about["components"] = count_components(size, study.parts)
-    if any(measure.streamed for measure in measures):
+    if any(measure.streamed for measure in case.measures):
         pairs = case.stress.pairs - (case.stress.zero_pairs if case.power else 0)
         about |= {"weights": case.weights, "pairs": pairs, "excluded_pairs": math.comb(size, 2) - pairs}
-    if "kruskal_stress" in names:
-        about["ties"] = case.options.ties or "primary"
-    if names & NEIGHBOURLY:
-        about["neighbours"] = study.neighbours
-    if any(name.endswith("_displacement") for name in names):
-        about["displacement_fit"] = "aspect kept"
-    return about
+    followed = {measure.follows for measure in case.measures}
+    return about | {name: getattr(case, name) for name in get_args(Setting) if name in followed}
 
 
-def _row(case: Case, measures: list[Measure]) -> Summary:
+def _row(case: Case) -> Summary:
     row: Summary = {"layout": case.name}
     estimates, sources = [], None
-    case.with_angles = MEASURES["crossing_angle"] in measures
-    for measure in measures:
+    for measure in case.measures:
         # Every order agrees with a layout that is one point, and none of its edges cross.
         undefined = not measure.streamed and "grid" not in measure.needs and case.collapsed
         row[measure.name] = None if undefined else _number(measure.compute(case))
@@ -100,9 +95,9 @@ def _row(case: Case, measures: list[Measure]) -> Summary:
             row |= _interval(case, measure, row[measure.name])
             sources = case.stress.sources
             estimates.append(measure.name)
-        elif len(case.points) > measure.exact_up_to(case):
+        elif len(case.points) > measure.exact_up_to:
             estimates.append(measure.name)
-    row |= {**_circumstances(case, measures), "estimated": bool(estimates)}
+    row |= {**_circumstances(case), "estimated": bool(estimates)}
     if estimates:
         row |= {"estimates": " ".join(estimates), "sources": sources, "seed": case.options.seed}
     return row
@@ -113,7 +108,7 @@ def _per_vertex(study: Study) -> list[Columns]:
     tables: dict[int, Columns] = {}
     for power in {case.power for case in study.cases}:
         cases = [case for case in study.cases if case.power == power]
-        layouts = [case.points * scale for case in cases for scale in (1, case.stress.best(power)[0])]
+        layouts = [case.points * scale for case in cases for scale in (1, case.best_scale)]
         threads = study.options.thread_count
         stress = stress_by_item(study.metric, study.parts, layouts, power, threads, study.observer)
         shares = percentages(stress)
@@ -127,9 +122,11 @@ def _per_vertex(study: Study) -> list[Columns]:
 
 
 def report(study: Study, names: list[str], per_vertex: bool) -> list[Summary]:
-    chosen = [_chosen(case, names) for case in study.cases]
-    _refuse_unused(study.cases[0], [measure for measures in chosen for measure in measures], per_vertex)
-    rows = [_row(case, measures) for case, measures in zip(study.cases, chosen, strict=True)]
-    for row, table in zip(rows, _per_vertex(study) if per_vertex else [], strict=False):
-        row["per_vertex"] = table
+    for case in study.cases:
+        case.measures = _chosen(case, names)
+    _refuse_unused(study, per_vertex)
+    rows = [_row(case) for case in study.cases]
+    if per_vertex:
+        for row, table in zip(rows, _per_vertex(study), strict=True):
+            row["per_vertex"] = table
     return rows

@@ -1,14 +1,27 @@
-"""Which vertex each row of a layout without ids belongs to."""
+"""Which item each row of a layout belongs to."""
 
 import logging
 from dataclasses import replace
 
 import numpy as np
 
-from mdscli.data import Graph, Items, Layout
+from mdscli.data import Array, Graph, Items, Layout
+from mdscli.errors import DataError
+from mdscli.files.ids import matched_points
 
 log = logging.getLogger("mdscli")
 ENOUGH_EDGES = 20  # for chance not to halve their mean squared length
+NARROWEST = 1e-100  # squared distances must not underflow
+
+
+def measurable_points(ids: Array, layout: Layout) -> Array:
+    """The layout's coordinates, with a row for each id."""
+    points = matched_points(ids, layout)
+    if 0 < (width := max(np.ptp(axis) for axis in points.T)) < NARROWEST:
+        raise DataError(
+            f"{layout.name}: its points span only {width:g}; rescale them to span at least {NARROWEST:g}"
+        )
+    return points
 
 
 def with_evident_ids(layout: Layout, items: Items) -> Layout:

@@ -60,9 +60,8 @@ STILL = Motion(np.zeros(3), np.eye(3), 1, np.zeros(3))
 
 def surface_error(points: Array, reference: Array, triangles: Array, cuts: int) -> float:
     """The root mean squared distance from either surface to the other."""
-    return math.sqrt(
-        Matching(Surface(points, triangles, cuts), Surface(reference, triangles, cuts)).cost(STILL)
-    )
+    matching = Matching(Surface(points, triangles, cuts), Surface(reference, triangles, cuts))
+    return math.sqrt(matching.cost(STILL))
 
 
 def surface_motion(

@@ -73,9 +73,7 @@ def score(
             _tell_about(rows)
             with write.together():
                 if per_vertex:
-                    write_per_vertex(
-                        [row.pop("per_vertex") for row in rows], [r["layout"] for r in rows], per_vertex
-                    )
+                    write_per_vertex(rows, per_vertex)
                 write_scores(rows, chosen, output)
 
         if groups := separate_inputs(files, targets, workers):
