@@ -135,7 +135,7 @@ complete -c mdscli -n '__mdscli_in score' -l dask -r -f -d 'Run on the Dask sche
 complete -c mdscli -n '__mdscli_in score' -l dask-file -r -F -d 'Run on the Dask scheduler that wrote this file'
 complete -c mdscli -n '__mdscli_in score' -l shard -r -f -d 'Do only part I of N, counting from 1, as a job array does'
 complete -c mdscli -n '__mdscli_in compare' -l backend -r -f -a '(__mdscli_list sgd smacof classical pivot)' -d 'Of sgd, smacof, classical and pivot'
-complete -c mdscli -n '__mdscli_in compare' -l schedule -r -f -a '(__mdscli_list zheng hybrid convergent)' -d 'SGD'"'"'s rates, of zheng, hybrid and convergent'
+complete -c mdscli -n '__mdscli_in compare' -l schedule -r -f -a '(__mdscli_list zheng hybrid convergent)' -d 'SGD'"'"'s rates, of zheng, hybrid, convergent'
 complete -c mdscli -n '__mdscli_in compare' -l epsilon -r -f -d 'Last step sizes of zheng and convergent'
 complete -c mdscli -n '__mdscli_in compare' -l weights -r -f -a '(__mdscli_list uniform inverse inverse-squared)' -d 'Of uniform, inverse and inverse-squared'
 complete -c mdscli -n '__mdscli_in compare' -l dim -r -f -d 'Dimensions of the layout'

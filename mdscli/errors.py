@@ -17,6 +17,10 @@ class Stopped(KeyboardInterrupt):
     """A signal or the time limit ended work that had nothing to keep yet."""
 
 
+class Unfinished(Stopped):
+    """A step gave way to a stop request. Its caller may still have something else to save."""
+
+
 def needs_extra(job: str, library: str, extra: str) -> str:
     """The command names a folder, since mdscli is not on PyPI."""
     return f'{job} needs {library}; in a clone of mdscli, run: pip install ".[{extra}]"'

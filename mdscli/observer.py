@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from mdscli.errors import Stopped
+from mdscli.errors import Stopped, Unfinished
 
 
 class Observer:
@@ -15,6 +15,7 @@ class Observer:
         self._reason: str | None = None
         self._deadline = math.inf
         self._has_result = False
+        self.has_finished_tasks = False  # of a batch, whose results outlive a `Stopped`
 
     def progress(self, stage: str, done: int, total: int) -> None:
         """Called about once a second or more often while `stage` runs."""
@@ -28,6 +29,7 @@ class Observer:
         """For signal handlers: let the run hand over its best result, or raise `Stopped` if it has none."""
         repeated, self._reason = self._reason, "interrupted"
         if repeated or not self._has_result:
+            self._has_result = False
             raise Stopped
 
     def expect_result(self) -> None:
@@ -35,10 +37,17 @@ class Observer:
         self._has_result = True
 
     def check(self, stage: str, done: int, total: int) -> None:
-        """`progress` for work that is of no use unfinished: raises `Stopped` when asked to stop."""
+        """`progress` for work that is of no use unfinished: raises `Unfinished` when asked to stop."""
         self.progress(stage, done, total)
+        self.give_way()
+
+    def give_way(self) -> None:
         if self.stop_reason:
-            raise Stopped
+            raise Unfinished
+
+    def unless_brief(self, is_brief: bool) -> "Observer":
+        """For work that a stopped run still does where that takes only a moment."""
+        return Observer() if is_brief else self
 
     @contextmanager
     def reading(self) -> Iterator[None]:

@@ -52,9 +52,17 @@ def outcome(job):
     return int(value), bool(notes)
 
 
-def test_jobs_share_a_cold_cache(install):
-    assert [outcome(job)[0] for job in [start() for _ in range(3)]] == [22] * 3
-    assert len(os.listdir("cache")) == 1
+def kernels():
+    return [path for path in Path("cache").iterdir() if not path.suffix]
+
+
+def test_twenty_jobs_on_a_cold_cache_compile_once(install):
+    count = (
+        "import atexit; atexit.register(lambda: doubled.stats.cache_misses and open('log', 'a').write('x'))"
+    )
+    assert [outcome(job)[0] for job in [start(count) for _ in range(20)]] == [22] * 20
+    assert Path("log").read_text() == "x"
+    assert len(kernels()) == 1
     assert outcome(start()) == (22, False)
 
 
@@ -68,7 +76,7 @@ def test_an_upgrade_runs_no_stale_kernel(install):
 
 def test_a_damaged_kernel_is_compiled_again(install):
     outcome(start())
-    (kernel,) = Path("cache").iterdir()
+    (kernel,) = kernels()
     code = kernel.read_bytes()
     for damaged in code[:100], code[:400] + bytes(200) + code[600:]:
         kernel.write_bytes(damaged)

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist, pdist, squareform
 
 import mdscli
 from mdscli.observer import Observer
-from mdscli.solvers.smacof.ordinal import Isotonic
+from mdscli.solvers.smacof.isotonic import Isotonic
 
 TIGHT = {"tol": 1e-15}
 

@@ -11,7 +11,9 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TextIO
 
+from mdscli.cli.watchdog import watchdog
 from mdscli.errors import Stopped
+from mdscli.files.targets import discard_drafts
 from mdscli.observer import Observer
 
 log = logging.getLogger("mdscli")
@@ -19,7 +21,7 @@ BAR_DELAY = 0.25  # seconds: quicker runs show no bar, and do not pay for import
 LOG_INTERVAL = 30.0
 ECHO = 1.0  # signals this close are one request: `timeout` sends to the process, and again to its group
 READING_GRACE = 1.5  # past the time limit, for an input that is nearly read
-INSISTENCE = 0.3  # seconds between attempts to stop a run that has nothing to save
+TOO_LATE = "the time limit passed before there was a result to save; raise --time-limit"
 STOP_SIGNALS = signal.SIGINT, signal.SIGTERM
 current: ContextVar["Console"] = ContextVar("console")
 
@@ -92,27 +94,31 @@ class Console(Observer):
             self.signal, self._signalled_at = number, time.monotonic()
             if self._has_result:
                 self.loss = "stopped by a second signal, before the result was saved"
-            else:
-                signal.setitimer(signal.ITIMER_REAL, INSISTENCE, INSISTENCE)
             self.interrupt()
 
     def on_alarm(self, number: int, frame: Any) -> None:
-        """Raise `Stopped` until it gets through: finalizers, callbacks and some imports swallow it."""
-        if self._has_result or sys.exception():  # it is saving, or cleaning up
-            return
-        if not self.signal:
-            self.loss = "the time limit passed while the input was being read; raise --time-limit"
         raise Stopped
+
+    def report_loss(self, number: int) -> int:
+        """Say what a stop has cost, and return the exit status. SIGALRM stands for the time limit."""
+        self.end_progress()
+        say(TOO_LATE if number == signal.SIGALRM else self.loss)
+        return 1 if number == signal.SIGALRM else 128 + number
+
+    def abandon(self, number: int) -> None:
+        """End the process, unless that would lose something."""
+        if not (self._has_result or self.has_finished_tasks):
+            discard_drafts()
+            os._exit(self.report_loss(number))
 
     @contextmanager
     def reading(self) -> Iterator[None]:
         if (left := max(self._deadline - time.monotonic(), 0)) < 1e8:
-            signal.setitimer(signal.ITIMER_REAL, left + READING_GRACE, INSISTENCE)
+            signal.setitimer(signal.ITIMER_REAL, left + READING_GRACE)
         try:
             yield
         finally:
-            if not self.signal:
-                signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.setitimer(signal.ITIMER_REAL, 0)
 
     def expect_no_more(self, loss: str) -> None:
         """The results are saved, and a signal need not wait for what follows."""
@@ -155,14 +161,13 @@ def running(quiet: bool) -> Iterator[Console]:
     hook, sys.unraisablehook = sys.unraisablehook, _report_unraisable
     current.set(console)
     try:
-        yield console
+        with watchdog(console.abandon):
+            yield console
     except (Stopped, ImportError, RuntimeError) as error:  # an interrupted import fails in its own way
         if not (isinstance(error, Stopped) or console.signal):
             raise
-        say(console.loss)
-        sys.exit(128 + console.signal if console.signal else 1)
+        sys.exit(console.report_loss(console.signal or signal.SIGALRM))
     finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
         console.end_progress()
         log.removeHandler(messages)
         sys.unraisablehook = hook

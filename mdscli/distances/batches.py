@@ -39,9 +39,9 @@ class Batch:
 
 def batches_of(part: Part) -> Iterator[Batch]:
     for run in part.runs(2 * BATCH):
-        piece = part.metric if len(part.sizes) == 1 else part.metric.take(run)
+        piece = part.metric.take(run) if part.is_bundle else part.metric
         piece.dtype = part.metric.dtype
-        order = piece.source_order()
+        order = piece.source_order
         for start in range(0, piece.size, BATCH):
             yield Batch(piece, part.members[run], order, start)
 
@@ -52,7 +52,7 @@ def map_batches(
     """Call `function`, on threads, with every item of `parts` as a source once. Results come in order."""
     done, total = 0, sum(len(part.members) for part in parts)
     for part in parts:
-        own = threads if len(part.sizes) == 1 else 1  # tiny batches would only fight for the interpreter
+        own = 1 if part.is_bundle else threads  # tiny batches would only fight for the interpreter
         size = own * part.metric.size * BATCH * part.metric.dtype.itemsize
         require_memory(size, f"searching {part.metric.size:,} items on {own} threads", "lower --threads")
         for count, value in map_threads(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 
@@ -28,6 +29,15 @@ class Part:
     metric: Metric
     members: Array  # positions in the whole input, component by component
     sizes: Array  # of the components, never rising
+
+    @classmethod
+    def whole(cls, metric: Metric) -> Self:
+        """All of a connected metric."""
+        return cls(metric, np.arange(metric.size), np.array([metric.size]))
+
+    @property
+    def is_bundle(self) -> bool:
+        return len(self.sizes) > 1
 
     @property
     def bounds(self) -> Array:

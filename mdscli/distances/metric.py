@@ -1,7 +1,8 @@
 """One view of every input: distances from any few items to all items, on demand."""
 
 from abc import ABC, abstractmethod
-from typing import Self
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -12,6 +13,11 @@ from mdscli.observer import Observer
 
 SMALL = 256  # up to this many items, float64 costs nothing that a user would notice
 FLOAT32_RANGE = 1e4  # float32 coordinates place a distance this much shorter than the longest to about 0.1%
+
+
+class Spacing(NamedTuple):
+    nearest: float  # a typical distance to the nearest other item
+    step: float  # for a graph, the mean edge
 
 
 class Metric(ABC):
@@ -42,9 +48,9 @@ class Metric(ABC):
     def merge_duplicates(self) -> tuple[Self, Array] | None:
         """If items lie at distance zero: the metric with those joined, and each old item's new position."""
 
+    @cached_property
     @abstractmethod
-    def spacing(self) -> tuple[float, float]:
-        """A typical distance to the nearest other item, and a typical step: for a graph, the mean edge."""
+    def spacing(self) -> Spacing: ...
 
     @abstractmethod
     def from_source(self, source: int, ceiling: Array | None = None) -> Array:
@@ -59,18 +65,22 @@ class Metric(ABC):
         for done, _ in enumerate(map_threads(fill, range(len(out)), threads), 1):
             observer.check("distances", done, len(out))
 
+    @cached_property
     def source_order(self) -> Array:
         """All items, in the order whose runs of BATCH are the quickest sources."""
         return np.arange(self.size, dtype=np.uint32)
 
     def batches(self) -> list[Array]:
-        order = self.source_order()
+        order = self.source_order
         return [order[start : start + BATCH] for start in range(0, self.size, BATCH)]
 
     def rows(self, sources: Array) -> Array:
         """Plain float64 distances, (len(sources), size), in multiples of `unit`."""
         parts = [sources[start : start + BATCH] for start in range(0, len(sources), BATCH)]
         return self.as_floats(np.vstack([self.from_sources(part)[:, : len(part)].T for part in parts]))
+
+    def square(self) -> Array:
+        return self.rows(np.arange(self.size))
 
     def row(self, source: int) -> Array:
         return self.as_floats(self.from_source(source))

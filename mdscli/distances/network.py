@@ -8,7 +8,7 @@ import numpy as np
 
 from mdscli.data import Array, Graph, simple_graph
 from mdscli.distances import search
-from mdscli.distances.metric import FLOAT32_RANGE, SMALL, Metric, round_off, unknown
+from mdscli.distances.metric import FLOAT32_RANGE, SMALL, Metric, Spacing, round_off, unknown
 from mdscli.errors import DataError
 from mdscli.machine.threads import map_threads
 from mdscli.observer import Observer
@@ -88,10 +88,7 @@ class Network(Metric):
                 self.starts, self.neighbours, int(source), distances, np.empty(self.size, np.uint32)
             )
         else:
-            heap = (
-                np.empty(len(self.neighbours) + 3, self.dtype),
-                np.empty(len(self.neighbours) + 3, np.uint32),
-            )
+            heap = (np.empty(len(self.neighbours) + 3, dtype) for dtype in (self.dtype, np.uint32))
             search.dijkstra(self.starts, self.neighbours, self._typed_lengths, int(source), distances, *heap)
         return distances
 
@@ -132,15 +129,14 @@ class Network(Metric):
             before = total
 
     def _cluster(self, size: int) -> tuple[Array, Array, Array]:
-        order, depths, first = (
-            np.empty(self.size, np.uint32),
-            np.full(self.size, -1.0),
-            np.zeros(self.size, bool),
-        )
+        """An order of the vertices, the sizes of its clusters, and the depth of each vertex in its own."""
+        order, first = np.empty(self.size, np.uint32), np.zeros(self.size, bool)
+        depths = np.full(self.size, -1.0)
         lengths = np.empty(0) if self.lengths is None else self.lengths
         search.cluster(self.starts, self.neighbours, lengths, size, order, depths, first)
         return order, np.diff(np.flatnonzero(first), append=self.size), depths
 
+    @cached_property
     def source_order(self) -> Array:
         return self._cluster(search.BATCH)[0]
 
@@ -156,21 +152,21 @@ class Network(Metric):
         else:
             degrees = np.diff(self.starts)[members]
             starts = np.concatenate([[0], degrees]).cumsum().astype(np.uint32)
-            edges = np.repeat(self.starts[members] - starts[:-1], degrees) + np.arange(
-                starts[-1], dtype=np.uint32
-            )
+            shifts = np.repeat(self.starts[members] - starts[:-1], degrees)
+            edges = shifts + np.arange(starts[-1], dtype=np.uint32)
             renamed = np.empty(self.size, np.uint32)
             renamed[members] = np.arange(len(members))
             neighbours = renamed[self.neighbours[edges]]
         lengths = None if self.lengths is None else self.lengths[edges]
         return replace(self, starts=starts, neighbours=neighbours, lengths=lengths)
 
-    def spacing(self) -> tuple[float, float]:
+    @cached_property
+    def spacing(self) -> Spacing:
         if self.lengths is None or not self.lengths.any():
-            return 1.0, 1.0
+            return Spacing(1.0, 1.0)
         positive = np.where(self.lengths > 0, self.lengths, self.lengths.max())
         nearest = np.minimum.reduceat(positive, self.starts[:-1][np.diff(self.starts) > 0].astype(int))
-        return float(np.median(nearest)), float(self.lengths.mean())
+        return Spacing(float(np.median(nearest)), float(self.lengths.mean()))
 
     def tails(self) -> Array:
         """The vertex at the other end from each of `neighbours`."""

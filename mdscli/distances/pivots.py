@@ -1,5 +1,6 @@
 """Distances from a few pivots to every item of one component, and the weight that each stands for."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,6 @@ from mdscli.data import Array
 from mdscli.distances.metric import Metric
 from mdscli.distances.network import Network
 from mdscli.distances.search import BATCH
-from mdscli.distances.sweep import aligned_zeros
 from mdscli.machine import simd
 from mdscli.machine.jit import kernel
 from mdscli.machine.resources import require_memory
@@ -32,7 +32,7 @@ class Pivots:
 
     def rows(self, count: int, size: int) -> Array:
         """The plain distances from the first few sources."""
-        squares = self.targets[: -(-count // BATCH)].transpose(0, 2, 1, 3)
+        squares = self.targets[: math.ceil(count / BATCH)].transpose(0, 2, 1, 3)
         rows = np.array(squares, order="C").reshape(-1, squares.shape[2] * BATCH)[:count, :size]
         for row, (adjacent, distances) in zip(rows, self.cut, strict=False):
             row[adjacent] = distances
@@ -52,6 +52,7 @@ def spread_out(metric: Metric, count: int, rng: np.random.Generator, observer: O
             if level < nearest[item] and len(chosen) < count:
                 chosen.append(item)
                 metric.from_source(item, nearest)
+                observer.give_way()
         bound, tries = nearest.max(), tries if hopeful.sum() > 8 else min(2 * tries, metric.size)
         observer.check("pivots", len(chosen), count)
     return np.array(chosen)
@@ -60,7 +61,7 @@ def spread_out(metric: Metric, count: int, rng: np.random.Generator, observer: O
 def sampled(metric: Metric, count: int, rng: np.random.Generator) -> Array:
     """Every item has equal odds. One comes from each run of nearby items, which evens the sample out."""
     cuts = np.arange(count + 1) * metric.size // count
-    return rng.permutation(metric.source_order()[rng.integers(cuts[:-1], cuts[1:])]).astype(int)
+    return rng.permutation(metric.source_order[rng.integers(cuts[:-1], cuts[1:])]).astype(int)
 
 
 @kernel
@@ -112,17 +113,16 @@ def build_pivots(
     Under the others edges get terms of their own, and the pivots' terms stay `apart_from_edges`.
     """
     size, count = metric.size, min(count, metric.size)
-    batches, squares = (
-        -(-(count + JUDGES) // BATCH),
-        -(-size // (2 * BATCH)) * 2,
-    )  # kernels take two at a time
+    batches = math.ceil((count + JUDGES) / BATCH)
+    squares = 2 * math.ceil(size / (2 * BATCH))  # kernels take two at a time
     job = f"holding {count:,} pivots for {size:,} items"
     require_memory((batches * BATCH * metric.dtype.itemsize + 400) * size, job, "lower --pivots")
     pivots = spread_out(metric, count, rng, observer) if by_region else sampled(metric, count, rng)
     count = len(pivots)
     sources = np.concatenate([pivots, sampled(metric, min(size, batches * BATCH - count), rng)])
-    distances = aligned_zeros((-(-len(sources) // BATCH), squares * BATCH, BATCH), metric.dtype)
+    distances = simd.aligned_zeros((math.ceil(len(sources) / BATCH), squares * BATCH, BATCH), metric.dtype)
     metric.from_scattered(sources, distances, threads, observer)
+    observer.give_way()
     counts, bin_scales = np.full((count, BINS), size / count), np.zeros(count)
     if by_region:
         whole_steps = isinstance(metric, Network) and metric.lengths is None
@@ -138,4 +138,5 @@ def build_pivots(
     longest = distances[:, :: 1 + size // 2048].max(axis=1).ravel()[:count].astype(float)
     targets = distances.reshape(len(distances), squares, BATCH, BATCH)
     list(map_threads(_transpose_squares, targets, threads))
+    observer.give_way()
     return Pivots(sources, count, by_region, targets, counts, bin_scales, longest, cut)

@@ -58,6 +58,7 @@ def sample_strata(
     """The worst outliers, all of them; a sample of the other outliers; and `count` ordinary sources."""
     chosen = rng.choice(metric.size, 3, replace=False).tolist()
     pilots = dict(zip(chosen, map_threads(metric.row, chosen, threads), strict=True))
+    observer.give_way()
     prominence = np.max([_prominence(metric, points, pilots) for points in layouts], axis=0)
     extra, padding = max(FEWEST, count // 4), -metric.size % LANES
     outliers = np.flatnonzero(prominence > OUTLYING)

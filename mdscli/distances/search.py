@@ -113,6 +113,11 @@ def count_hops(starts: Array, neighbours: Array, source: int, distances: Array, 
                 tail += np.uint64(1)
 
 
+@inline
+def _move_entry(keys: Array, heap: Array, source: int, goal: int) -> None:
+    keys[np.uint64(goal)], heap[np.uint64(goal)] = keys[np.uint64(source)], heap[np.uint64(source)]
+
+
 @kernel
 def dijkstra(
     starts: Array, neighbours: Array, lengths: Array, source: int, distances: Array, keys: Array, heap: Array
@@ -127,11 +132,8 @@ def dijkstra(
             child = 2 * at + (keys[np.uint64(2 * at + 1)] < keys[np.uint64(2 * at)])
             if keys[np.uint64(child)] >= last_key:
                 break
-            keys[np.uint64(at)], heap[np.uint64(at)], at = (
-                keys[np.uint64(child)],
-                heap[np.uint64(child)],
-                child,
-            )
+            _move_entry(keys, heap, child, at)
+            at = child
         keys[at], heap[at] = last_key, last
         if key > distances[vertex]:
             continue
@@ -141,10 +143,7 @@ def dijkstra(
                 distances[neighbour], size = offered, size + 1
                 at = size
                 while at > 1 and keys[np.uint64(at // 2)] > offered:
-                    keys[np.uint64(at)], heap[np.uint64(at)] = (
-                        keys[np.uint64(at // 2)],
-                        heap[np.uint64(at // 2)],
-                    )
+                    _move_entry(keys, heap, at // 2, at)
                     at //= 2
                 keys[np.uint64(at)], heap[np.uint64(at)] = offered, neighbour
 

@@ -143,10 +143,10 @@ def measure_stress(
         for points, scale in zip(layouts, scales, strict=True)
     ]
     exact, strata, rng = [], [], np.random.default_rng(seed)
-    large = sum(len(part.members) for part in parts if len(part.sizes) == 1)
+    large = sum(len(part.members) for part in parts if not part.is_bundle)
     for part in parts:
         size = len(part.members)
-        count = max(FEWEST, sources * size // large) if sources and len(part.sizes) == 1 else size
+        count = max(FEWEST, sources * size // large) if sources and not part.is_bundle else size
         if size <= BATCH_GAIN * count:
             exact.append(part)
         else:

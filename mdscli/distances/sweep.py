@@ -18,10 +18,8 @@ from mdscli.data import Array
 from mdscli.distances.tiles import TWIST, Tiles, diagonal_order
 from mdscli.machine import simd
 from mdscli.machine.jit import inline, pasted, sized
-from mdscli.machine.simd import LANES
-from mdscli.machine.threads import increment, run_together, wait_for
-
-LINE = 16  # int64 counters this far apart do not share a cache line
+from mdscli.machine.simd import LANES, aligned_zeros
+from mdscli.machine.threads import LINE, increment, run_together, wait_for
 
 
 class Ends(NamedTuple):
@@ -34,12 +32,6 @@ class Ends(NamedTuple):
     axes: Any  # `sized` by the dimension
 
 
-def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:
-    """Zeros that start on a cache line, so that no vector straddles two."""
-    memory = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + 64, np.uint8)
-    return np.ndarray(shape, dtype, memory, -memory.__array_interface__["data"][0] % 64)
-
-
 def to_state(tiles: Tiles, values: Array, extra_rows: int = 0, dtype: Any = None) -> Array:
     """A state that starts with the columns of `values`, which has a row an item."""
     rows = values.shape[1] + extra_rows
@@ -49,9 +41,8 @@ def to_state(tiles: Tiles, values: Array, extra_rows: int = 0, dtype: Any = None
 
 
 def from_state(tiles: Tiles, state: Array, rows: slice = slice(None)) -> Array:
-    return state.take(tiles.places(state.shape[2], *rows.indices(state.shape[2])[:2])).astype(
-        float, copy=False
-    )
+    first, last, _ = rows.indices(state.shape[2])
+    return state.take(tiles.places(state.shape[2], first, last)).astype(float, copy=False)
 
 
 def sweep(
@@ -77,11 +68,19 @@ def sweep(
     totals = np.zeros((len(tiles.blocks), sums))
     counters = np.zeros((tiles.block_count + 1) * LINE, np.int64)
     rows = sized(state.shape[2])
-    share = -(-tiles.rounds.shape[1] // threads) if span < 4 else 1
+    share = math.ceil(tiles.rounds.shape[1] / threads) if span < 4 else 1
     order = tiles.blocks, tiles.rounds, diagonal_order(tiles.groups), visits, span, share
     plan = tiles.targets, tiles.weights, order, counters, totals, rows
     run_together(kernel, threads, plan, state, sized(dim), settings)
     return totals.sum(axis=0)
+
+
+def product(tiles: Tiles, kernel: Any, values: Array, settings: Any = ()) -> Array:
+    """What `kernel` sums in as many rows again as `values` has columns."""
+    width = values.shape[1]
+    state = to_state(tiles, values, width)
+    sweep(tiles, kernel, state, width, settings)
+    return from_state(tiles, state, slice(width, None))
 
 
 @inline
@@ -144,6 +143,7 @@ def _empty_into(sums: Array, totals: Array, tile: int, share: float) -> None:
 def traverse(work: Any, plan: Any, state: Array, axes: Any, settings: Any) -> None:
     """The body of every kernel that `sweep` runs. Whatever they can share is kept out, to compile once."""
     targets, weights, order, counters, totals, rows = plan
+    blocks, _, diagonals, _, span, _ = order
     groups, width, cursor = state.shape[1], len(rows) * LANES, (0, 0, -1)
     size, chunk = groups * width, groups * groups * LANES
     partner, sums = simd.scratch(state, size), simd.scratch(state, totals.shape[1] * LANES)
@@ -152,11 +152,11 @@ def traverse(work: Any, plan: Any, state: Array, axes: Any, settings: Any) -> No
         tile, start, ahead, cursor = _next_tile(order, counters, cursor)
         if tile < 0:
             break
-        first, second = order[0][tile, 0], order[0][tile, 1]
-        for pattern in range(start, start + order[4]):
+        first, second = blocks[tile, 0], blocks[tile, 1]
+        for pattern in range(start, start + span):
             _reflect(state, second * size, partner, 0, size, pattern)
             at = (tile * LANES + pattern) * chunk
-            for diagonal in order[2]:
+            for diagonal in diagonals:
                 j = diagonal * width
                 for i in range(first * size, first * size + size, width):
                     simd.prefetch(targets, at + ahead * chunk)  # too short a run for the processor to foresee

@@ -1,5 +1,6 @@
 """Distances that are looked up in a table, or computed from points."""
 
+from abc import abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -7,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from mdscli.data import Array, DistanceTable, PointTable
-from mdscli.distances.metric import FLOAT32_RANGE, SMALL, Metric, round_off
+from mdscli.distances.metric import FLOAT32_RANGE, SMALL, Metric, Spacing, round_off
 from mdscli.distances.network import groups_joined_by
 from mdscli.distances.search import BATCH
 from mdscli.errors import DataError
@@ -29,22 +30,21 @@ def _gather(rows: Array, sources: Array, members: Array, factor: float, out: Arr
 class _Direct(Metric):
     def _sample(self) -> Array:
         """Distances from a few items, in the input's units; NaN where they are zero or unknown."""
-        rows, sources, members = self._lookup(
-            np.linspace(0, self.size - 1, min(self.size, 16)).astype(np.uint32)
-        )
+        chosen = np.linspace(0, self.size - 1, min(self.size, 16)).astype(np.uint32)
+        rows, sources, members = self._lookup(chosen)
         found = rows[sources][:, members]
         found = np.where(found > 0, found, np.nan)
         return found[~np.isnan(found).all(axis=1)]
 
-    def spacing(self) -> tuple[float, float]:
-        nearest = (
-            float(np.median(np.nanmin(sample, axis=1))) / self.unit if len(sample := self._sample()) else 1.0
-        )
-        return nearest, 2 * nearest
+    @cached_property
+    def spacing(self) -> Spacing:
+        sample = self._sample()
+        nearest = float(np.median(np.nanmin(sample, axis=1))) / self.unit if len(sample) else 1.0
+        return Spacing(nearest, 2 * nearest)
 
+    @abstractmethod
     def _lookup(self, sources: Array) -> tuple[Array, Array, Array]:
         """A matrix, the rows of it that belong to `sources`, and the columns that belong to all items."""
-        raise NotImplementedError
 
     @cached_property
     def dtype(self) -> np.dtype:  # type: ignore[override]
@@ -154,10 +154,8 @@ class Points(_Direct):
     def _lookup(self, sources: Array) -> tuple[Array, Array, Array]:
         from scipy.spatial.distance import cdist
 
-        rows, lanes = (
-            cdist(self.points[sources], self.points, self.metric, **self.constants),
-            np.arange(len(sources)),
-        )
+        rows = cdist(self.points[sources], self.points, self.metric, **self.constants)
+        lanes = np.arange(len(sources))
         rows[lanes, sources] = 0
         if not (rows.min() > -1e-9 and np.isfinite(rows.max())):
             lane, item = np.argwhere(~((rows > -1e-9) & np.isfinite(rows)))[0]

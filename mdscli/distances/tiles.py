@@ -7,6 +7,7 @@ round. So the pairs of one step share no item, even in a block's tile with itsel
 move at once. Zero means no pair.
 """
 
+import math
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -65,11 +66,11 @@ class Tiles:
 
 def _groups_per_block(size: int) -> int:
     """Larger blocks waste less on changing tiles; smaller ones mix better, and suit more threads."""
-    groups = -(-size // LANES)
+    groups = math.ceil(size / LANES)
     if size <= SMALL:
         return groups
     usual = 4 if size < 1500 else 8 if size < 8000 else 16
-    return -(-groups // -(-groups // usual))
+    return math.ceil(groups / math.ceil(groups / usual))
 
 
 @cache
@@ -78,6 +79,13 @@ def diagonal_order(groups: int) -> Array:
     steps = np.arange(1 << (groups - 1).bit_length())
     order = steps.cumsum() % len(steps)
     return order[order < groups]
+
+
+def tile_places(groups: int) -> tuple[Array, Array]:
+    """For each element of a tile, where its two items are in their blocks."""
+    pattern, step, group, lane = np.ogrid[:LANES, :groups, :groups, :LANES]
+    second = (diagonal_order(groups)[step] - group) % groups * LANES + (pattern + TWIST * step - lane) % LANES
+    return np.broadcast_to(group * LANES + lane, second.shape).ravel(), second.ravel()
 
 
 @cache
@@ -155,7 +163,7 @@ def build_tiles(part: Part, threads: int, observer: Observer) -> Tiles:
     size, groups = part.metric.size, _groups_per_block(int(part.sizes[0]))
     side = groups * LANES
     if part.sizes[0] > side:
-        count = -(-size // side)
+        count = math.ceil(size / side)
         pairs = count * (count + 1) // 2 * side**2
         job = f"fitting all pairs of {size:,} items"
         require_memory(pairs * part.metric.dtype.itemsize, job, "use --pivots 200 with --backend sgd")
@@ -196,22 +204,15 @@ def arrange(tiles: Tiles, metric: Metric, observer: Observer, zero: float = 0) -
 
     def skew(span: slice) -> Array:
         extremes = np.repeat(np.array([missing, 0], dtype), LANES)
-        _skew(
-            out[span],
-            empty,
-            tiles.blocks[span],
-            diagonal_order(groups).argsort(),
-            np.empty(side * side, dtype),
-            extremes,
-        )
+        steps, room = diagonal_order(groups).argsort(), np.empty(side * side, dtype)
+        _skew(out[span], empty, tiles.blocks[span], steps, room, extremes)
+        observer.give_way()
         return extremes
 
-    bundled = len(tiles.part.sizes) > 1
-    jobs: list = list(tiles.part.runs(side)) if bundled else metric.batches()
-    for done, _ in enumerate(
-        map_threads(fill_block if bundled else fill_batch, jobs, 1 if bundled else tiles.threads)
-    ):
-        observer.check("distances", done + 1, len(jobs))
+    jobs: list = list(tiles.part.runs(side)) if tiles.part.is_bundle else metric.batches()
+    filled = map(fill_block, jobs) if tiles.part.is_bundle else map_threads(fill_batch, jobs, tiles.threads)
+    for done, _ in enumerate(filled, 1):
+        observer.check("distances", done, len(jobs))
     step = 2**21 // side**2
     spans = [slice(start, start + step) for start in range(0, len(out), step)]
     extremes = np.array(list(map_threads(skew, spans, tiles.threads)), float)

@@ -42,6 +42,7 @@ class Executor:
             nonlocal done
             for each in outcomes:
                 done += 1
+                self.observer.has_finished_tasks = True
                 yield each
 
         outcomes: Any

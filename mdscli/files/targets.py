@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 from mdscli.errors import UsageError
 
 _drafts: ContextVar[list[tuple[str, str]] | None] = ContextVar("drafts", default=None)
+_unfinished: set[str] = set()  # every draft of this process
 
 
 def is_stdout(target: Any) -> bool:
@@ -94,6 +95,18 @@ def _is_path(value: Any) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
+def _discard(draft: str) -> None:
+    with suppress(OSError):
+        os.unlink(draft)
+    _unfinished.discard(draft)
+
+
+def discard_drafts() -> None:
+    """For a process that ends without unwinding."""
+    for draft in list(_unfinished):
+        _discard(draft)
+
+
 @contextmanager
 def together() -> Iterator[list[tuple[str, str]]]:
     """Files written within take their targets' names only once all of them are written."""
@@ -110,8 +123,7 @@ def together() -> Iterator[list[tuple[str, str]]]:
     finally:
         _drafts.reset(token)
         for draft, _ in drafts:
-            with suppress(OSError):
-                os.unlink(draft)
+            _discard(draft)
 
 
 @contextmanager
@@ -128,7 +140,7 @@ def replacing(target: Any) -> Iterator[BinaryIO]:
                 yield stream
             return
         path = os.path.realpath(target)
-        draft = _draft_beside(path)
+        _unfinished.add(draft := _draft_beside(path))
         try:
             with open(draft, "x+b") as file:
                 with suppress(OSError):  # the target is new, or this file system keeps no such thing
@@ -141,6 +153,5 @@ def replacing(target: Any) -> Iterator[BinaryIO]:
             with together() as drafts:
                 drafts.append((draft, path))
         except BaseException:
-            with suppress(OSError):
-                os.unlink(draft)
+            _discard(draft)
             raise

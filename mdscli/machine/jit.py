@@ -14,8 +14,8 @@ import re
 import sys
 import uuid
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
+from contextlib import ExitStack, suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,7 @@ from numba.core.serialize import dumps
 import mdscli
 
 ROOT = Path(__file__).parents[2]
+LONGEST_WAIT = 30  # seconds, for another process that is compiling the same kernel
 log = logging.getLogger("mdscli")
 
 
@@ -38,6 +39,7 @@ def kernel(function: Callable[..., Any]) -> Any:
     """A compiled function that Python calls. It releases the GIL and keeps IEEE arithmetic."""
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     compiled._cache = _KernelCache(function)
+    compiled.compile = partial(compiled._cache.in_turn, compiled.compile, compiled.targetctx)
     return compiled
 
 
@@ -103,6 +105,18 @@ class _KernelCache(NullCache):
         versions = mdscli.__version__, numba.__version__, llvmlite.__version__, sys.version
         key = repr((signature, context.codegen().magic_tuple(), versions, self.sources))
         return cache_folder() / f"{self.name}-{hashlib.sha256(key.encode()).hexdigest()[:32]}"
+
+    def in_turn(self, load_or_compile: Callable[[Any], Any], context: Any, signature: Any) -> Any:
+        """Of many jobs that start on a cold cache, one compiles and the others load what it saves."""
+        path = self._path(signature, context)
+        with ExitStack() as held:
+            if not os.path.exists(path):
+                from filelock import FileLock
+
+                _announce_compilation()
+                with suppress(OSError, NotImplementedError):  # the lock only saves work
+                    held.enter_context(FileLock(path.with_suffix(".lock"), LONGEST_WAIT))
+            return load_or_compile(signature)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         saved = b""

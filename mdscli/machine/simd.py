@@ -5,10 +5,12 @@ comparisons, `&` and `|` work lane by lane; a scalar operand takes the vector's 
 elements from the start of a C-contiguous array of any shape, and are not checked.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -19,6 +21,12 @@ from mdscli.machine.jit import inline
 Vector = Any  # for annotations: these values exist only in compiled code
 LANES = 32  # wider than a register, so that each operation is several independent instructions
 INDEX = ir.IntType(32)
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Any:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    memory = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + 64, np.uint8)
+    return np.ndarray(shape, dtype, memory, -memory.__array_interface__["data"][0] % 64)
 
 
 class VectorType(types.Type):

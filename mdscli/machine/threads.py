@@ -17,6 +17,7 @@ from numba.extending import intrinsic
 
 from mdscli.machine.jit import inline
 
+LINE = 16  # int64 counters this far apart do not share a cache line
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 _give_way = types.ExternalFunction("sched_yield", types.intc())

@@ -7,8 +7,9 @@ from typing import Any, get_args
 from mdscli.errors import UsageError
 from mdscli.options.base import flag, option
 from mdscli.options.cluster import ClusterOptions
-from mdscli.options.layout import WEIGHTINGS, Backend, LayoutOptions, Schedule
+from mdscli.options.layout import WEIGHTINGS, Backend, LayoutOptions
 from mdscli.options.reading import ReadOptions
+from mdscli.options.schedules import SCHEDULES
 
 Method = dict[str, Any]  # options of `layout`
 AXES = ("backend", "schedule", "epsilon", "weights", "dim", "via_dim", "pivots")
@@ -23,7 +24,7 @@ def _list(default: str | None, help: str, **details: Any) -> Any:
 class CompareOptions(ClusterOptions, ReadOptions):
     backend: str = _list("sgd,smacof", "Of sgd, smacof, classical and pivot.", suggest=get_args(Backend))
     schedule: str | None = _list(
-        None, "SGD's rates, of zheng, hybrid and convergent.", shown="zheng", suggest=get_args(Schedule)
+        None, f"SGD's rates, of {', '.join(SCHEDULES)}.", shown="zheng", suggest=tuple(SCHEDULES)
     )
     epsilon: str | None = _list(None, "Last step sizes of zheng and convergent.", shown="0.01")
     weights: str | None = _list(

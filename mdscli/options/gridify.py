@@ -7,8 +7,9 @@ from typing import Any, Literal
 
 from mdscli.errors import UsageError
 from mdscli.options.base import Data, RunOptions, option
-from mdscli.options.layout import WEIGHTINGS, Backend, Schedule
+from mdscli.options.layout import WEIGHTINGS, Backend
 from mdscli.options.reading import ReadOptions
+from mdscli.options.schedules import ScheduleName
 
 CMDS_DEFAULTS: dict[str, Any] = {"alpha": 0.1, "max_iter": 150, "max_rescales": 8, "inner_iterations": 20}
 GRID, CMDS, GRAPH = "Grid (assign)", "Constrained MDS (cmds)", "Laying out a graph first"
@@ -54,7 +55,7 @@ class GridifyOptions(RunOptions, ReadOptions):
     snap: bool = option(True, "End on cell centres. Without it, only remove the overlaps.", CMDS)
     record: bool = option(False, "Keep each round's positions, for HDF5 output or an animation.", CMDS)
     layout_backend: Backend | None = option(None, "As layout's --backend.", GRAPH)
-    schedule: Schedule | None = option(None, "As layout's --schedule.", GRAPH)
+    schedule: ScheduleName | None = option(None, "As layout's --schedule.", GRAPH)
     weights: Data = option(None, "As layout's --weights.", GRAPH, metavar="WEIGHTS", suggest=WEIGHTINGS)
 
     def __post_init__(self) -> None:

@@ -9,13 +9,13 @@ from mdscli.errors import UsageError
 from mdscli.options.base import Data, RunOptions, option
 from mdscli.options.models import THREE_WAY, ModelOptions
 from mdscli.options.reading import ReadOptions
+from mdscli.options.schedules import SGD_ONLY, ScheduleOptions
 
 ALL_PAIRS_LIMIT = 20_000  # items in one component
 DEFAULT_PIVOTS = 200
 WEIGHTINGS = ["uniform", "inverse", "inverse-squared"]
 STARTS = ["random", "classical", "pivot"]
 Backend = Literal["sgd", "smacof", "classical", "pivot"]
-Schedule = Literal["zheng", "hybrid", "convergent"]
 
 
 def named(value: Data, names: list[str]) -> str | None:
@@ -25,7 +25,7 @@ def named(value: Data, names: list[str]) -> str | None:
 
 
 @dataclass(kw_only=True)
-class LayoutOptions(RunOptions, ReadOptions, ModelOptions):
+class LayoutOptions(RunOptions, ReadOptions, ScheduleOptions, ModelOptions):
     backend: Backend | None = option(
         None, "SGD, majorization, classical scaling or PivotMDS.", "Method", shown="sgd; smacof for a model"
     )
@@ -60,24 +60,6 @@ class LayoutOptions(RunOptions, ReadOptions, ModelOptions):
         None, "Fit in this many dimensions first, then project by PCA.", "Method", least=2, most=500
     )
     refine: bool = option(True, "With --via-dim, fit again after projecting.", "Method")
-    schedule: Schedule | None = option(
-        None, "Run plain SGD with these learning rates.", "Tuning", shown="zheng, once any tuning is named"
-    )
-    max_iter: int | None = option(
-        None, "Most passes or iterations.", "Tuning", least=1, most=10**8, shown="by method"
-    )
-    tol: float | None = option(
-        None,
-        "End SMACOF when normalized stress falls by less, or convergent when moves are this many edges.",
-        "Tuning",
-        least=0,
-        shown="1e-8; 0.03",
-    )
-    epsilon: float | None = option(
-        None, "The last step size of zheng and convergent.", "Tuning", above=0, most=1, shown="0.01"
-    )
-    rate: float | None = option(None, "The first rate of hybrid.", "Tuning", above=0, shown="0.5")
-    final_rate: float | None = option(None, "The last rate of hybrid.", "Tuning", above=0, shown="0.01")
     trace: bool = option(False, "Measure the error after every pass. --diagnostics implies it.", "Output")
     record: bool = option(False, "Keep the solver's states, for HDF5 output or an animation.", "Output")
     record_every: int | None = option(
@@ -96,7 +78,8 @@ class LayoutOptions(RunOptions, ReadOptions, ModelOptions):
         self.check_model(self.backend, self.dim)
         if self.has_weight_table:
             self._check_weight_table()
-        self._check_method()
+        self._check_beside_model()
+        self._check_backend()
         if self.via_dim is None:
             self.refuse("refine", because="without --via-dim")
         elif self.via_dim <= self.dim:
@@ -106,26 +89,36 @@ class LayoutOptions(RunOptions, ReadOptions, ModelOptions):
         else:
             self.refuse("record_every", because="without --record")
 
-    def _check_method(self) -> None:
+    def _check_beside_model(self) -> None:
+        for typed in self.smacof_options:
+            self.refuse("via_dim", because=f"with {typed}")
+            self.refuse(*SGD_ONLY, "record_every", because=f"with {typed}, which SMACOF fits")
+            if self.pivots:
+                self.refuse("pivots", because=f"with {typed}, which uses all pairs")
+        if self.model == "unfolding":
+            for_pairs = "input_format", "edge_values", "metric", "symmetrize"
+            self.refuse(*for_pairs, because="to --model unfolding, which reads a rectangular table")
+            if self.named_start == "pivot":
+                raise UsageError("--init pivot does not apply to --model unfolding")
+        if self.fix is not None:
+            self.refuse("via_dim", because="with --fix")
+
+    def _check_backend(self) -> None:
         to_backend = f"to --backend {self.backend}"
         if self.backend != "sgd":
-            self.refuse("schedule", "epsilon", "rate", "final_rate", "record_every", because=to_backend)
+            self.refuse(*SGD_ONLY, "record_every", because=to_backend)
         if self.backend in ("classical", "pivot"):
             self.refuse("init", "starts", "via_dim", "max_iter", "tol", "record", because=to_backend)
         if self.backend in ("smacof", "classical") and self.pivots:
             self.refuse("pivots", because=f"{to_backend}, which uses all pairs")
-        if named(self.init, STARTS) == "classical" and self.pivots:
+        if self.named_start == "classical" and self.pivots:
             self.refuse("pivots", because="with --init classical, which needs all pairs; use --init pivot")
         if self.backend == "pivot" and 0 < (self.pivots or 0) <= self.dim:
             raise UsageError(f"--backend pivot needs more --pivots than --dim, which is {self.dim}")
         if self.backend == "pivot" and self.pivots == 0:
             raise UsageError("--backend pivot needs --pivots above 0; --backend classical uses all pairs")
-        if self.backend == "sgd" and self.schedule != "convergent":
-            self.refuse("tol", because="to SGD without --schedule convergent")
-        if self.schedule == "hybrid":
-            self.refuse("epsilon", because="to --schedule hybrid")
-        else:
-            self.refuse("rate", "final_rate", because="without --schedule hybrid")
+        if self.backend == "sgd":
+            self.check_schedule()
 
     def _check_weight_table(self) -> None:
         if (
@@ -146,8 +139,17 @@ class LayoutOptions(RunOptions, ReadOptions, ModelOptions):
         return self.weights is not None and not named(self.weights, WEIGHTINGS)
 
     @property
+    def named_start(self) -> str | None:
+        return named(self.init, STARTS)
+
+    @property
+    def first_start(self) -> str:
+        """Its kind, where no layout is given."""
+        return self.named_start or ("classical" if self.backend == "smacof" else "random")
+
+    @property
     def has_given_start(self) -> bool:
-        return self.init is not None and not named(self.init, STARTS)
+        return self.init is not None and not self.named_start
 
     @property
     def tables(self) -> tuple[str, ...]:
@@ -170,4 +172,4 @@ class LayoutOptions(RunOptions, ReadOptions, ModelOptions):
     @property
     def is_automatic(self) -> bool:
         """With no tuning named, SGD is free to find the best layout that it quickly can."""
-        return self.backend == "sgd" and not self.given("schedule", "init", "max_iter", "epsilon")
+        return self.backend == "sgd" and not (self.names_schedule or self.names_method)

@@ -54,11 +54,6 @@ class ModelOptions(Options):
         for typed in self.smacof_options:
             if backend != "smacof":
                 raise UsageError(f"{typed} does not apply to --backend {backend}; use --backend smacof")
-            self.refuse("via_dim", because=f"with {typed}")
-            sgd_only = "schedule", "epsilon", "rate", "final_rate", "record_every"
-            self.refuse(*sgd_only, because=f"with {typed}, which SMACOF fits")
-            if self.given("pivots") and vars(self)["pivots"]:
-                self.refuse("pivots", because=f"with {typed}, which uses all pairs")
         if self.transform != "ordinal":
             self.refuse("ties", because="without --transform ordinal")
         if self.transform != "spline":
@@ -69,11 +64,6 @@ class ModelOptions(Options):
             self.refuse("row_conditional", "penalty", because="to --transform ratio; try --transform ordinal")
         else:
             self.refuse("fix", because=f"to --model unfolding with --transform {self.transform}")
-        if self.model == "unfolding":
-            for_pairs = "input_format", "edge_values", "metric", "symmetrize"
-            self.refuse(*for_pairs, because="to --model unfolding, which reads a rectangular table")
-            if str(vars(self)["init"]) == "pivot":
-                raise UsageError("--init pivot does not apply to --model unfolding")
         if self.model:
             barred = ("constraint", "surface") + ("fix",) * (self.model in THREE_WAY)
             self.refuse(*barred, because=f"to --model {self.model}")
@@ -88,7 +78,5 @@ class ModelOptions(Options):
             flat = self.surface in ("hyperbola", "parabola")
             if dim < 2 or (flat and dim > 2):
                 raise UsageError(f"--surface {self.surface} needs --dim 2{'' if flat else ' or more'}")
-        if self.fix is not None:
-            self.refuse("via_dim", because="with --fix")
-            if backend not in ("sgd", "smacof"):
-                self.refuse("fix", because=f"to --backend {backend}")
+        if backend not in ("sgd", "smacof"):
+            self.refuse("fix", because=f"to --backend {backend}")

@@ -9,7 +9,7 @@ from mdscli.distances.components import Part
 def principal_axes(part: Part, coordinates: Array, dim: int) -> Array:
     """Each component centred and projected on its leading axes, with the long tail of each on the right."""
     centred = part.centred(coordinates)
-    if len(part.sizes) == 1:
+    if not part.is_bundle:
         turned = centred @ np.linalg.eigh(centred.T @ centred)[1][:, : -dim - 1 : -1]
     else:
         scatter = np.stack([part.sum_by_component(centred * column[:, None]) for column in centred.T], axis=1)

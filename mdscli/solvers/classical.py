@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from mdscli.data import Array, Layout
+from mdscli.data import Array
 from mdscli.distances.components import Part
-from mdscli.distances.metric import SMALL, Metric
-from mdscli.distances.sweep import Ends, from_state, sweep, to_state, traverse
+from mdscli.distances.metric import SMALL
+from mdscli.distances.sweep import Ends, product, traverse
 from mdscli.distances.tiles import Tiles
 from mdscli.machine import simd
 from mdscli.machine.jit import inline, kernel
@@ -18,7 +18,6 @@ from mdscli.observer import Observer
 from mdscli.solvers.terms import AllPairs
 
 MOST_STEPS = 100
-WHOLE_SPECTRUM = 2500  # items; beyond them, finding every eigenvalue takes over a second
 
 
 @inline
@@ -63,15 +62,11 @@ def _coordinates(values: Array, vectors: Array, dim: int) -> Array:
     return np.pad(scaled, [(0, 0)] * (scaled.ndim - 1) + [(0, dim - scaled.shape[-1])])
 
 
-def _whole(metric: Metric) -> Array:
-    return metric.rows(np.arange(metric.size))
-
-
 def dense_classical(part: Part, dim: int) -> Array:
     """For small components. Those of one size are solved in one call."""
     coordinates, bounds = np.empty((part.metric.size, dim)), part.bounds
     for run in part.runs(64):
-        distances, first = _whole(part.metric.take(run)), bounds.searchsorted(run.start)
+        distances, first = part.metric.take(run).square(), bounds.searchsorted(run.start)
         sizes = part.sizes[first : bounds.searchsorted(run.stop)]
         for size in set(sizes.tolist()):
             items = bounds[first + np.flatnonzero(sizes == size), None] + np.arange(size)
@@ -85,25 +80,20 @@ def classical(tiles: Tiles, dim: int, observer: Observer) -> Array:
     if tiles.part.sizes[0] <= max(SMALL, 8 * dim):
         return dense_classical(tiles.part, dim)
     # A gap takes the mean distance. With its square taken from every pair, the gaps can be passed over.
-    filler = 0.0
+    filler, plain = 0.0, replace(tiles, weights=None)
     if metric.has_gaps:
-        nothing, plain = np.zeros((metric.size, dim)), replace(tiles, weights=None)
-        filler = (
-            AllPairs(plain, 1).errors(nothing).targets / AllPairs(plain, 0).weight_by_item.sum() * 2
-        ) ** 2
+        total = AllPairs(plain, 1).errors(np.zeros((metric.size, dim))).targets
+        filler = (total / AllPairs(plain, 0).weight_by_item.sum() * 2) ** 2
 
     def multiply(vectors: Array) -> Array:
-        width = vectors.shape[1]
-        state = to_state(tiles, vectors, width)
-        sweep(replace(tiles, weights=None), _multiply_by_squares, state, width, float(filler))
-        product = from_state(tiles, state, slice(width, None)) - filler * vectors
-        return -0.5 * (product - product.mean(axis=0))
+        found = product(plain, _multiply_by_squares, vectors, float(filler)) - filler * vectors
+        return -0.5 * (found - found.mean(axis=0))
 
     return _block_lanczos(multiply, metric.size, dim, observer, 1e-9 if tiles.real == np.float64 else 1e-5)
 
 
 def _block_lanczos(
-    multiply: Callable[[Array], Array], size: int, dim: int, observer: Observer, tolerance: float = 1e-9
+    multiply: Callable[[Array], Array], size: int, dim: int, observer: Observer, tolerance: float
 ) -> Array:
     """Unlike ARPACK's one vector, a block shares each pass and finds equal eigenvalues, as a square has."""
     rng, width = np.random.default_rng(0), dim + 2
@@ -122,28 +112,3 @@ def _block_lanczos(
         if residual <= tolerance * np.abs(values).max() or observer.stop_reason:
             break
     return _coordinates(values, basis @ vectors, dim)
-
-
-def spectrum(layout: Layout, part: Part, unit: float, wanted: bool) -> None:
-    """Add the largest component's eigenvalues to a classical layout: all, or else only those of its axes."""
-    size = int(part.sizes[0])
-    if size > (WHOLE_SPECTRUM if wanted else SMALL):
-        points = layout.coordinates[part.members]
-        values = ((points - points.mean(axis=0)) ** 2).sum(axis=0)
-        shares = positive_shares = np.full(len(values), np.nan)
-    else:
-        values = np.linalg.eigvalsh(inner_products(_whole(part.metric.take(slice(0, size)))))[::-1]
-        values[np.abs(values) < (1e-11 if part.metric.dtype != np.float32 else 1e-6) * values[0]] = 0
-        shares, positive_shares = (
-            values / (np.abs(values).sum() or 1),
-            values / (values[values > 0].sum() or 1),
-        )
-        layout.summary["negative_eigenvalues"] = int((values < 0).sum())
-        layout.summary["eigenvalue_share"] = float(shares[: layout.coordinates.shape[1]].clip(0).sum())
-        values = values * unit**2
-    layout.diagnostics["eigenvalues"] = {
-        "axis": np.arange(1, len(values) + 1),
-        "eigenvalue": values,
-        "share": shares,
-        "share_of_positive": positive_shares,
-    }

@@ -9,8 +9,6 @@ def pack(coordinates: Array, component: Array, gap: float) -> Array:
     """The shift for each item, along the first two axes."""
     count, dim = int(component.max()) + 1, coordinates.shape[1]
     shifts = np.zeros_like(coordinates)
-    if count == 1:
-        return shifts
     low, high = np.full((2, count), np.inf), np.full((2, count), -np.inf)
     for axis in range(2):
         values = coordinates[:, axis] if axis < dim else 0
@@ -25,6 +23,13 @@ def pack(coordinates: Array, component: Array, gap: float) -> Array:
         centres[:, order] = _spiral(sizes[:, order])
     shifts[:, :2] = (centres * gap - (low + high) / 2).T[component, :dim]
     return shifts - (coordinates + shifts).mean(axis=0)
+
+
+def set_beside(fixed: Array, loose: Array, gap: float) -> Array:
+    """The shift that puts the loose points to the right of the fixed ones."""
+    shift = fixed.mean(axis=0) - loose.mean(axis=0)
+    shift[0] = fixed[:, 0].max() + gap - loose[:, 0].min()
+    return shift
 
 
 def _spiral(sizes: Array) -> Array:

@@ -7,14 +7,14 @@ import numpy as np
 
 from mdscli.data import Array
 from mdscli.distances.metric import SMALL
-from mdscli.options.layout import DEFAULT_PIVOTS, STARTS, LayoutOptions, named
+from mdscli.options.layout import DEFAULT_PIVOTS, LayoutOptions
+from mdscli.options.schedules import SCHEDULES
 from mdscli.solvers.automatic import best_of, finish, fit_all_pairs
 from mdscli.solvers.automatic_sparse import fit_sparse, settle
 from mdscli.solvers.axes import principal_axes
 from mdscli.solvers.classical import classical, dense_classical
 from mdscli.solvers.fit import Fit, Run
 from mdscli.solvers.pivot_mds import pivot_mds
-from mdscli.solvers.schedules import SCHEDULES
 from mdscli.solvers.sgd import anneal, rescaled
 from mdscli.solvers.sparse import Sparse
 from mdscli.solvers.starts import in_dimensions, separated, unflattened
@@ -25,7 +25,7 @@ SETTLED = 0.03  # of a typical edge
 
 
 def fit_part(terms: Terms, given: Array | None, options: LayoutOptions, run: Run) -> Fit:
-    best = _fit_once(terms, options.init, given, options, run)
+    best = _fit_once(terms, options.first_start, given, options, run)
     for _ in range(options.starts - 1):
         if run.observer.stop_reason:
             break
@@ -39,7 +39,7 @@ def fit_part(terms: Terms, given: Array | None, options: LayoutOptions, run: Run
     return best
 
 
-def _fit_once(terms: Terms, init: str | None, given: Array | None, options: LayoutOptions, run: Run) -> Fit:
+def _fit_once(terms: Terms, init: str, given: Array | None, options: LayoutOptions, run: Run) -> Fit:
     dim = options.via_dim or options.dim
     if options.backend in ("classical", "pivot"):
         return replace(_start(terms, options.backend, dim, options, run), termination="closed_form")
@@ -48,11 +48,10 @@ def _fit_once(terms: Terms, init: str | None, given: Array | None, options: Layo
     elif options.is_automatic:
         fit = _fit_automatically(terms, dim, run)
     else:
-        init = init or ("classical" if options.backend == "smacof" else "random")
         fit = _improve(terms, _start(terms, init, dim, options, run), False, options, run)
     if options.via_dim:
         fit = fit.after("project", principal_axes(terms.part, fit.coordinates, options.dim))
-        if options.refine:
+        if options.refine and not run.observer.stop_reason:
             return _improve(terms, fit, True, options, run)
         fit.stress = terms.errors(fit.coordinates).stress
     return fit
@@ -67,12 +66,11 @@ def _fit_automatically(terms: Terms, dim: int, run: Run) -> Fit:
 
 def starts_for(terms: Terms, given: Array | None, options: LayoutOptions, run: Run) -> Iterator[Fit]:
     """For solvers with a recipe of their own: each start in turn, with no axis missing, at its best scale."""
-    kind = named(options.init, STARTS) or ("classical" if options.backend == "smacof" else "random")
     for number in range(options.starts):
         if number and run.observer.stop_reason:
             return
         if given is None or number:
-            start = _start(terms, "random" if number else kind, options.dim, options, run)
+            start = _start(terms, "random" if number else options.first_start, options.dim, options, run)
         else:
             start = _given_start(terms, given, options.dim)
         filled = unflattened(terms.part, start.coordinates, run.rng)
@@ -93,7 +91,7 @@ def _start(terms: Terms, kind: str, dim: int, options: LayoutOptions, run: Run) 
     if kind == "classical":
         assert isinstance(terms, AllPairs)
         return Fit(classical(terms.tiles, dim, run.observer), stages=(kind,))
-    if len(part.sizes) > 1 and part.sizes[0] <= SMALL:
+    if part.is_bundle and part.sizes[0] <= SMALL:
         return Fit(dense_classical(part, dim), stages=(kind,))
     if isinstance(terms, Sparse):
         distances = terms.pivots.rows(terms.pivots.count, part.metric.size)
@@ -112,14 +110,12 @@ def _improve(terms: Terms, start: Fit, is_layout: bool, options: LayoutOptions, 
 
         assert isinstance(terms, AllPairs)
         fit = majorize(terms, begin, options, run)
-    elif is_layout and not options.given("schedule", "epsilon"):
-        fit = _refine(terms, replace(begin, coordinates=separated(begin.coordinates, run.rng)), options, run)
-        if filled is not None:  # low rates cannot sort out an axis of noise
+    elif is_layout and not options.names_schedule:
+        fit = _refine(terms, separated(begin, run.rng), options, run)
+        if filled is not None and not run.observer.stop_reason:  # low rates cannot sort out an axis of noise
             fit = best_of(terms, [fit, _fit_automatically(terms, filled.shape[1], run)])
     else:
-        fit = run_schedule(
-            terms, replace(begin, coordinates=separated(begin.coordinates, run.rng)), options, run
-        )
+        fit = run_schedule(terms, separated(begin, run.rng), options, run)
     if fit.stress <= start.stress:
         return fit
     termination = run.observer.stop_reason or "rejected_increase"
@@ -127,11 +123,12 @@ def _improve(terms: Terms, start: Fit, is_layout: bool, options: LayoutOptions, 
 
 
 def run_schedule(terms: Terms, start: Fit, options: LayoutOptions, run: Run) -> Fit:
-    name, settled = options.schedule or "zheng", None
-    if name == "convergent":
-        settled = (SETTLED if options.tol is None else options.tol) * terms.part.metric.spacing()[1]
-    rates = SCHEDULES[name](terms, options)
-    fit = anneal(terms, start, rates, run, name, keep_best=name == "hybrid" and terms.exact, settled=settled)
+    schedule, settled = SCHEDULES[options.schedule_name](terms, options), None
+    if "tol" in schedule.constants:
+        settled = (SETTLED if options.tol is None else options.tol) * terms.part.metric.spacing.step
+    fit = anneal(
+        terms, start, schedule, run, options.schedule_name, keep_best=schedule.keeps_best, settled=settled
+    )
     return rescaled(terms, fit) if terms.exact else replace(fit, stress=terms.errors(fit.coordinates).stress)
 
 
@@ -140,6 +137,5 @@ def _refine(terms: Terms, start: Fit, options: LayoutOptions, run: Run) -> Fit:
         return settle(terms, start, 0.1, run, options.max_iter)
     assert isinstance(terms, AllPairs)
     rates = terms.rate_unit() * np.geomspace(0.1, 0.002, options.max_iter or REFINING_PASSES)
-    return finish(
-        terms, best_of(terms, [rescaled(terms, anneal(terms, start, rates, run, "refine")), start]), run
-    )
+    refined = rescaled(terms, anneal(terms, start, rates, run, "refine"))
+    return finish(terms, best_of(terms, [refined, start]), run)

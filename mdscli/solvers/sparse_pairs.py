@@ -5,11 +5,11 @@ from typing import Any
 from mdscli.data import Array
 from mdscli.distances.pivots import BINS
 from mdscli.distances.search import BATCH
-from mdscli.distances.sweep import LINE, Ends
+from mdscli.distances.sweep import Ends
 from mdscli.machine import simd
 from mdscli.machine.jit import inline, kernel
 from mdscli.machine.simd import LANES, load, store
-from mdscli.machine.threads import increment, wait_for
+from mdscli.machine.threads import LINE, increment, wait_for
 from mdscli.solvers.pairs import TINY, closing_share, gap, squared_distance
 from mdscli.stress import add_errors
 
@@ -45,9 +45,8 @@ def _move_near(state: Array, near: Any, first: int, last: int, axes: Any, rate: 
 def _hold(values: Array, start: int, step: int, held: Array, axes: Any) -> None:
     """Put one position in every lane."""
     for axis in range(len(axes)):
-        store(
-            held, axis * LANES, simd.full(load(held, 0), simd.lane_max(load(values, start + axis * step, 1)))
-        )
+        value = simd.lane_max(load(values, start + axis * step, 1))
+        store(held, axis * LANES, simd.full(load(held, 0), value))
 
 
 @inline
@@ -69,9 +68,8 @@ def _move_far(
     _, targets, counts, bin_scales = far
     for square in range(squares[0], squares[1], 2):
         first = _first_pivot(visit, square, len(counts))
-        ahead = _offset(targets, _first_pivot(visit, square + 2, len(counts)), square + 2) - _offset(
-            targets, first, square
-        )
+        coming = _offset(targets, _first_pivot(visit, square + 2, len(counts)), square + 2)
+        ahead = coming - _offset(targets, first, square)
         for pivot in range(first, min(first + VISIT, len(counts))):
             table, scale = load(counts, pivot * BINS, BINS), bin_scales[pivot]
             _hold(places, pivot * len(axes), 1, held, axes)
@@ -139,9 +137,8 @@ def judge(
             at = _offset(targets, source, square)
             for half in range(2):
                 d = simd.convert(load(targets, at + half * LANES), state)
-                drawn = simd.sqrt(
-                    squared_distance(Ends(state, (2 * square + half) * len(axes) * LANES, held, 0, axes))
-                )
+                ends = Ends(state, (2 * square + half) * len(axes) * LANES, held, 0, axes)
+                drawn = simd.sqrt(squared_distance(ends))
                 add_errors(sums, d, drawn - d, simd.full(d, 1), powers)
         for field in range(3):
             totals[field] += simd.lane_sum(load(sums, field * LANES))

@@ -1,15 +1,20 @@
 """Where a fit begins."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from mdscli.data import Array
 from mdscli.distances.components import Part
+from mdscli.distances.metric import Metric
+from mdscli.distances.sampling import drawn_from
 from mdscli.solvers.axes import principal_axes
 from mdscli.solvers.classical import dense_classical
 from mdscli.solvers.fit import Fit
 from mdscli.solvers.pivot_mds import pivot_mds
 
 QUICKLY_SOLVED = 10_000  # items in small components
+QUICKLY_SEARCHED = 2e6  # items, over all searches
 FLAT = 1e-6  # an axis this much shorter than the longest is missing
 
 
@@ -31,27 +36,38 @@ def unflattened(part: Part, coordinates: Array, rng: np.random.Generator) -> Arr
     return np.where(part.spread(missing.max(axis=1, keepdims=True)), turned + noise, coordinates)
 
 
-def separated(coordinates: Array, rng: np.random.Generator) -> Array:
+def separated(start: Fit, rng: np.random.Generator) -> Fit:
     """Coincident points have no direction to move apart in. Give them one, too short to see."""
-    keys = coordinates @ np.sqrt(np.arange(2, coordinates.shape[1] + 2))
+    points = start.coordinates
+    keys = points @ np.sqrt(np.arange(2, points.shape[1] + 2))
     _, group, counts = np.unique(keys, return_inverse=True, return_counts=True)
     if counts.max() == 1:
-        return coordinates
-    noise = 1e-5 * np.abs(coordinates).max() * rng.standard_normal(coordinates.shape)
-    return coordinates + noise * (counts[group, None] > 1)
+        return start
+    noise = 1e-5 * np.abs(points).max() * rng.standard_normal(points.shape)
+    return replace(start, coordinates=points + noise * (counts[group, None] > 1))
+
+
+def _far_apart(metric: Metric, count: int) -> tuple[list[int], Array]:
+    """Items, each the farthest from those before, and their rows of distances."""
+    chosen, rows, nearest = [], [], np.arange(float(metric.size))
+    for _ in range(count):
+        chosen.append(int(np.where(np.isfinite(nearest), nearest, 0).argmax()))
+        rows.append(metric.row(chosen[-1]))
+        nearest = np.minimum(nearest, rows[-1]) if len(rows) > 1 else rows[0]
+    return chosen, np.array(rows)
 
 
 def rough_fit(part: Part, start: Array | None, dim: int) -> Fit:
-    """Something to save for a part whose distances were not ready when the run had to stop."""
-    if start is None and len(part.sizes) > 1:
-        if part.metric.size <= QUICKLY_SOLVED:
+    """The start at the right scale, or else the best layout that takes next to no time."""
+    size = part.metric.size
+    if start is None and part.is_bundle:
+        if size <= QUICKLY_SOLVED:
             return Fit(dense_classical(part, dim), stages=("classical",))
-        return Fit(np.random.default_rng(0).random((part.metric.size, dim)), stages=("random",))
-    pivots = np.unique(np.linspace(0, part.metric.size - 1, 8 if start is None else 3).astype(int))
-    distances = np.array([part.metric.row(pivot) for pivot in pivots])
+        return Fit(np.random.default_rng(0).random((size, dim)), stages=("random",))
+    pivots, distances = _far_apart(part.metric, int(np.clip(QUICKLY_SEARCHED / size, 3, 8)))
     known = np.isfinite(distances)
-    distances[~known] = distances[known].mean()
+    distances[~known] = distances.mean(where=known)
     points = pivot_mds(distances, dim) if start is None else in_dimensions(part, start, dim)
-    drawn = known * np.array([np.linalg.norm(points - points[pivot], axis=1) for pivot in pivots])
+    drawn = known * np.array([drawn_from(points, pivot) for pivot in pivots])
     scale = np.vdot(drawn, distances) / (np.vdot(drawn, drawn) or 1)
     return Fit(points * scale, stages=("pivot" if start is None else "given",))

@@ -37,7 +37,7 @@ class Terms(ABC):
 
     def rate_unit(self) -> float:
         """Below this rate the layout's overall shape is frozen, and only near neighbours still move."""
-        return (6 * self.part.metric.spacing()[0]) ** self.power / 4
+        return (6 * self.part.metric.spacing.nearest) ** self.power / 4
 
     @abstractmethod
     def errors(self, coordinates: Array) -> Errors: ...
@@ -61,7 +61,7 @@ class Terms(ABC):
 class AllPairs(Terms):
     def __init__(self, tiles: Tiles, power: int) -> None:
         self.tiles, self.part, self.power, self.longest = tiles, tiles.part, power, tiles.longest
-        self.count = int((self.part.sizes * (self.part.sizes - 1) // 2).sum())
+        self.count = self.part.pair_count
         self.visits = len(tiles.rounds) * LANES
 
     def weight_range(self) -> tuple[float, float]:
@@ -74,9 +74,7 @@ class AllPairs(Terms):
 
     def rms_target(self) -> float:
         _, uniform, relative = self.measure(np.zeros((len(self.tiles.slots), 1)))
-        return float(
-            np.sqrt(uniform.targets / (relative.targets if self.part.metric.has_gaps else self.count))
-        )
+        return math.sqrt(uniform.targets / (relative.targets if self.part.metric.has_gaps else self.count))
 
     def load(self, coordinates: Array) -> Array:
         return to_state(self.tiles, coordinates)
@@ -89,11 +87,9 @@ class AllPairs(Terms):
         if long_move is None:
             sweep(self.tiles, pairs.move_pairs, state, dim, settings, 0, visits, span)
             return True
-        return bool(
-            sweep(
-                self.tiles, pairs.move_pairs_and_count, state, dim, (*settings, long_move), 1, visits, span
-            )[0]
-        )
+        counting = *settings, long_move
+        (long_moves,) = sweep(self.tiles, pairs.move_pairs_and_count, state, dim, counting, 1, visits, span)
+        return bool(long_moves)
 
     def _span(self, rate: float) -> int:
         """Two blocks may stay together for longer, which is quicker, once steps are too short to drift on."""
@@ -108,9 +104,8 @@ class AllPairs(Terms):
 
     @cached_property
     def _judged(self) -> Array:
-        return np.random.default_rng(0).permutation(self.visits)[
-            : max(LANES, int(self.visits * JUDGED_PAIRS / self.count))
-        ]
+        count = max(LANES, int(self.visits * JUDGED_PAIRS / self.count))
+        return np.random.default_rng(0).permutation(self.visits)[:count]
 
     def rough_errors(self, coordinates: Array) -> Errors:
         return self.errors(coordinates, self._judged)

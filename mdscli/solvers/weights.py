@@ -25,10 +25,10 @@ class PairWeights:
             raise DataError(f"{table.name}: every weight is zero, so there is nothing to fit")
         np.fill_diagonal(self.counts, True)
 
-    def without_unweighted(self, metric: Metric) -> Table | None:
-        """The metric with gaps where a pair has no weight, if any has none. Those may split it."""
+    def without_unweighted(self, metric: Metric) -> Metric:
+        """The metric with gaps where a pair has no weight. Those may split it."""
         if self.counts.all():
-            return None
+            return metric
         require_memory(25 * metric.size**2, f"weighting all pairs of {metric.size:,} items", "use fewer")
         distances: Array = np.empty(self.counts.shape)
         for sources in metric.batches():

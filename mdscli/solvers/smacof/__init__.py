@@ -10,10 +10,5 @@ from mdscli.solvers.terms import AllPairs
 
 def majorize(terms: AllPairs, start: Fit, options: LayoutOptions, run: Run) -> Fit:
     """The plain model: distances fitted to the targets themselves, with nothing constrained."""
-    return iterate(
-        Ratio(terms, start.coordinates.shape[1]),
-        Subspace(Laplacian(terms, options, observer=run.observer).solve),
-        start,
-        options,
-        run,
-    )
+    space = Subspace(Laplacian(terms, options, observer=run.observer).solve)
+    return iterate(Ratio(terms, start.coordinates.shape[1]), space, start, options, run)

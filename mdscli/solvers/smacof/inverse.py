@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.distances.sweep import Ends, from_state, sweep, to_state, traverse
+from mdscli.distances.sweep import Ends, product, traverse
+from mdscli.distances.tiles import tile_places
 from mdscli.machine.jit import inline, kernel
 from mdscli.machine.simd import LANES, Vector
 from mdscli.machine.threads import single_threaded_blas
+from mdscli.observer import Observer
 from mdscli.solvers.classical import add_products
-from mdscli.solvers.smacof.pair_list import tile_places
 from mdscli.solvers.terms import AllPairs
 from mdscli.stress import ZERO
 
@@ -49,7 +50,9 @@ def _squares(terms: AllPairs, scale: Array, level: Array) -> Iterator[Array]:
         yield square
 
 
-def inverted(terms: AllPairs, diagonal: Array, free: Array | None) -> Callable[[Array], Array]:
+def inverted(
+    terms: AllPairs, diagonal: Array, free: Array | None, observer: Observer
+) -> Callable[[Array], Array]:
     """A function that solves V X = G, up to a shift of each component."""
     tiles, part = terms.tiles, terms.part
 
@@ -69,18 +72,11 @@ def inverted(terms: AllPairs, diagonal: Array, free: Array | None) -> Callable[[
         return lambda goal: (
             (inverses @ by_slot(column * goal)).reshape(-1, goal.shape[1])[tiles.slots] * column
         )
-    inverse = replace(tiles, targets=_large_inverse(terms, by_slot(scale), level), weights=None)
-
-    def solve(goal: Array) -> Array:
-        dim = goal.shape[1]
-        state = to_state(inverse, column * goal, dim)
-        sweep(inverse, _multiply_by_inverse, state, dim)
-        return from_state(inverse, state, slice(dim, None)) * column
-
-    return solve
+    inverse = replace(tiles, targets=_large_inverse(terms, by_slot(scale), level, observer), weights=None)
+    return lambda goal: product(inverse, _multiply_by_inverse, column * goal) * column
 
 
-def _large_inverse(terms: AllPairs, scale: Array, level: Array) -> Array:
+def _large_inverse(terms: AllPairs, scale: Array, level: Array, observer: Observer) -> Array:
     """As tiles, since one threaded pass over those is several times as quick as two triangular solutions."""
     from scipy.linalg import get_lapack_funcs
 
@@ -91,11 +87,17 @@ def _large_inverse(terms: AllPairs, scale: Array, level: Array) -> Array:
             squares = _squares(terms, scale.astype(dtype), level.astype(dtype))
             for (one, other), square in zip(tiles.blocks, squares, strict=True):
                 lower.reshape(scale.shape * 2)[other, :, one] = square
-            factorise, condition, invert = get_lapack_funcs(("potrf", "pocon", "potri"), (lower,))
+                observer.give_way()
+            routines = get_lapack_funcs(("potrf", "pocon", "trtri", "lauum"), (lower,))
+            factorise, condition, invert, multiply_out = routines  # the last two are potri, in halves
             upper, failed = factorise(lower.T, overwrite_a=True)
+            observer.give_way()
             if not failed and condition(upper, 1)[0] * FLOAT32_CONDITION > 1:
                 break
-        blocks = invert(upper, overwrite_c=True)[0].T.reshape(scale.shape * 2)
+        upper = invert(upper, overwrite_c=True)[0]
+        observer.give_way()
+        blocks = multiply_out(upper, overwrite_c=True)[0].T.reshape(scale.shape * 2)
+    observer.give_way()
     first, second = tile_places(tiles.groups)
     packed, places = np.empty(tiles.targets.shape, dtype), second * scale.shape[1] + first
     for tile, (one, other) in zip(packed, tiles.blocks, strict=True):

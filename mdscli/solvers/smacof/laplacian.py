@@ -8,7 +8,7 @@ import numpy as np
 
 from mdscli.data import Array
 from mdscli.distances.metric import SMALL
-from mdscli.distances.sweep import Ends, from_state, sweep, to_state, traverse
+from mdscli.distances.sweep import Ends, product, traverse
 from mdscli.machine.jit import inline, kernel
 from mdscli.machine.simd import Vector
 from mdscli.observer import Observer
@@ -23,7 +23,7 @@ MOST_PRODUCTS = 50  # in one solution
 FEW_PRODUCTS = 8
 QUICK_INVERSE = 1500  # items
 ITEMS_PER_PRODUCT = 20  # inverting takes as long as one product for every so many items
-INVERSE_LIMIT = 5000  # items; more would take seconds, during which nothing could stop the run
+INVERSE_LIMIT = 5000  # items; with more, a stop would wait too long for one call of LAPACK
 
 
 @inline
@@ -49,10 +49,10 @@ def conjugate_gradients(
     direction = guess = precondition(residual)
     left = whole = np.vdot(residual, guess)
     for _ in range(MOST_PRODUCTS):
-        product = multiply(direction)
-        if not (curvature := np.vdot(direction, product)) > 0:
+        image = multiply(direction)
+        if not (curvature := np.vdot(direction, image)) > 0:
             break
-        move, residual = move + left / curvature * direction, residual - left / curvature * product
+        move, residual = move + left / curvature * direction, residual - left / curvature * image
         guess = precondition(residual)
         before, left = left, np.vdot(residual, guess)
         if left * left <= accuracy**2 * whole * before:  # adding `guess` gains as much again
@@ -73,7 +73,7 @@ class Laplacian:
         free: Array | None = None,
         observer: Observer | None = None,
     ) -> None:
-        self.terms, self.part, self.free, self.observer = terms, terms.part, free, observer
+        self.terms, self.part, self.free, self.observer = terms, terms.part, free, observer or Observer()
         self.uniform = not (terms.power or terms.part.metric.has_gaps or terms.tiles.weights is not None)
         self.exact, self.products = options.names_method, 0
         self.iterations = options.max_iter or np.inf
@@ -88,11 +88,8 @@ class Laplacian:
     def multiply(self, points: Array) -> Array:
         if self.uniform:
             return (self.diagonal + 1) * self.part.centred(points)
-        tiles, dim = self.terms.tiles, points.shape[1]
-        state = to_state(tiles, points, dim)
-        sweep(tiles, _multiply_by_laplacian, state, dim, self.terms.power)
         self.products += 1
-        return from_state(tiles, state, slice(dim, None))
+        return product(self.terms.tiles, _multiply_by_laplacian, points, self.terms.power)
 
     def solve(self, gradient: Array) -> Array:
         if self.free is None:
@@ -105,7 +102,7 @@ class Laplacian:
         return self._solve(gradient)
 
     def _invert(self, gradient: Array) -> Array:
-        self._solve = inverted(self.terms, self.diagonal[:, 0], self.free)
+        self._solve = inverted(self.terms, self.diagonal[:, 0], self.free, self.observer)
         return self._solve(gradient)
 
     def _iterate(self, gradient: Array) -> Array:

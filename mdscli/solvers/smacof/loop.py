@@ -8,6 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from mdscli.data import Array
+from mdscli.errors import Unfinished
 from mdscli.options.layout import LayoutOptions
 from mdscli.solvers.fit import Fit, Run
 from mdscli.solvers.polish import quasi_newton_direction
@@ -153,19 +154,21 @@ def iterate(
 
     if not start.steps:
         note(0)
+    run.observer.expect_result()
     iteration, reach, shortcuts = 0, 1.0, None
     while iteration < limit and not run.observer.stop_reason:
-        iteration += 1
         bold = shortcuts if shortcuts and shortcuts.streak else None
-        trial = (shortcuts.propose if shortcuts else projection.advance)(state, reach * gradient)
-        trial_stress, trial_gradient = loss.evaluate(projection.points(trial))
-        gain = stress - trial_stress
+        try:
+            trial = (shortcuts.propose if shortcuts else projection.advance)(state, reach * gradient)
+            trial_stress, trial_gradient = loss.evaluate(projection.points(trial))
+        except Unfinished:
+            break
+        iteration, gain = iteration + 1, stress - trial_stress
         if gain >= 0:
             if shortcuts:
                 shortcuts.accept(trial - state, gradient, trial_gradient)
             state, stress, gradient, reach = trial, trial_stress, trial_gradient, 1.0
         note(iteration)
-        run.observer.expect_result()
         run.observer.progress("smacof", iteration, limit)
         # Where plain steps are cheap they choose the minimum, which is then the published method's.
         if not (plain or shortcuts) and (not small or gain < 1e-6 * loss.total or iteration > 500):

@@ -1,10 +1,13 @@
 """From the options to the loss and the projection that fit one component."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from mdscli.data import Array
+from mdscli.errors import Unfinished
+from mdscli.observer import Observer
 from mdscli.options.layout import LayoutOptions
 from mdscli.solvers.axes import principal_axes
 from mdscli.solvers.fit import Fit, Run
@@ -21,23 +24,34 @@ from mdscli.solvers.smacof.surfaces import Surface
 from mdscli.solvers.smacof.transformed import Transformed, transform_for
 from mdscli.solvers.terms import AllPairs
 
+BRIEF_PAIRS = 3e6  # to sort, transform and report on after a stop
 
-def loss_for(terms: AllPairs, options: LayoutOptions) -> PairLoss:
-    if options.transform == "ratio" and options.constraint != "unique":
-        return Ratio(terms, options.dim)
-    pairs = PairList.of(terms, options.thread_count)
-    pairs.own_axes = options.constraint == "unique"
-    return Transformed(pairs, transform_for(pairs, options))
+
+def loss_for(terms: AllPairs, options: LayoutOptions, observer: Observer, all_pairs: int) -> PairLoss:
+    """`all_pairs` counts those of the whole job."""
+    observer, unique = observer.unless_brief(all_pairs <= BRIEF_PAIRS), options.constraint == "unique"
+    if options.transform != "ratio" or unique:
+        with suppress(Unfinished):  # then no iteration follows, and any loss will do to place the start
+            pairs = PairList.of(terms, options.thread_count, Observer() if unique else observer)
+            pairs.own_axes = unique
+            return Transformed(pairs, transform_for(pairs, options))
+    return Ratio(terms, options.dim, observer)
 
 
 class Model:
     """`pins` and `variables` have a row for each of the part's items."""
 
     def __init__(
-        self, terms: AllPairs, options: LayoutOptions, run: Run, pins: Array | None, variables: Array | None
+        self,
+        terms: AllPairs,
+        options: LayoutOptions,
+        run: Run,
+        pins: Array | None,
+        variables: Array | None,
+        all_pairs: int,
     ) -> None:
         self.terms, self.options, self.run, self.pins = terms, options, run, pins
-        self.loss = loss_for(terms, options)
+        self.loss = loss_for(terms, options, run.observer, all_pairs)
         self.has_no_order = isinstance(self.loss, Transformed) and not self.loss.transform
         self.has_no_order &= options.transform != "ratio"
         self.laplacian = Laplacian(terms, options, None if pins is None else is_free(pins), run.observer)

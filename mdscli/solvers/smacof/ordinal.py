@@ -1,4 +1,4 @@
-"""Monotone regression, under Kruskal's (1964) two rules for ties and de Leeuw's (1977) third."""
+"""The ordinal transform, under Kruskal's (1964) two rules for ties and de Leeuw's (1977) third."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,61 +6,11 @@ from typing import Any
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.machine.jit import inline, kernel
+from mdscli.machine.jit import kernel
+from mdscli.solvers.smacof.isotonic import Isotonic
 from mdscli.solvers.smacof.pair_list import PairList, weight_at
 
 SHORT = 32  # values in a tie that insertion sorts quickly
-
-
-@inline
-def _push(top: int, floor: int, total: float, mass: float, end: int, stack: Any) -> int:
-    """Add a pool, merged with those before it whose means are no lower."""
-    totals, masses, ends = stack
-    while top > floor and totals[np.uint64(top - 1)] * mass >= total * masses[np.uint64(top - 1)]:
-        top -= 1
-        total, mass = total + totals[np.uint64(top)], mass + masses[np.uint64(top)]
-    totals[np.uint64(top)], masses[np.uint64(top)], ends[np.uint64(top)] = total, mass, end
-    return top + 1
-
-
-@kernel
-def _pool(values: Array, weights: Any, groups: Array, guesses: Array, masses: Array, ends: Array) -> int:
-    """Pool adjacent violators in place, group by group. Returns how many pools there are.
-
-    Pools can part only where the running sum dips under the chord of any run that holds that place. So with
-    the last call's pools as `guesses` of the runs, few values need a turn on the stack, which is slow.
-    """
-    stack, top, floor, group, start = (values, masses, ends), 0, 0, 1, np.uint64(0)
-    for stop in guesses:
-        total = mass = 0.0
-        for at in range(start, np.uint64(stop)):
-            total, mass = total + weight_at(weights, at) * values[at], mass + weight_at(weights, at)
-        mean, excess, total, mass = total / mass, 0.0, 0.0, 0.0
-        for at in range(start, np.uint64(stop)):
-            if excess < 0:
-                top, total, mass = _push(top, floor, total, mass, at, stack), 0.0, 0.0
-            value, weight = values[at], weight_at(weights, at)
-            excess, total, mass = excess + weight * (value - mean), total + weight * value, mass + weight
-        top, start = _push(top, floor, total, mass, stop, stack), np.uint64(stop)
-        if stop == groups[group]:
-            floor, group = top, group + 1
-    for pool in range(top - 1, -1, -1):
-        mean = values[pool] / masses[pool]
-        for at in range(np.uint64(ends[pool - 1] if pool else 0), np.uint64(ends[pool])):
-            values[at] = mean
-    return top
-
-
-class Isotonic:
-    """For many regressions on like values, where it is several times as fast as scipy's."""
-
-    def __init__(self, groups: Array) -> None:
-        self.groups, self.guesses = groups, groups[1:].astype(np.uint32)
-        self.masses, self.ends = np.empty(groups[-1]), np.empty(groups[-1], np.uint32)
-
-    def __call__(self, values: Array, weights: Array | None) -> None:
-        count = _pool(values, weights, self.groups, self.guesses, self.masses, self.ends)
-        self.guesses = self.ends[:count].copy()
 
 
 @kernel
@@ -105,15 +55,14 @@ class _Cuts:
 
     def __init__(self, pairs: PairList) -> None:
         self.weights, self.bounds = pairs.weights, np.flatnonzero(pairs.starts_tie)
-        self.cuts, self.isotonic = (
-            pairs.targets[self.bounds[1:-1]],
-            Isotonic(np.array([0, len(self.bounds) - 2])),
-        )
+        self.cuts, self.observer = pairs.targets[self.bounds[1:-1]], pairs.observer
+        self.isotonic = Isotonic(np.array([0, len(self.cuts)]))
 
     def __call__(self, values: Array) -> None:
         masses, pulls = np.empty((2, len(self.cuts)))
         least, trial = np.inf, self.cuts
         for _ in range(200):
+            self.observer.give_way()
             stress = _overlaps(values, self.weights, self.bounds, trial, masses, pulls)
             if stress <= least * (1 + 1e-12):
                 least, self.cuts = stress, trial
@@ -166,11 +115,13 @@ class _Pools:
         unsorted, weights = values.copy(), None if self.pairs.weights is None else self.pairs.weights.copy()
         _sort_short(values, np.empty(0) if weights is None else weights, self.short)
         for tie in self.long:
+            self.pairs.observer.give_way()
             if weights is None:
                 values[tie].sort()
             else:
                 order = values[tie].argsort()
                 values[tie], weights[tie] = values[tie][order], weights[tie][order]
+        self.pairs.observer.give_way()
         self.isotonic(values, weights)
         # Only a sorted tie's two ends get pooled, so the fit clips its values, whatever their order.
         starts, stops = self.ties.T.copy()

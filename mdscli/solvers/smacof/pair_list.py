@@ -1,7 +1,7 @@
 """Pairs in order of dissimilarity, which is how a transform needs them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -9,23 +9,17 @@ import numpy as np
 
 from mdscli.data import Array
 from mdscli.distances.metric import round_off
-from mdscli.distances.tiles import TWIST, diagonal_order
+from mdscli.distances.tiles import tile_places
 from mdscli.machine.jit import inline, kernel
 from mdscli.machine.resources import require_memory
 from mdscli.machine.simd import LANES
 from mdscli.machine.threads import map_threads
+from mdscli.observer import Observer
 from mdscli.solvers.pairs import TINY
 from mdscli.solvers.terms import AllPairs
 from mdscli.stress import ZERO
 
 CHUNK = 1 << 16  # pairs in a task; fixed, so that sums do not depend on the thread count
-
-
-def tile_places(groups: int) -> tuple[Array, Array]:
-    """For each element of a tile, where its two items are in their blocks."""
-    pattern, step, group, lane = np.ogrid[:LANES, :groups, :groups, :LANES]
-    second = (diagonal_order(groups)[step] - group) % groups * LANES + (pattern + TWIST * step - lane) % LANES
-    return np.broadcast_to(group * LANES + lane, second.shape).ravel(), second.ravel()
 
 
 def weighted_pairs(terms: AllPairs, stride: int = 1) -> Iterator[tuple[Array, Array, Array, Array]]:
@@ -98,14 +92,28 @@ def _pull(
     return stress
 
 
-def _rising_order(values: Array) -> Array:
+def _spans(count: int) -> Iterator[slice]:
+    return (slice(start, start + CHUNK) for start in range(0, count, CHUNK))
+
+
+def _taken(values: Array, order: Array, observer: Observer) -> Array:
+    out = np.empty_like(values[: len(order)])
+    for span in _spans(len(order)):
+        out[span] = values.take(order[span], axis=0)
+        observer.give_way()
+    return out
+
+
+def _rising_order(values: Array, observer: Observer) -> Array:
     """Several times as quick as `argsort`: sort the floats' high bits with the positions in the low ones."""
     low = (1 << len(values).bit_length()) - 1
     order = values.view(np.int64) & ~low
     order |= np.arange(len(values))
+    observer.give_way()
     order.sort()
     order &= low
-    return order[values[order].argsort(kind="stable")]  # which is quick on what is all but sorted
+    finer = _taken(values, order, observer).argsort(kind="stable")  # quick on what is all but sorted
+    return _taken(order, finer, observer)
 
 
 @dataclass
@@ -116,9 +124,10 @@ class PairList:
     groups: Array  # bounds of the runs of pairs that share a transform
     threads: int = 1
     own_axes: bool = False  # whether the last column of the points is an axis that each item has to itself
+    observer: Observer = field(default_factory=Observer)  # whatever can be left undone gives way to it
 
     @classmethod
-    def of(cls, terms: AllPairs, threads: int) -> Self:
+    def of(cls, terms: AllPairs, threads: int, observer: Observer) -> Self:
         count = round(pairs_by_item(terms).sum() / 2)
         weighted = bool(terms.power) or terms.tiles.weights is not None
         job = f"transforming {count:,} dissimilarities"
@@ -126,14 +135,16 @@ class PairList:
         ends, targets, weights = np.empty((count, 2), np.uint32), np.empty(count), np.empty(count * weighted)
         done = 0
         for first, second, some_targets, some_weights in weighted_pairs(terms):
+            observer.give_way()
             span = slice(done, done := done + len(first))
             ends[span, 0], ends[span, 1], targets[span] = first, second, round_off(some_targets)
             if weighted:
                 weights[span] = some_weights
-        order = _rising_order(targets[:done])
-        ends = ends.take(order, axis=0)
-        targets = targets[order]
-        return cls(ends, targets, weights[order] if weighted else None, np.array([0, done]), threads)
+        order = _rising_order(targets[:done], observer)
+        ends = _taken(ends, order, observer)
+        targets = _taken(targets, order, observer)
+        own_weights = _taken(weights, order, observer) if weighted else None
+        return cls(ends, targets, own_weights, np.array([0, done]), threads, observer=observer)
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -149,15 +160,18 @@ class PairList:
     def weighted(self, values: Array) -> Array:
         return values if self.weights is None else self.weights * values
 
+    def spans(self) -> Iterator[slice]:
+        return _spans(len(self))
+
     def _each_chunk(self, points: Array, work: Any) -> Iterator[Any]:
         shape = np.ascontiguousarray(points), (0,) * (points.shape[1] - self.own_axes), (0,) * self.own_axes
-        spans = (slice(start, start + CHUNK) for start in range(0, len(self), CHUNK))
         threads = self.threads if len(self) > CHUNK else 1
-        return map_threads(lambda span: work(span, self.ends[span], *shape), spans, threads)
+        return map_threads(lambda span: work(span, self.ends[span], *shape), self.spans(), threads)
 
     def distances(self, points: Array, out: Array | None = None) -> Array:
         found = np.empty(len(self)) if out is None else out
-        list(self._each_chunk(points, lambda span, *shared: _measure(*shared, found[span])))
+        for _ in self._each_chunk(points, lambda span, *shared: _measure(*shared, found[span])):
+            self.observer.give_way()
         return found
 
     def pull(self, points: Array, disparities: Array, scale: float = 1.0) -> tuple[float, Array]:

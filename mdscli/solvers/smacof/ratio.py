@@ -3,13 +3,16 @@
 import numpy as np
 
 from mdscli.data import Array
+from mdscli.observer import Observer
 from mdscli.solvers.smacof.pair_list import pairs_by_item, weighted_pairs
 from mdscli.solvers.smacof.report import PairLoss, Report, joined, pair_table
 from mdscli.solvers.terms import AllPairs
 
 
 class Ratio(PairLoss):
-    def __init__(self, terms: AllPairs, dim: int) -> None:
+    def __init__(self, terms: AllPairs, dim: int, observer: Observer | None = None) -> None:
+        """Once `observer` asks to stop, the report is left unmeasured."""
+        self.observer = observer or Observer()
         self.terms, self.count, self.precision = terms, terms.count, terms.tiles.real.type
         self.total = terms.gradient(np.zeros((len(terms.tiles.slots), dim)))[0]
 
@@ -21,6 +24,8 @@ class Ratio(PairLoss):
         return before != self.precision
 
     def report(self, points: Array, stride: int) -> Report:
+        if self.observer.stop_reason:
+            return Report.unmeasured(self.total, len(points))
         sums, pairs = self.terms.stress_by_item(points), []
         for first, second, targets, _ in weighted_pairs(self.terms, stride) if stride else ():
             drawn = np.linalg.norm(points[first] - points[second], axis=1)

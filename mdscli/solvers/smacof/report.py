@@ -1,5 +1,6 @@
 """What a finished fit leaves unexplained, point by point and pair by pair."""
 
+import math
 from abc import abstractmethod
 from dataclasses import dataclass
 
@@ -20,6 +21,12 @@ class Report:
     by_item: Array  # the mean of w(disparity - distance)² over an item's pairs
     pairs: Columns  # `first` and `second` as positions, and LENGTHS
 
+    @classmethod
+    def unmeasured(cls, total: float, size: int) -> "Report":
+        """Of a large fit that was stopped."""
+        nothing = np.empty(0, np.uint32)
+        return cls(math.nan, total, np.full(size, np.nan), pair_table(nothing, nothing, *np.empty((3, 0))))
+
 
 class PairLoss(Loss):
     @abstractmethod
@@ -31,6 +38,10 @@ def stride_for(count: int, options: LayoutOptions) -> int:
     """One pair in this many goes in the Shepard table; 0 where nobody needs one and it would take time."""
     wanted = options.trace or options.transform == "ordinal" or count <= FEW_PAIRS
     return -(-count // MOST_PAIRS) if wanted else 0
+
+
+def stress_1(stress: float, total: float) -> float | None:
+    return math.sqrt(stress / total) if total > 1e-20 and not math.isnan(stress) else None
 
 
 def percentages(values: Array) -> Array:

@@ -12,8 +12,8 @@ from mdscli.observer import Observer
 from mdscli.options.layout import LayoutOptions
 from mdscli.solvers.fit import Fit
 from mdscli.solvers.history import frames_of, iteration_table
-from mdscli.solvers.problem import fit_summary
 from mdscli.solvers.smacof.report import Report, has_collapsed
+from mdscli.solvers.summary import fit_summary, input_summary
 
 log = logging.getLogger("mdscli")
 
@@ -40,13 +40,8 @@ def layout_of(
     observer: Observer,
 ) -> Layout:
     """For a model that makes one fit of all its items."""
-    counts = {"input": items.name, "reading": items.reading, "vertices": len(items), "edges": None}
     weights = options.as_dict().get("weights", "uniform")
-    summary = {
-        **counts,
-        "components": 1,
-        **fit_summary(fit, weights, 0, seconds, options, observer),
-    }
+    summary = input_summary(items, 1) | fit_summary(fit, weights, 0, seconds, options, observer)
     layout = Layout(ids=items.ids, name=items.name, coordinates=points * unit, summary=summary)
     layout.summary["estimated"], layout.options = False, options.as_dict()
     layout.diagnostics["iterations"] = iteration_table(fit.steps)

@@ -59,11 +59,13 @@ class Spline:
             distinct = targets[pairs.starts_tie[start:stop]]
             shares = np.linspace(0, 1, knots + 2)
             breaks = np.unique(np.quantile(distinct, shares, method="weibull", overwrite_input=True))
+            pairs.observer.give_way()
             cuts = [*(start + targets.searchsorted(breaks[:-1])), stop]
             for (first, last), (low, high) in zip(pairwise(cuts), pairwise(breaks), strict=True):
                 self.places[first:last] = (pairs.targets[first:last] - low) / (high - low)
             bases.append((slice(len(bounds) - 1, len(bounds) + len(cuts) - 2), _basis(breaks, degree)))
             bounds += cuts[1:]
+        pairs.observer.give_way()
         self.bounds = np.array(bounds)
         moments = self._moments(np.ones(len(pairs)), self.powers * 2)
         products = moments[:, np.add.outer(*[np.arange(degree + 1)] * 2)]

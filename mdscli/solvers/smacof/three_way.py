@@ -1,5 +1,6 @@
 """One group space G for several tables. Source k sees G·Aₖ (Carroll & Chang 1970)."""
 
+import math
 import time
 from dataclasses import replace
 
@@ -20,33 +21,44 @@ from mdscli.solvers.recipe import starts_for
 from mdscli.solvers.smacof.laplacian import Laplacian, conjugate_gradients
 from mdscli.solvers.smacof.loop import Loss, Projection, iterate
 from mdscli.solvers.smacof.models import loss_for
-from mdscli.solvers.smacof.report import joined, labelled, percentages, restated, stride_for
+from mdscli.solvers.smacof.report import Report, joined, labelled, percentages, restated, stress_1, stride_for
 from mdscli.solvers.smacof.result import describe_model, layout_of, require_connected
+from mdscli.solvers.summary import summed_figures
 from mdscli.solvers.terms import AllPairs
 from mdscli.solvers.weights import PairWeights
-from mdscli.stress import POWERS, ZERO, Errors, figures
+from mdscli.stress import POWERS, ZERO, Errors
 
 
 class _Source:
     """One table. In the common units, Σw·disparity² is the count of all pairs, known or not."""
 
-    def __init__(self, table: DistanceTable, weights: PairWeights | None, options: LayoutOptions) -> None:
+    def __init__(
+        self,
+        table: DistanceTable,
+        weights: PairWeights | None,
+        options: LayoutOptions,
+        observer: Observer,
+        all_pairs: int,
+    ) -> None:
         size, power = len(table), 0 if weights else POWERS[options.weights or "uniform"]
         metric = Table.of(table, options.transform != "ratio")
         if power and np.count_nonzero(table.distances == 0) > size:
             raise DataError(f"{table.name}: a distance of zero has no inverse; use --weights uniform")
-        part = Part(
-            (weights and weights.without_unweighted(metric)) or metric, np.arange(size), np.array([size])
-        )
+        part = Part.whole(weights.without_unweighted(metric) if weights else metric)
         self.terms = terms = AllPairs(build_tiles(part, options.thread_count, Observer()), power)
         if terms.longest <= 2 * ZERO:
             raise DataError(f"{table.name}: it has no distance above zero; leave this source out")
         if weights:
             weights.attach(terms.tiles)
-        self.loss, self.laplacian = loss_for(terms, options), Laplacian(terms, options)
+        self.loss, self.laplacian = loss_for(terms, options, observer, all_pairs), Laplacian(terms, options)
         self.share = terms.count / self.loss.total
         self.stretch = np.sqrt(terms.rms_target() ** power / self.share)  # from common units to its own
-        self.unit = part.metric.unit
+        self.unit, self.weight_unit = part.metric.unit, weights.unit if weights else 1
+
+    def sums(self, points: Array) -> tuple[Errors, Errors, Errors]:
+        """For `figures`, from points in the common units."""
+        own, uniform, relative = self.terms.measure(points * self.stretch)
+        return own * self.unit ** (2 - self.terms.power) * self.weight_unit, uniform * self.unit**2, relative
 
 
 class _Pooled(Loss):
@@ -141,11 +153,10 @@ def _mean_terms(tables: list[DistanceTable], weights: PairWeights | None, option
     for table in tables:
         sums += np.nan_to_num(table.distances)
         counts += ~np.isnan(table.distances)
-    metric = Table.of(replace(tables[0], distances=sums / np.where(counts > 0, counts, np.nan)))
-    metric = (weights and weights.without_unweighted(metric)) or metric
+    mean = Table.of(replace(tables[0], distances=sums / np.where(counts > 0, counts, np.nan)))
+    metric = weights.without_unweighted(mean) if weights else mean
     require_connected(split(metric), tables[0].ids, tables[0].name, f"--model {options.model}")
-    part = Part(metric, np.arange(metric.size), np.array([metric.size]))
-    return AllPairs(build_tiles(part, options.thread_count, Observer()), 0)
+    return AllPairs(build_tiles(Part.whole(metric), options.thread_count, Observer()), 0)
 
 
 def fit_three_way(
@@ -160,10 +171,10 @@ def fit_three_way(
     dim, job = options.dim, f"fitting {len(tables):,} tables of {len(lead):,} items"
     cell = 8 + 8 * bool(weights) + 32 * (options.transform != "ratio")
     require_memory((len(tables) * (8 + cell) + 40) * len(lead) ** 2, job, "use fewer sources or items")
-    sources = [_Source(table, weights, options) for table in tables.values()]
+    all_pairs = len(tables) * math.comb(len(lead), 2)
+    sources = [_Source(table, weights, options, observer, all_pairs) for table in tables.values()]
     mean = _mean_terms(list(tables.values()), weights, options)
     loss, space = _Pooled(sources), _GroupSpace(sources, options.model)
-    observer.expect_result()
     run, fits = Run(np.random.default_rng([options.seed, 0]), observer, options.trace, options.record), []
     for fit in starts_for(mean, start, options, run):
         state = np.vstack([fit.coordinates, *[np.eye(dim)] * len(sources)])
@@ -173,19 +184,12 @@ def fit_three_way(
     group, squares = space.standardized(fit.coordinates, mean.part)
     scales = np.array([source.stretch * source.unit for source in sources])
     unit = scales.max() * np.sqrt(np.mean((scales / scales.max()) ** 2))
-    stride, reports, sums = stride_for(loss.count, options), [], [Errors()] * 3
-    for source, points in zip(sources, group @ squares, strict=True):
-        reports.append(source.loss.report(points * source.stretch, stride))
-        factors = (
-            source.unit ** (2 - source.terms.power) * (weights.unit if weights else 1),
-            source.unit**2,
-            1,
-        )
-        found = source.terms.measure(points * source.stretch)
-        sums = [before + more * factor for before, more, factor in zip(sums, found, factors, strict=True)]
+    views, stride = list(zip(sources, group @ squares, strict=True)), stride_for(loss.count, options)
+    reports = [source.loss.report(points * source.stretch, stride) for source, points in views]
     stresses, names = np.array([each.stress / each.total for each in reports]), np.array(list(tables), TEXT)
     layout = layout_of(lead, group, fit, mean.part, unit, seconds, options, observer)
-    layout.summary |= {**figures(*sums), "stress_1": float(np.sqrt(stresses.mean())), "sources": len(names)}
+    layout.summary |= summed_figures([source.sums(points) for source, points in views])
+    layout.summary |= {"stress_1": stress_1(stresses.sum(), len(sources)), "sources": len(sources)}
     describe_model(layout, options, reports)
     shares = np.mean([percentages(each.by_item) for each in reports], axis=0)
     layout.diagnostics["points"] = {"id": lead.ids, "stress_share": percentages(shares)}
@@ -197,13 +201,16 @@ def fit_three_way(
         **_weight_columns(squares, options.model),
     }
     if stride:
-        pairs = [
-            {"source": names[[at] * len(each.pairs["first"])]}
-            | labelled(restated(each.pairs, np.arange(len(lead)), sources[at].unit), lead.ids)
-            for at, each in enumerate(reports)
-        ]
-        layout.diagnostics["pairs"] = joined(pairs)
+        layout.diagnostics["pairs"] = _pairs(lead.ids, names, sources, reports)
     return layout
+
+
+def _pairs(ids: Array, names: Array, sources: list[_Source], reports: list[Report]) -> Columns:
+    tables = [
+        labelled(restated(report.pairs, np.arange(len(ids)), source.unit), ids)
+        for source, report in zip(sources, reports, strict=True)
+    ]
+    return {"source": names.repeat([len(table["first"]) for table in tables]), **joined(tables)}
 
 
 def _weight_columns(squares: Array, model: str | None) -> Columns:

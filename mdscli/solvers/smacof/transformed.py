@@ -5,9 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from mdscli.data import Array
+from mdscli.errors import Unfinished
 from mdscli.options.models import ModelOptions
 from mdscli.solvers.smacof.ordinal import ordinal
-from mdscli.solvers.smacof.pair_list import CHUNK, PairList
+from mdscli.solvers.smacof.pair_list import PairList
 from mdscli.solvers.smacof.report import PairLoss, Report, pair_table
 from mdscli.solvers.smacof.splines import Spline
 
@@ -40,6 +41,7 @@ class Transformed(PairLoss):
         if self.transform:
             values = self.pairs.distances(points, self._room)
             self.transform(values)
+            self.pairs.observer.give_way()
             if (squares := self.pairs.weighted(values) @ values) > 0:
                 return values, float(np.sqrt(self.total / squares))
         return self.pairs.targets, 1.0
@@ -51,9 +53,16 @@ class Transformed(PairLoss):
         return self.pairs.pull(points, *self.disparities(points))
 
     def report(self, points: Array, stride: int) -> Report:
+        try:
+            return self._report(points, stride)
+        except Unfinished:
+            return Report.unmeasured(self.total, len(points))
+
+    def _report(self, points: Array, stride: int) -> Report:
         pairs, (values, scale), distances = self.pairs, self.disparities(points), self.pairs.distances(points)
         sums, counts = np.zeros(len(points)), np.zeros(len(points))
-        for span in (slice(start, start + CHUNK) for start in range(0, len(pairs), CHUNK)):
+        for span in pairs.spans():
+            pairs.observer.give_way()
             squares = (scale * values[span] - distances[span]) ** 2
             squares *= 1 if pairs.weights is None else pairs.weights[span]
             for items in pairs.ends[span].T.astype(np.intp):

@@ -109,6 +109,41 @@ def _errors(targets: Array, drawn: Array, weights: Array | float) -> Errors:
     return Errors(*(float(np.sum(weights * each)) for each in (targets**2, targets * errors, errors**2)))
 
 
+def _figures(loss: Transformed, points: Array, stress_unit: float) -> Summary:
+    pairs, (values, scale) = loss.pairs, loss.disparities(points)
+    drawn, targets, own = pairs.distances(points), pairs.targets, pairs.weighted(np.ones(len(pairs)))
+    relative = np.divide(1, targets**2, out=np.zeros(len(pairs)), where=targets > 0)
+    found = figures(
+        _errors(targets, drawn, own) * stress_unit,
+        _errors(targets, drawn, 1),
+        _errors(targets, drawn, relative),
+    )
+    return found | {"stress_1": _errors(values * scale, drawn, own).at_best_scale().normalized}
+
+
+def _best_fit(
+    starts: Iterator[Fit],
+    pairs: PairList,
+    weights: Array,
+    pins: Array | None,
+    options: LayoutOptions,
+    run: Run,
+) -> tuple[Fit, Transformed]:
+    transform, fits = transform_for(pairs, options), []
+    for start in starts:
+        loss = Transformed(pairs, None)
+        start.coordinates *= loss.best_scale(start.coordinates)
+        if transform:
+            loss = Penalized(pairs, transform, 1 if options.penalty is None else options.penalty)
+        space = Subspace(partial(_solve, weights, loss, pins))
+        start = start if pins is None else placed(start, pins)
+        fits.append((iterate(loss, space, start, options, run, plain=bool(transform)), loss))
+    # A start that nobody asked for must be clearly better, or the result would differ from R's for nothing.
+    asked, extra = fits[: options.starts], fits[options.starts :]
+    fits = asked + [each for each in extra if each[0].stress < 0.95 * asked[0][0].stress]
+    return min(fits, key=lambda each: each[0].stress)
+
+
 def fit_unfolding(
     items: Items,
     table: Array,
@@ -123,25 +158,13 @@ def fit_unfolding(
     if not (unit := float(np.nanmax(table, initial=0))):
         raise DataError(f"{items.name}: it has no value above zero, so there is nothing to unfold")
     power = POWERS[options.weights or "uniform"] if given_weights is None else 0
-    table, anchors, size = table / unit, None if pins is None else pins / unit, len(items)
+    table, anchors = table / unit, None if pins is None else pins / unit
     weights = _weights(items, table, given_weights, power)
     pairs = _pair_list(items, table, weights, options)
-    part = Part(Points(np.empty((size, 0)), "euclidean", {}, items.ids), np.arange(size), np.array([size]))
-    transform = transform_for(pairs, options)
-    observer.expect_result()
-    run, fits = Run(np.random.default_rng([options.seed, 0]), observer, options.trace, options.record), []
-    for fit in _starts(table, part, start, options, run):
-        loss = Transformed(pairs, None)
-        fit.coordinates *= loss.best_scale(fit.coordinates)
-        if transform:
-            loss = Penalized(pairs, transform, 1 if options.penalty is None else options.penalty)
-        space = Subspace(partial(_solve, weights, loss, anchors))
-        fit = fit if anchors is None else placed(fit, anchors)
-        fits.append((iterate(loss, space, fit, options, run, plain=bool(transform)), loss))
-    # A start that nobody asked for must be clearly better, or the result would differ from R's for nothing.
-    asked, extra = fits[: options.starts], fits[options.starts :]
-    fits = asked + [each for each in extra if each[0].stress < 0.95 * asked[0][0].stress]
-    (fit, loss), seconds = min(fits, key=lambda each: each[0].stress), time.perf_counter() - run.began
+    part = Part.whole(Points(np.empty((len(items), 0)), "euclidean", {}, items.ids))
+    run = Run(np.random.default_rng([options.seed, 0]), observer, options.trace, options.record)
+    fit, loss = _best_fit(_starts(table, part, start, options, run), pairs, weights, anchors, options, run)
+    seconds = time.perf_counter() - run.began
     points, more = fit.coordinates, Summary()
     if isinstance(loss, Penalized):
         points, more = loss.finish(points)
@@ -152,23 +175,10 @@ def fit_unfolding(
     layout = layout_of(items, points, fit, part, unit, seconds, options, observer)
     if pins is not None:
         layout.coordinates = np.where(np.isnan(pins), layout.coordinates, pins)
-    stride, drawn, targets = stride_for(len(pairs), options), pairs.distances(points), pairs.targets
-    own, report = pairs.weighted(np.ones(len(pairs))), loss.report(points, stride)
-    relative = np.divide(1, targets**2, out=np.zeros(len(pairs)), where=targets > 0)
-    sums = (
-        _errors(targets, drawn, own) * unit ** (2 - power),
-        _errors(targets, drawn, 1),
-        _errors(targets, drawn, relative),
-    )
-    values, scale = loss.disparities(points)
-    stress_1 = _errors(values * scale, drawn, own).at_best_scale().normalized
-    layout.summary |= {
-        **figures(*sums),
-        "stress_1": stress_1,
-        "rows": len(table),
-        "columns": table.shape[1],
-        **more,
-    }
+    stride = stride_for(len(pairs), options)
+    report = loss.report(points, stride)
+    layout.summary |= _figures(loss, points, unit ** (2 - power))
+    layout.summary |= {"rows": len(table), "columns": table.shape[1], **more}
     describe_model(layout, options, [])
     if more:
         collapsed, mend = more["disparity_variation"] < 0.1, "raise --penalty, or use --transform ratio"

@@ -1,0 +1,36 @@
+"""Python runs a signal's handler only between C calls, and finalizers swallow what it raises."""
+
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+PATIENCE = 0.5  # seconds for the main thread to stop by itself
+
+os.register_at_fork(after_in_child=lambda: signal.set_wakeup_fd(-1))  # a worker's signals are its own
+
+
+@contextmanager
+def watchdog(overdue: Callable[[int], None]) -> Iterator[None]:
+    """If the block outlasts a signal by PATIENCE, another thread calls `overdue` with the signal's number."""
+    heard, told = os.pipe()
+    os.set_blocking(told, False)
+    ended = threading.Event()
+
+    def watch() -> None:
+        while (number := os.read(heard, 1)[0]) and not ended.wait(PATIENCE):
+            overdue(number)
+
+    thread = threading.Thread(target=watch, daemon=True)
+    thread.start()
+    before = signal.set_wakeup_fd(told)
+    try:
+        yield
+    finally:
+        signal.set_wakeup_fd(before)
+        ended.set()
+        os.write(told, b"\0")
+        thread.join()
+        os.close(heard)
+        os.close(told)
