@@ -161,7 +161,7 @@ def running(quiet: bool) -> Iterator[Console]:
     hook, sys.unraisablehook = sys.unraisablehook, _report_unraisable
     current.set(console)
     try:
-        with watchdog(console.abandon):
+        with watchdog(own, console.abandon):
             yield console
     except (Stopped, ImportError, RuntimeError) as error:  # an interrupted import fails in its own way
         if not (isinstance(error, Stopped) or console.signal):

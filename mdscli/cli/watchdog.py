@@ -3,7 +3,7 @@
 import os
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 
 PATIENCE = 0.5  # seconds for the main thread to stop by itself
@@ -12,15 +12,16 @@ os.register_at_fork(after_in_child=lambda: signal.set_wakeup_fd(-1))  # a worker
 
 
 @contextmanager
-def watchdog(overdue: Callable[[int], None]) -> Iterator[None]:
-    """If the block outlasts a signal by PATIENCE, another thread calls `overdue` with the signal's number."""
+def watchdog(signals: Container[int], overdue: Callable[[int], None]) -> Iterator[None]:
+    """If the block outlasts one of `signals` by PATIENCE, another thread calls `overdue` with it."""
     heard, told = os.pipe()
     os.set_blocking(told, False)
     ended = threading.Event()
 
     def watch() -> None:
-        while (number := os.read(heard, 1)[0]) and not ended.wait(PATIENCE):
-            overdue(number)
+        while number := os.read(heard, 1)[0]:
+            if number in signals and not ended.wait(PATIENCE):
+                overdue(number)
 
     thread = threading.Thread(target=watch, daemon=True)
     thread.start()
