@@ -29,17 +29,7 @@ psutil = pytest.importorskip("psutil")
 pytestmark = pytest.mark.usefixtures("inputs")
 two_cpus = pytest.mark.skipif(resources.usable_cpus() < 2, reason="one CPU gets no workers")
 LONG = ["compare", "graph.csv", "--backend", "sgd", "--allowances", "400", "--starts", "24"]
-ENDLESS = [
-    "compare",
-    "point.txt",
-    "graph.csv",
-    "--backend",
-    "sgd",
-    "--allowances",
-    "1000000",
-    "--starts",
-    "1",
-]
+ENDLESS = ["compare", "point.txt", "graph.csv", "--backend=sgd", "--allowances=1000000", "--starts=1"]
 
 
 def eventually(condition, seconds=120):
@@ -145,6 +135,19 @@ def test_a_failed_setup_fails_only_its_own_tasks(four_cpus):
     tasks = [Task(0, halve, setup), Task(1, halve, setup), Task(2, partial(halve, 4))]
     with executor.Executor(ClusterOptions(), 3, 1, Observer()).run(tasks, "tasks") as outcomes:
         assert [each.value or each.error[-12:] for _, each in outcomes] == ["ask for less"] * 2 + [2]
+
+
+def test_a_stop_keeps_what_workers_finished_while_the_next_input_was_read():
+    pool, found = processes._Pool(lambda: None), []
+
+    def tasks():
+        yield Task("first", partial(halve, 4))
+        assert pool.workers[0].pipe.poll(60)
+        raise mdscli.Stopped
+
+    with pytest.raises(mdscli.Stopped):
+        found += pool.run(tasks(), 2, in_process=False)
+    assert ([(key, outcome.value) for key, outcome in found], pool.workers) == ([("first", 2)], [])
 
 
 @two_cpus
@@ -268,11 +271,9 @@ def cluster(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cluster")
     file = str(folder / "scheduler.json")
     common = [
-        "--host",
-        "127.0.0.1",
+        "--host=127.0.0.1",
         "--no-dashboard",
-        "--dashboard-address",
-        "127.0.0.1:0",
+        "--dashboard-address=127.0.0.1:0",
         "--scheduler-file",
         file,
     ]

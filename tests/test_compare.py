@@ -2,6 +2,7 @@ import csv
 import json
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import h5py
@@ -19,6 +20,7 @@ from mdscli.files.read import read_columns, read_layout
 from mdscli.observer import Observer
 from mdscli.options.compare import CompareOptions
 from mdscli.solvers import problem, recipe
+from tests.conftest import run_process
 
 SMALL = ["graph.csv", "table.csv", "--starts", "2", "--allowances", "3,5"]
 
@@ -138,6 +140,24 @@ def test_compilation_is_not_in_a_fits_time():
             return Layout(ids=[], coordinates=None, summary={"seconds": 0.001 * len(calls)})
 
     assert fits.fit({}, False, Slow(), Observer())[0] == {"seconds": 0.002}
+
+
+@pytest.mark.parametrize(("seconds", "tries"), [(0.01, 2), (30, 1)])
+def test_only_a_short_fit_is_timed_again_for_an_import(monkeypatch, seconds, tries):
+    calls = []
+
+    class Importing:
+        def solve(self, options, observer):
+            calls.append(monkeypatch.setitem(sys.modules, "late_module", None))
+            return Layout(ids=[], coordinates=None, summary={"seconds": seconds})
+
+    fits.fit({}, False, Importing(), Observer())
+    assert len(calls) == tries
+
+
+def test_the_command_of_a_piped_input_reads_stdin(inputs):
+    run = run_process("compare", "-", "--starts", 1, "--allowances", 1, input=Path("graph.csv").read_text())
+    assert run.stdout.count(",mdscli layout - --") == 2
 
 
 def test_each_row_is_repeated_by_its_command(cli, inputs):
@@ -272,11 +292,12 @@ def test_merging_names_the_file_that_does_not_belong(cli, inputs):
     cli("compare", *SMALL, "--shard", "1/2", "-o", "first.csv")
     cli("compare", *SMALL, "--shard", "2/2", "-o", "short.csv")
     Path("short.csv").write_text("".join(Path("short.csv").read_text().splitlines(True)[:-1]))
+    Path("cut.csv").write_text(Path("short.csv").read_text()[:-30])
     cli("compare", *SMALL, "--shard", "2/2", "--seed", 1, "-o", "seed.csv")
     cli("compare", *SMALL, "--shard", "2/3", "-o", "thirds.csv")
     cli("generate", "helix", "-o", "graph.csv")
     cli("compare", *SMALL, "--shard", "2/2", "-o", "edited.csv")
-    for stranger in "seed.csv", "thirds.csv", "edited.csv", "short.csv", "table.csv", "absent.csv":
+    for stranger in "seed.csv", "thirds.csv", "edited.csv", "short.csv", "cut.csv", "table.csv", "absent.csv":
         result = cli("compare", "--merge", "first.csv", stranger, "-o", "all.csv")
         assert (result.code, stranger in result.err, Path("all.csv").exists()) == (1, True, False)
 
@@ -297,7 +318,7 @@ def test_resuming_runs_only_what_is_missing(cli, inputs, target):
     whole = mdscli.compare(*SMALL[:2], **options)
     early = mdscli.compare(*SMALL[:2], **options, output=target, observer=StopAfter(10))
     assert (early.missing, Path(target).exists()) == (6, False)
-    journal.write_bytes(journal.read_bytes()[:-20])
+    journal.write_bytes(journal.read_bytes()[:-20] + b"\n" + bytes(99))  # as a crash may leave it
     saved = journal.read_bytes()
     assert "add --resume" in cli("compare", *SMALL, "-o", target).err
     assert "other options" in cli("compare", *SMALL, "--dim", 3, "--resume", "-o", target).err

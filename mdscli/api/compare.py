@@ -8,7 +8,9 @@ from typing import Any
 from mdscli.data import Array, Columns, Items
 from mdscli.errors import Stopped, UsageError
 from mdscli.experiments import standings
-from mdscli.experiments.records import COLUMNS, Records, as_columns, journal_path, journaling, merged
+from mdscli.experiments.records import COLUMNS, Records, as_columns
+from mdscli.experiments.resuming import journal_path, journaling
+from mdscli.experiments.shards import merged
 from mdscli.experiments.tasks import log
 from mdscli.files.targets import is_stream
 from mdscli.files.write import check_targets, is_hdf5, write_tables

@@ -42,6 +42,8 @@ def _entry(parameter: Any, context: Any) -> Entry:
         default = parameter.show_default
     elif parameter.is_flag:
         default = names[0] if parameter.default else ""
+    elif isinstance(parameter.default, float):
+        default = f"{parameter.default:g}"
     else:
         default = "" if parameter.default is None else str(parameter.default)
     if parameter.is_flag:
@@ -55,10 +57,8 @@ def sections(context: Any) -> dict[str, list[Entry]]:
     found: dict[str, list[Entry]] = {"Arguments": []}
     for parameter in context.command.get_params(context):
         entry = _entry(parameter, context)
-        unnamed = "Running" if context.parent else "Options"
-        found.setdefault(parameter.rich_help_panel or unnamed if entry.names else "Arguments", []).append(
-            entry
-        )
+        group = parameter.rich_help_panel or ("Running" if context.parent else "Options")
+        found.setdefault(group if entry.names else "Arguments", []).append(entry)
     order = sorted(found, key=lambda title: LATER_GROUPS.index(title) if title in LATER_GROUPS else -1)
     return {title: found[title] for title in order if found[title]}
 

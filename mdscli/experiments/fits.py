@@ -17,6 +17,7 @@ from mdscli.solvers.problem import Problem
 
 MOST_TRIES = 3
 BRIEF = 0.05  # loading that takes no more of a fit's time than this is just subtracted
+IMPORT_SECONDS = 0.2  # about the longest that an import takes
 
 
 def prepare(items: Input, methods: list[LayoutOptions], observer: Observer) -> Problem:
@@ -43,7 +44,8 @@ def fit(
             observer.time_limit(options.time_limit),
         ):
             layout = problem.solve(options, observer)
-        if len(sys.modules) == modules and sum(loading) <= BRIEF * layout.summary["seconds"]:
+        importing = IMPORT_SECONDS if len(sys.modules) > modules else 0
+        if sum(loading) + importing <= BRIEF * layout.summary["seconds"]:
             layout.summary["seconds"] -= sum(loading)
             break
     return layout.summary, layout.coordinates if keep_coordinates else None

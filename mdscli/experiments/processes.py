@@ -10,12 +10,14 @@ import os
 import signal
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from itertools import chain, groupby
 from multiprocessing.connection import wait
 from typing import Any
 
-from mdscli.errors import describe_error
+from mdscli.errors import Stopped, describe_error
 from mdscli.experiments.tasks import POLL, WORKER_LOST, Follower, Outcome, Task, attempt, log
 from mdscli.machine import resources
 from mdscli.observer import Observer
@@ -23,6 +25,7 @@ from mdscli.observer import Observer
 # A forked worker starts in milliseconds, with the kernels loaded and the distances shared.
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM}
+Prepared = tuple[Any, ...]  # the result of a setup, or nothing: a task's first arguments
 
 
 def _end_with_parent() -> None:
@@ -30,7 +33,7 @@ def _end_with_parent() -> None:
     os._exit(1)
 
 
-def _serve(pipe: Any, prepared: tuple[Any, ...], jobs: int, log_level: int) -> None:
+def _serve(pipe: Any, prepared: Prepared, jobs: int, log_level: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole job, and the parent decides
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
@@ -45,10 +48,20 @@ def _serve(pipe: Any, prepared: tuple[Any, ...], jobs: int, log_level: int) -> N
             pipe.send(attempt(call, *prepared, observer=Observer()))
 
 
+@contextmanager
+def _signals_held() -> Iterator[None]:
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 class _Worker:
-    def __init__(self, prepared: tuple[Any, ...], jobs: int) -> None:
+    def __init__(self, prepared: Prepared, jobs: int) -> None:
         context: Any = multiprocessing.get_context(START_METHOD)
         self.prepared = prepared
+        self.task: Task | None = None
         self.pipe, far_end = context.Pipe()
         self.process = context.Process(
             target=_serve, args=(far_end, prepared, jobs, log.getEffectiveLevel()), daemon=True
@@ -56,102 +69,105 @@ class _Worker:
         self.process.start()
         far_end.close()
 
-    def end(self) -> None:
-        self.process.kill()
-        self.process.join()
-        self.pipe.close()
+    def start(self, task: Task, prepared: Prepared) -> None:
+        with suppress(OSError):  # it has died, which waiting will show
+            self.pipe.send((task.call, None if self.prepared is prepared else prepared))
+        self.task, self.prepared = task, prepared
 
 
 class _Pool:
     def __init__(self, check: Callable[[], None]) -> None:
         self.check = check
-        self.workers: dict[_Worker, Task | None] = {}
-        self.finished: list[tuple[Any, Outcome]] = []
+        self.workers: list[_Worker] = []
+        self.finished: deque[tuple[Any, Outcome]] = deque()
         self.lost: list[Task] = []
 
     def run(self, tasks: Iterable[Task], jobs: int, in_process: bool) -> Iterator[tuple[Any, Outcome]]:
-        setup: Any = None
-        prepared: tuple[Any, ...] = ()
-        failure = None
-        for task in tasks:
-            self._wait_until(jobs - 1)
-            if task.setup is not setup:
+        try:
+            for setup, sharing in groupby(tasks, lambda task: task.setup):
+                self._wait_for_fewer_than(jobs)
                 yield from self._hand_over()
-                setup, prepared, failure = task.setup, (), None
-                self._retire(prepared, task)
-                try:
-                    prepared = (setup(observer=Follower(self.check)),) if setup else ()
-                except Exception as error:
-                    failure = describe_error(error)
-            if failure:
-                self.finished.append((task.key, Outcome(error=failure)))
-            elif in_process or task.is_light:
+                yield from self._run_sharing(setup, sharing, jobs, in_process)
+            yield from self._hand_over()
+            while busy := len(self._busy()):
+                self._wait_for_fewer_than(busy)
+                yield from self._hand_over()
+        except Stopped:  # workers may have finished while this process was reading or preparing an input
+            self._collect(timeout=0)
+            yield from self._hand_over()
+            raise
+        finally:
+            self._end(self.workers)
+
+    def _run_sharing(
+        self, setup: Any, tasks: Iterator[Task], jobs: int, in_process: bool
+    ) -> Iterator[tuple[Any, Outcome]]:
+        first = next(tasks)
+        self._retire((), first)  # their memory is needed for the setup
+        try:
+            prepared = (setup(observer=Follower(self.check)),) if setup else ()
+        except Exception as error:
+            self.finished += [(task.key, Outcome(error=describe_error(error))) for task in (first, *tasks)]
+            return
+        for task in chain([first], tasks):
+            self._wait_for_fewer_than(jobs)
+            if in_process or task.is_light:
                 self.finished.append((task.key, attempt(task.call, *prepared, observer=Follower(self.check))))
             else:
-                self._send(task, prepared, jobs)
+                self._retire(prepared, task)
+                self._idle_worker(prepared, jobs).start(task, prepared)
             self.check()
             yield from self._hand_over()  # only now, so that no worker waits while the caller writes
-        while busy := len(self._busy()):
-            self._wait_until(busy - 1)
-            yield from self._hand_over()
-        self.end()
-
-    def end(self) -> None:
-        for worker in self.workers:
-            worker.process.kill()
-        while self.workers:
-            self.workers.popitem()[0].end()
-
-    def _busy(self) -> dict[Any, _Worker]:
-        return {worker.pipe: worker for worker, task in self.workers.items() if task}
 
     def _hand_over(self) -> Iterator[tuple[Any, Outcome]]:
         while self.finished:
-            yield self.finished.pop(0)
+            yield self.finished.popleft()
 
-    def _retire(self, prepared: tuple[Any, ...], task: Task) -> None:
+    def _busy(self) -> dict[Any, _Worker]:
+        return {worker.pipe: worker for worker in self.workers if worker.task}
+
+    def _idle_worker(self, prepared: Prepared, jobs: int) -> _Worker:
+        if all(worker.task for worker in self.workers):
+            with _signals_held():  # a signal must find it on the list, and must not run our handler in it
+                self.workers.append(_Worker(prepared, jobs))
+        return next(worker for worker in self.workers if not worker.task)
+
+    def _retire(self, prepared: Prepared, task: Task) -> None:
         """A large setup's result is shared by forking anew, so end the idle workers that hold another."""
-        for worker, running in list(self.workers.items()):
-            if running is None and worker.prepared is not prepared and not task.is_compact:
-                worker.end()
-                del self.workers[worker]
+        if not task.is_compact:
+            self._end([each for each in self.workers if not each.task and each.prepared is not prepared])
 
-    def _send(self, task: Task, prepared: tuple[Any, ...], jobs: int) -> None:
-        self._retire(prepared, task)
-        worker = next((worker for worker, running in self.workers.items() if running is None), None)
-        # A signal must find a new worker on the list, and must not run the parent's handler in it.
-        unblocked = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
-        try:
-            worker = worker or _Worker(prepared, jobs)
-            self.workers[worker] = task
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, unblocked)
-        with suppress(OSError):  # it has died, which waiting will show
-            worker.pipe.send((task.call, None if worker.prepared is prepared else prepared))
-        worker.prepared = prepared
+    def _end(self, workers: list[_Worker]) -> None:
+        for worker in workers:
+            worker.process.kill()
+        self.workers = [each for each in self.workers if each not in workers]
+        for worker in workers:
+            worker.process.join()
+            worker.pipe.close()
 
-    def _wait_until(self, most_busy: int) -> None:
-        while len(busy := self._busy()) > most_busy:
-            for pipe in wait(list(busy), POLL):
-                task: Any = self.workers[worker := busy[pipe]]
-                try:
-                    self.finished.append((task.key, worker.pipe.recv()))
-                    self.workers[worker] = None
-                except (EOFError, OSError):
-                    self.lost.append(task)
-                    worker.end()
-                    del self.workers[worker]
+    def _collect(self, timeout: float) -> None:
+        busy = self._busy()
+        for pipe in wait(list(busy), timeout):
+            worker = busy[pipe]
+            task: Any = worker.task
+            worker.task = None  # first, so that a message that a signal cuts short is not read again
+            try:
+                self.finished.append((task.key, worker.pipe.recv()))
+            except (EOFError, OSError):
+                self.lost.append(task)
+                self._end([worker])
+
+    def _wait_for_fewer_than(self, count: int) -> None:
+        while len(self._busy()) >= count:
+            self._collect(POLL)
             self.check()
 
 
 def run_locally(tasks: Iterable[Task], jobs: int, check: Callable[[], None]) -> Iterator[tuple[Any, Outcome]]:
     pool = _Pool(check)
-    try:
-        yield from pool.run(tasks, jobs, jobs == 1 or multiprocessing.current_process().daemon)
-        while pool.lost and jobs > 1:  # memory is also the usual cause of a worker's death
-            again, pool.lost, jobs = pool.lost, [], jobs // 2
-            log.info("%d tasks lacked memory or lost their worker; retrying %d at a time", len(again), jobs)
-            yield from pool.run(again, jobs, False)
-        yield from ((task.key, Outcome(error=WORKER_LOST)) for task in pool.lost)
-    finally:
-        pool.end()
+    yield from pool.run(tasks, jobs, in_process=jobs == 1 or multiprocessing.current_process().daemon)
+    while pool.lost and jobs > 1:  # memory is also the usual cause of a worker's death
+        again, pool.lost, jobs = pool.lost, [], jobs // 2
+        log.info("%d tasks lacked memory or lost their worker; retrying %d at a time", len(again), jobs)
+        yield from pool.run(again, jobs, in_process=False)
+    yield from ((task.key, Outcome(error=WORKER_LOST)) for task in pool.lost)

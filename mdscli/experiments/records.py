@@ -1,26 +1,21 @@
-"""A comparison's rows, in memory and in files. Resuming and merging are both a union of rows by key."""
+"""A comparison's rows, in memory and in files."""
 
 import base64
 import csv
-import errno
-import fcntl
 import io
 import json
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import math
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from mdscli.data import Array, Columns
-from mdscli.errors import DataError, UsageError
+from mdscli.errors import DataError
 from mdscli.files.formats import hdf5
 from mdscli.files.ids import TEXT
 from mdscli.files.source import Source
 from mdscli.files.spelling import for_json, restored
-from mdscli.options.cluster import shard_numbers
 
 Row = dict[str, Any]  # None where a column does not apply
 COLUMNS: dict[str, type] = {
@@ -65,8 +60,7 @@ class Records:
         self.coordinates |= other.coordinates
         self.ids |= other.ids
 
-    def kinds(self, *names: str) -> set[tuple[Any, ...]]:
-        """The distinct values of some columns."""
+    def distinct(self, *names: str) -> set[tuple[Any, ...]]:
         return {tuple(row[name] for name in names) for row in self.rows.values()}
 
     def ordered(self) -> list[Row]:
@@ -79,26 +73,35 @@ def as_columns(rows: list[Row], kinds: dict[str, type]) -> Columns:
     for name, kind in kinds.items():
         values = [row[name] for row in rows]
         if kind is str:
-            columns[name] = np.array(
-                [(each or "").encode(errors="replace").decode() for each in values], TEXT
-            )
+            # A file's name may hold bytes that are not UTF-8.
+            texts = [(each or "").encode(errors="replace").decode() for each in values]
+            columns[name] = np.array(texts, TEXT)
         else:
             columns[name] = np.array(values, object if kind is int and None in values else kind)
     return columns
 
 
+def as_rows(columns: Columns) -> list[Row]:
+    values = [column.tolist() for column in columns.values()]
+    return [dict(zip(columns, cells, strict=True)) for cells in zip(*values, strict=True)]
+
+
+def _is_gap(cell: Any) -> bool:
+    return cell in ("", None) or (isinstance(cell, float) and math.isnan(cell))
+
+
 def typed_row(cells: dict[str, Any]) -> Row:
     cells = {"shard": None, **cells}
-    return {
-        name: None if (cell := cells[name]) in ("", None) or cell != cell else kind(cell)
-        for name, kind in COLUMNS.items()
-    }
+    return {name: None if _is_gap(cells[name]) else kind(cells[name]) for name, kind in COLUMNS.items()}
 
 
-def _read_journal(lines: Any, records: Records) -> None:
-    for line in lines:
-        with suppress(json.JSONDecodeError):  # a kill cut it short, so that fit is still to do
-            entry = json.loads(line)
+def _read_journal(source: Source, records: Records) -> None:
+    with source.open() as lines:
+        for line in lines:
+            try:
+                entry = json.loads(line)
+            except ValueError:  # a kill or a crash cut it short, so that fit is still to do
+                continue
             row, coordinates = typed_row(entry["row"]), None
             if "coordinates" in entry:
                 coordinates = np.frombuffer(base64.b64decode(entry["coordinates"]), "<f8")
@@ -108,95 +111,33 @@ def _read_journal(lines: Any, records: Records) -> None:
             records.add(row, coordinates)
 
 
+def _read_hdf5(source: Source, records: Records) -> None:
+    tables = hdf5.read_tables(source)
+    for row in map(typed_row, as_rows(tables["fits"])):
+        records.add(row, tables["coordinates"].get(str(row["fit"])))
+    records.ids = tables["ids"]
+
+
+def _read_csv(source: Source, records: Records) -> None:
+    """By the columns' known types, where the usual reader would guess: an input may be named 007."""
+    header, *lines = csv.reader(io.StringIO(source.text().decode("utf-8-sig"), newline=""))
+    if "experiment" not in header:
+        raise KeyError("experiment")
+    for cells in filter(any, lines):
+        records.add(typed_row(dict(zip(header, map(restored, cells), strict=True))))
+
+
 def read_records(path: Any) -> Records:
     """From CSV, from HDF5, or from the journal of an unfinished run."""
     source = path if isinstance(path, Source) else Source(path)
     records = Records(source.name)
+    is_journal = JOURNAL_MARK.startswith(source.start[: len(JOURNAL_MARK)].strip())
+    read = _read_journal if is_journal else _read_hdf5 if hdf5.recognises(source) else _read_csv
     try:
-        if JOURNAL_MARK.startswith(source.start[: len(JOURNAL_MARK)].strip()):
-            with source.open() as file:
-                _read_journal(file, records)
-        elif hdf5.recognises(source):
-            tables = hdf5.read_tables(source)
-            columns = {name: values.tolist() for name, values in tables["fits"].items()}
-            for cells in zip(*columns.values(), strict=True):
-                row = typed_row(dict(zip(columns, cells, strict=True)))
-                records.add(row, tables["coordinates"].get(str(row["fit"])))
-            records.ids = tables["ids"]
-        else:
-            text = source.text().decode("utf-8-sig")
-            table = csv.DictReader(io.StringIO(text, newline=""))
-            if "experiment" not in (table.fieldnames or ()):
-                raise KeyError("experiment")
-            for line in table:  # by the columns' known types: an input may be named 007
-                records.add(typed_row({name: restored(cell) for name, cell in line.items()}))
+        read(source, records)
     except DataError:
         raise
     except (KeyError, ValueError, TypeError, csv.Error):
-        raise source.error(
-            "it is damaged, or is not a table of fits as `mdscli compare` writes them"
-        ) from None
+        cause = "it is damaged, or is not a table of fits as `mdscli compare` writes them"
+        raise source.error(cause) from None
     return records
-
-
-def merged(paths: list[Any]) -> Records:
-    """The whole of one experiment, or a refusal that names what is wrong or missing."""
-    files, whole = [read_records(path) for path in paths], Records()
-    filled = [each for each in files if each.rows]
-    if not filled:
-        raise DataError(f"{files[0].name}: it holds no fits")
-    model = filled[0].ordered()[0]
-    count = shard_numbers(model["shard"] or "1/1")[1]
-    for file in filled:
-        for experiment, shard in file.kinds("experiment", "shard"):
-            if experiment != model["experiment"]:
-                raise DataError(f"{file.name} was made with other options or inputs than {filled[0].name}")
-            if shard_numbers(shard or "1/1")[1] != count:
-                raise DataError(
-                    f"{file.name} is shard {shard or '1/1'}, but {filled[0].name} is one of {count};"
-                    " merge the shards of one run"
-                )
-        whole.update(file)
-    if lacking := model["fits"] - len(whole.rows):
-        seen = {shard or "1/1" for (shard,) in whole.kinds("shard")}
-        # Shards beyond the last pair of fits are empty, and so cannot say which they are.
-        shards = (f"{index}/{count}" for index in range(1, min(count - len(files) + len(filled), 10**6) + 1))
-        absent = [shard for shard in shards if shard not in seen]
-        short = min(filled, key=lambda file: len(file.rows)).name
-        cause = f"shard {', '.join(absent[:20])} is not among the files" if absent else f"{short} is shortest"
-        raise DataError(f"{lacking} of {model['fits']} fits are missing: {cause}")
-    whole.rows = {fit: {**row, "shard": None} for fit, row in whole.rows.items()}
-    return whole
-
-
-@contextmanager
-def journaling(target: Any, resume: bool, experiment: str, shard: str | None) -> Iterator[Records]:
-    """Records that go to `TARGET.partial` as they arrive. With `resume`, they start with the earlier ones."""
-    path, records = journal_path(target), Records()
-    has_journal = os.path.isfile(path) and os.path.getsize(path) > 0
-    if has_journal and not resume:
-        raise UsageError(f"{path} holds the fits of an unfinished run; add --resume, or delete it")
-    if resume and (has_journal or os.path.exists(target)):
-        records = read_records(path if has_journal else target)
-        if records.kinds("experiment", "shard") - {(experiment, shard)}:
-            raise DataError(
-                f"{records.name} was made with other options or inputs;"
-                " repeat its command, or choose another -o"
-            )
-    with open(path, "ab") as records.journal:
-        try:
-            fcntl.lockf(records.journal, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except OSError as error:  # some network file systems have no locks
-            if error.errno in (errno.EACCES, errno.EAGAIN):
-                raise DataError(f"another run is writing {path}; give each its own -o") from None
-        if has_journal:
-            records.journal.write(b"\n")  # ends any line that a kill cut short
-        try:
-            yield records
-        finally:
-            if not records.journal.tell():
-                os.unlink(path)
-
-
-def journal_path(target: Any) -> str:
-    return f"{os.fspath(target)}.partial"

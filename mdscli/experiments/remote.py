@@ -22,30 +22,26 @@ TASKS_PER_THREAD = 4  # kept waiting, so that no worker idles and an adaptive cl
 CENSUS_INTERVAL = 5.0  # seconds
 
 
-def _on_worker(version: str, call: Callable[..., Any], *prepared: Any) -> Outcome:
-    if version != mdscli.__version__:
-        raise MdsError(f"a worker has mdscli {mdscli.__version__}, and this is {version}")
-    worker = distributed.get_worker()
-    state = worker.state.tasks[worker.get_current_task()]
-
-    def check() -> None:  # Dask cannot end a running task itself
-        if state.state == "cancelled":
-            raise MdsError("cancelled")
-
-    log.setLevel(logging.INFO)
-    if prepared and prepared[0].error:
-        return prepared[0]
-    return attempt(call, *(each.value for each in prepared), observer=Follower(check))
-
-
-class _Sealed:
-    """Dask would search a bare `partial` for collections and keys."""
+class _OnWorker:
+    """A task's call, as a worker runs it. Dask would search a bare `partial` for collections and keys."""
 
     def __init__(self, call: Callable[..., Any]) -> None:
         self.call, self.version = call, mdscli.__version__
 
-    def __call__(self, *prepared: Any) -> Outcome:
-        return _on_worker(self.version, self.call, *prepared)
+    def __call__(self, *prepared: Outcome) -> Outcome:
+        if self.version != mdscli.__version__:
+            raise MdsError(f"a worker has mdscli {mdscli.__version__}, and this is {self.version}")
+        worker = distributed.get_worker()
+        task = worker.state.tasks[worker.get_current_task()]
+
+        def check() -> None:  # Dask cannot end a running task itself
+            if task.state == "cancelled":
+                raise MdsError("cancelled")
+
+        log.setLevel(logging.INFO)
+        if prepared and prepared[0].error:
+            return prepared[0]
+        return attempt(self.call, *(each.value for each in prepared), observer=Follower(check))
 
 
 @contextmanager
@@ -73,7 +69,7 @@ def _submit(client: Any, call: Callable[..., Any], *prepared: Any) -> Any:
     # Inputs travel in the graph: scattered data could not be made again after its worker died.
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
-        return client.submit(_Sealed(call), *prepared, key=f"mdscli-{uuid.uuid4().hex}")
+        return client.submit(_OnWorker(call), *prepared, key=f"mdscli-{uuid.uuid4().hex}")
 
 
 def _outcome(future: Any) -> Outcome:

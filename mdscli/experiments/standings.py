@@ -6,8 +6,7 @@ import numpy as np
 
 from mdscli.experiments.records import Row
 
-ERRORS = ("input_error", "backend_error")
-FAILURES = (*ERRORS, "time_limit")
+FAILURES = ("input_error", "backend_error", "time_limit")
 TIE = 1e-10
 FIGURES = ("normalized_error", "uniform_error", "relative_error", "seconds")
 QUARTILES = {"median": 0.5, "q1": 0.25, "q3": 0.75}
@@ -48,10 +47,8 @@ def standings(rows: list[Row]) -> list[Row]:
     tally = _tally([row for row in rows if row["termination"] not in FAILURES])
     for key, attempts in groups.items():
         successes = [row for row in attempts if row["termination"] not in FAILURES]
-        values = np.array(
-            [[row[name] for name in FIGURES] for row in successes or [defaultdict(lambda: None)]], float
-        )
-        quartiles = np.quantile(values, list(QUARTILES.values()), axis=0).T.ravel().tolist()
+        values = [[row[name] for name in FIGURES] for row in successes] or [[np.nan] * len(FIGURES)]
+        quartiles = np.quantile(np.array(values, float), list(QUARTILES.values()), axis=0).T.ravel().tolist()
         estimated = int(any(row["estimated"] for row in successes))
         counts = [len(successes), len(attempts), *(tally[key][name] for name in COUNTS[2:])]
         table.append(dict(zip(COLUMNS, [*key, estimated, *counts, *quartiles], strict=True)))

@@ -12,6 +12,9 @@ Item = TypeVar("Item")
 
 
 def shard_numbers(shard: Any) -> tuple[int, int]:
+    """None is the one shard of a whole run."""
+    if shard is None:
+        return 1, 1
     found = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", str(shard))
     if not found or not 1 <= int(found[1]) <= int(found[2]):
         raise UsageError(f"--shard must be I/N with I from 1 to N, such as 2/8, not {shard!r}")
@@ -35,10 +38,7 @@ class ClusterOptions(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if "" in (
-            self.dask,
-            self.dask_file,
-        ):  # as from an unset variable; Dask would start a cluster of its own
+        if "" in (self.dask, self.dask_file):  # an unset variable; Dask would start a cluster of its own
             raise UsageError("--dask and --dask-file must name a scheduler, and not be empty")
         if self.dask is not None:
             self.refuse("dask_file", because="with --dask; name the scheduler once")
@@ -58,5 +58,5 @@ class ClusterOptions(Options):
 
     def share_of(self, items: Sequence[Item]) -> Sequence[Item]:
         """Items are dealt to the shards in turn."""
-        index, count = shard_numbers(self.shard or "1/1")
+        index, count = shard_numbers(self.shard)
         return items[index - 1 :: count]

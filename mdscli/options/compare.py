@@ -22,14 +22,14 @@ def _list(default: str | None, help: str, **details: Any) -> Any:
 
 @dataclass(kw_only=True)
 class CompareOptions(ClusterOptions, ReadOptions):
-    backend: str = _list("sgd,smacof", "Of sgd, smacof, classical and pivot.", suggest=get_args(Backend))
+    backend: str = _list("sgd,smacof", "Any of sgd, smacof, classical and pivot.", suggest=get_args(Backend))
     schedule: str | None = _list(
-        None, f"SGD's rates, of {', '.join(SCHEDULES)}.", shown="zheng", suggest=tuple(SCHEDULES)
+        None, f"SGD's rates: any of {', '.join(SCHEDULES)}.", shown="zheng", suggest=tuple(SCHEDULES)
     )
     epsilon: str | None = _list(None, "Last step sizes of zheng and convergent.", shown="0.01")
     weights: str | None = _list(
         None,
-        "Of uniform, inverse and inverse-squared.",
+        "How much each pair counts: any of uniform, inverse and inverse-squared.",
         shown="inverse-squared for graphs, else uniform",
         suggest=WEIGHTINGS,
     )
@@ -41,7 +41,11 @@ class CompareOptions(ClusterOptions, ReadOptions):
     seed: int = option(0, "Seed of the first start; the next count up.", "Running", least=0, most=2**52)
     threads: int = option(1, "Threads for each fit.", "Running", least=1, most=256)
     time_limit: float = option(
-        30.0, "Record a fit that takes longer as a time-out.", "Running", above=0, metavar="SECONDS"
+        30.0,
+        "End each fit after this long, and record it as a time-out.",
+        "Running",
+        above=0,
+        metavar="SECONDS",
     )
     resume: bool = option(False, "Run only the fits that an earlier run left undone.", "Running")
     merge: bool = option(False, "Fit nothing: the inputs are the files of shards, to be joined.", "Running")
@@ -80,12 +84,7 @@ class CompareOptions(ClusterOptions, ReadOptions):
             for value in values:
                 if all(refusals := [_refusal({**method, name: value}) for method in methods]):
                     raise UsageError(refusals[0])
-            choices = [[{**method, name: value} for value in values] for method in methods]
-            methods = [
-                each
-                for method, own in zip(methods, choices, strict=True)
-                for each in [choice for choice in own if not _refusal(choice)] or [method]
-            ]
+            methods = [each for method in methods for each in _variants(method, name, values)]
         return [{name: value for name, value in method.items() if value is not None} for method in methods]
 
     def label(self, method: Method) -> str:
@@ -105,6 +104,11 @@ class CompareOptions(ClusterOptions, ReadOptions):
 
 def is_iterative(method: Method) -> bool:
     return not _refusal({**method, "max_iter": 1})
+
+
+def _variants(method: Method, name: str, values: list[Any]) -> list[Method]:
+    variants = [{**method, name: value} for value in values]
+    return [each for each in variants if not _refusal(each)] or [method]
 
 
 def _refusal(method: Method) -> str | None:

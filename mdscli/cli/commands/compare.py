@@ -1,7 +1,7 @@
 import sys
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -12,9 +12,6 @@ from mdscli.cli.declare import Output, Quiet, file_option, with_options
 from mdscli.cli.pictures import Plot, draw, picture_targets
 from mdscli.cli.tables import table_text
 from mdscli.options.compare import CompareOptions
-
-if TYPE_CHECKING:
-    from mdscli.data import Columns
 
 EXAMPLE = """\
 mdscli compare graph.mtx --backend sgd,smacof --allowances 10,30,100 --starts 5 -o fits.csv
@@ -38,6 +35,7 @@ def compare(
     **options: Any,
 ) -> None:
     """Compare methods from the same starts, with a row for each fit."""
+    from mdscli.experiments.records import as_rows
     from mdscli.files import write
     from mdscli.files.source import format_suffix
     from mdscli.files.targets import is_stream
@@ -51,7 +49,7 @@ def compare(
             mend = f"; add --resume to go on from {output}.partial" if done and not is_stream(output) else ""
             say(f"stopped with {done} of {done + result.missing} fits done{mend}")
             return
-        table = _rows(result.summary)
+        table = as_rows(result.summary)
         if summary and format_suffix(summary) in (".csv", ".h5", ".hdf5"):
             write.write_tables({"summary": result.summary}, summary)
         elif summary:
@@ -60,18 +58,14 @@ def compare(
             _show(table)
         if late := result.rows["termination"].tolist().count("time_limit"):
             log.warning("%d fits ran out of time and are left out of the summary; raise --time-limit", late)
-        errors = dict.fromkeys((row["input"], row["message"]) for row in _rows(result.rows) if row["message"])
+        failed = [row for row in as_rows(result.rows) if row["message"]]
+        errors = dict.fromkeys((row["input"], row["message"]) for row in failed)
         for name, message in errors:
             say(f"error: {about(name, message)}")
         if plot:
             draw(plot, result)
     if errors:
         sys.exit(1)
-
-
-def _rows(columns: "Columns") -> list[dict[str, Any]]:
-    values = [column.tolist() for column in columns.values()]
-    return [dict(zip(columns, cells, strict=True)) for cells in zip(*values, strict=True)]
 
 
 def _spread(row: dict[str, Any], figure: str, digits: int, scale: float = 1) -> list[str | None]:

@@ -49,9 +49,10 @@ def generate(
                 write.write_layout(made.reference, reference)
             if triangles and made.triangles is not None:
                 write.write_tables({"triangles": dict(zip("abc", made.triangles.T, strict=True))}, triangles)
-            if (output or not named) and made.graph:
-                write.write_input(made.graph, output)
-            elif output or not named:
-                write.write_layout(made.reference, output)
+            if output or not named:
+                if made.graph:
+                    write.write_input(made.graph, output)
+                else:
+                    write.write_layout(made.reference, output)
         edges = f", {len(made.graph.edges):,} edges" if made.graph else ""
         log.info("%s: %s points%s", shape, f"{len(made.reference):,}", edges)
