@@ -1,5 +1,6 @@
 """What pictures hold, read back from their descriptions and from the files."""
 
+import io
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.font_manager import fontManager
 from PIL import Image
 from scipy.sparse import coo_array, csgraph
 from scipy.spatial.distance import pdist, squareform
@@ -21,7 +23,7 @@ from mdscli.data import Layout
 from mdscli.files.ids import as_ids
 from mdscli.observer import Observer
 from mdscli.options.plot import PlotOptions
-from mdscli.plots import motion, raster, still
+from mdscli.plots import motion, raster, still, still_marks
 from mdscli.plots.picture import Curve, Labels, Points, Segments, Squares
 from tests.conftest import ROOT, run_process
 
@@ -89,7 +91,7 @@ def test_a_picture_is_refused_before_the_input_is_read(cli, command, monkeypatch
 
 def test_a_failed_picture_keeps_the_fit_and_the_old_picture(cli, monkeypatch):
     Path("a.png").write_text("old")
-    monkeypatch.setattr(still, "figure_of", lambda *_: 1 / 0)
+    monkeypatch.setattr(still, "Sheet", lambda *_: 1 / 0)
     run = cli("layout", CITIES, "-o", "xy.csv", "--plot", "a.png")
     assert (run.code, "results are saved" in run.err) == (1, True)
     assert len(Path("xy.csv").read_text().splitlines()) == 17
@@ -166,6 +168,43 @@ def test_labels_stay_text(cli):
         cli("plot", "_a$b$.h5", "--reference", "_a$b$.h5", "--title", "$5 or $\x1b6", "-o", "a.svg").code == 0
     )
     assert {*ODD_LABELS, "_a$b$.h5", "$5 or $ 6"} <= set(svg_texts("a.svg"))
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+def test_letters_that_our_font_lacks_come_from_another(caplog):
+    """matplotlib's STIX fonts have this letter. Its DejaVu Sans has not."""
+    figure = mdscli.plot(Layout(ids=as_ids(["の", "b"]), coordinates=np.eye(2)))
+    figure.savefig(io.BytesIO())
+    assert (len(figure.axes[0].texts[0].get_family()), caplog.text) == (2, "")
+
+
+def test_a_letter_that_no_font_has_is_named(caplog, monkeypatch):
+    monkeypatch.setattr(
+        fontManager, "ttflist", [each for each in fontManager.ttflist if "DejaVu" in each.name]
+    )
+    mdscli.plot(np.eye(2), title="東")
+    assert "such as 東" in caplog.text
+
+
+@pytest.mark.parametrize("words", [1, 38])
+def test_a_gif_cuts_off_no_text(mesh, tmp_path, words):
+    mdscli.plot(mesh, show="frames", title="Word " * words, size=1, output=tmp_path / "a.gif")
+    pixels = np.asarray(Image.open(tmp_path / "a.gif").convert("L"))
+    assert min(edge.min() for edge in (pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1])) > 240
+
+
+def test_a_line_has_no_scale_for_its_heights():
+    line = np.array([[0.0], [1], [3]])
+    for sources in [line], [mdscli.layout(MESH, dim=1)], [line, -line]:
+        (panel,) = picture(*sources).panels
+        assert (panel.x.title, panel.y.title) == ("x", "")
+    assert not mdscli.plot(line).axes[0].yaxis.get_visible()
+
+
+def test_a_perfect_fit_shows_no_rounding_as_error():
+    found = picture(mdscli.layout([("a", "b")], record=True), format="html")
+    assert {caption.partition(": ")[2] for caption in found.captions} == {"error 0"}
+    assert not any(curve.xy[:, 1].any() for curve in found.panels[1].layers)
 
 
 @pytest.mark.skipif(not shutil.which("neato"), reason="needs Graphviz")
@@ -303,7 +342,7 @@ def test_a_painted_line_has_its_length_and_place(ends):
 def test_painted_layers_lie_where_drawn_ones_do(mesh, tmp_path, monkeypatch):
     inks = []
     for most in 10**6, 10:
-        monkeypatch.setattr(still, "MOST_SHAPES", most)
+        monkeypatch.setattr(still_marks, "MOST_SHAPES", most)
         mdscli.plot(mesh, show="layout", output=tmp_path / "a.png", size=3)
         inks.append(np.asarray(Image.open(tmp_path / "a.png").convert("L").reduce(4), float).ravel())
     assert np.corrcoef(inks)[0, 1] > 0.9

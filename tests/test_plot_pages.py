@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import mdscli
-from mdscli.plots import page as pages
+from mdscli.plots import page_traces
 from tests.test_plot import CITIES, MESH, ODD_LABELS, odd_graph
 
 FLAGS = "gpu quic background-networking component-update sync"
@@ -97,8 +97,8 @@ def test_3d_turns_and_keeps_its_view_between_frames(visit):
 
 
 def test_a_heavy_page_is_thinned_and_says_so(visit, monkeypatch):
-    monkeypatch.setattr(pages, "MOST_EDGES", 100)
-    monkeypatch.setattr(pages, "MOST_POINTS", 50)
+    monkeypatch.setattr(page_traces, "MOST_EDGES", 100)
+    monkeypatch.setattr(page_traces, "MOST_POINTS", 50)
     page = visit(mdscli.layout(MESH), color="stress")
     assert page.evaluate("panels[0].data.map(trace => trace.x.length)") == [300, 50]
     assert "100 of 798 edges" in page.inner_text("body")

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from mdscli.data import Array, Input, Layout
-from mdscli.errors import DataError, UsageError
-from mdscli.files import names
+from mdscli.api.compare import Comparison
+from mdscli.data import Input, Layout
+from mdscli.errors import UsageError
+from mdscli.experiments.records import Row, as_rows, read_records
 from mdscli.files.formats import hdf5
-from mdscli.files.ids import TEXT, match_rows, matched_points, positions, quoted, require_distinct
-from mdscli.files.read import open_source, read_any, read_columns, read_input, read_layout
+from mdscli.files.ids import match_rows, matched_points
+from mdscli.files.read import open_source, read_any, read_input, read_layout
 from mdscli.files.source import Source
 from mdscli.files.write import check_targets, replacing
 from mdscli.machine.resources import require_memory
@@ -20,7 +21,6 @@ from mdscli.options.plot import PlotOptions, picture_format, require_library
 from mdscli.options.reading import ReadOptions
 from mdscli.plots import compose
 from mdscli.plots.picture import Picture
-from mdscli.plots.subject import named_column
 
 log = logging.getLogger("mdscli")
 READING = [each.name for each in fields(ReadOptions)]
@@ -58,18 +58,18 @@ def plot(*sources: Any, output: Any = None, observer: Observer | None = None, **
     dpi = options.dpi or (100 if options.format == "gif" else 200)
     pixels = sum(panel.width * panel.height for panel in picture.panels) * (dpi / 72) ** 2
     require_memory(
-        pixels * (BYTES_PER_PIXEL + 4 * len(picture.frames)), "the picture", "lower --size or --dpi"
+        pixels * (BYTES_PER_PIXEL + 4 * len(picture.captions)), "the picture", "lower --size or --dpi"
     )
     if output is None:
         return still.figure_of(picture, dpi, options.thread_count)
-    if options.format == "gif" and not picture.frames:
+    if options.format == "gif" and not picture.captions:
         log.warning("%s has one frame; an animation needs a single run made with --record", output)
     with replacing(output) as file:
         return still.write(picture, file, str(options.format), dpi, options.thread_count, observer)
 
 
 def describe(sources: tuple[Any, ...], options: PlotOptions, observer: Observer) -> Picture:
-    opened = [each if hasattr(each, "missing") else open_source(each, options) for each in sources]
+    opened = [each if isinstance(each, Comparison) else open_source(each, options) for each in sources]
     if any(map(_is_comparison, opened)):
         if len(opened) > 1:
             raise UsageError("a comparison is drawn alone; join shards with mdscli compare --merge")
@@ -80,26 +80,20 @@ def describe(sources: tuple[Any, ...], options: PlotOptions, observer: Observer)
     layouts = _layouts(opened, options)
     reference = None if options.reference is None else read_layout(options.reference)
     table = None if options.color_file is None else open_source(options.color_file)
-    columns = [None if table is None else _column(table, str(options.color), each) for each in layouts]
-    return compose.of_layouts(layouts, reference, columns, options, observer)
+    return compose.of_layouts(layouts, reference, table, options, observer)
 
 
 def _is_comparison(source: Any) -> bool:
     if not isinstance(source, Source):
-        return hasattr(source, "rows") and hasattr(source, "missing")
+        return isinstance(source, Comparison)
     if hdf5.recognises(source):
         return hdf5.content(source) == "tables"
     header = source.start.partition(b"\n")[0]
     return b"allowance" in header and b"method" in header
 
 
-def _fits(source: Any) -> list[dict[str, Any]]:
-    from mdscli.experiments.records import read_records
-
-    if isinstance(source, Source):
-        return read_records(source).ordered()
-    columns = [column.tolist() for column in source.rows.values()]
-    return [dict(zip(source.rows, cells, strict=True)) for cells in zip(*columns, strict=True)]
+def _fits(source: Source | Comparison) -> list[Row]:
+    return as_rows(source.rows) if isinstance(source, Comparison) else read_records(source).ordered()
 
 
 def _layouts(sources: list[Any], options: PlotOptions) -> list[Layout]:
@@ -132,28 +126,3 @@ def _layouts(sources: list[Any], options: PlotOptions) -> list[Layout]:
             layout = replace(layout, name=f"{layout.name} ({index + 1})")
         layouts[index] = replace(layout, input=latest, coordinates=matched_points(layout.ids, layout))
     return layouts
-
-
-def _column(source: Any, name: str, layout: Layout) -> tuple[Array, Array]:
-    """The values, and each point's row among them. The file may lack points, and have others."""
-    table, file = read_columns(source), getattr(source, "name", "the colour table")
-    values = named_column(table, name, file, "correct --color")
-    if len(table) == 1:
-        if len(values) != len(layout):
-            raise DataError(f"{file}: it has {len(values):,} rows and no ids, for {len(layout):,} points")
-        return values, np.arange(len(values))
-    others = [each for each in table if table[each] is not values]
-    ids = table[others[names.id_column(others) or 0]]
-    if ids.dtype.kind == "f" and not (ids % 1).any():
-        ids = ids.astype(np.int64)
-    ids = ids if ids.dtype.kind == "i" else ids.astype(TEXT)
-    require_distinct(ids, file)
-    rows = positions(layout.ids, ids)
-    if (rows < 0).all():
-        raise DataError(
-            f"{file}: it has none of the ids of {layout.name}, such as {quoted(layout.ids[0])};"
-            " put them in a column named id"
-        )
-    if lacking := int((rows < 0).sum()):
-        log.warning("%s: %d of %d points are not in it, and are drawn grey", file, lacking, len(rows))
-    return values, rows

@@ -34,8 +34,10 @@ def draw_scores(plot: Path, files: list[Any], row: dict[str, Any], options: dict
     """Each layout by its stress, beside its Shepard diagram, and all of them over any reference."""
     kept = {name: options[name] for name in ("threads", "reference", *ReadOptions.__dataclass_fields__)}
     if "input" in row:
-        kept |= {"show": "layout,shepard" + ",overlay" * (options["reference"] is not None)}
-        kept |= {"weights": options["weights"], "color": "stress" if row["vertices"] <= COLOURED else None}
-        if not kept["color"]:
+        kept["show"] = "layout,shepard" if options["reference"] is None else "layout,shepard,overlay"
+        kept["weights"] = options["weights"]
+        if row["vertices"] <= COLOURED:
+            kept["color"] = "stress"
+        else:
             log.info("%s: to colour so many points by stress, use mdscli plot --color stress", plot)
     draw(plot, *files, **kept)

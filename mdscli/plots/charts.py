@@ -11,6 +11,7 @@ from mdscli.plots.labels import CORNERS, SIDES, place_labels
 from mdscli.plots.picture import BLUE, GREY, RED, Axis, Curve, Layer, Panel, Points, Segments, legible, styled
 
 ERRORS = ("normalized_error", "estimated_error")
+ROUNDING = 1e-12  # a smaller error is that of the arithmetic
 SHAPE = 0.8  # a chart's height over its width
 
 
@@ -30,7 +31,7 @@ def axis_for(values: Array, title: str, log_past: float = math.inf, pad: float =
 
 def counting(axis: Axis) -> Axis:
     """With ticks on whole numbers only."""
-    if axis.high - axis.low < 10:
+    if axis.span < 10:
         axis.ticks = list(map(float, range(math.ceil(axis.low), math.floor(axis.high) + 1)))
     return axis
 
@@ -39,32 +40,38 @@ def chart(x: Axis, y: Axis, side: float, layers: list[Layer]) -> Panel:
     return Panel(x, y, side, SHAPE * side, layers)
 
 
-def error_curve(table: Columns) -> tuple[Array, str] | None:
-    """The error against the passes of all stages together, a row for each of the table's, and its name."""
-    name = next((name for name in ERRORS if np.isfinite(table.get(name, [])).any()), None)
-    if name is None:
-        return None
+def _drawable(errors: Array) -> Array:
+    """Fit for a logarithmic scale, unless all are as good as zero."""
+    return np.maximum(errors, ROUNDING) if (errors > ROUNDING).any() else 0 * errors
+
+
+def error_name(table: Columns) -> str | None:
+    """The column of a table of iterations that has its errors, if they were measured."""
+    return next((name for name in ERRORS if np.isfinite(table.get(name, [])).any()), None)
+
+
+def passes_of(table: Columns) -> Array:
+    """For each row, the passes so far of all stages together."""
     within, stages = table["iteration"].astype(float), table["stage"]
     restarts = (np.diff(within) <= 0) | (stages[1:] != stages[:-1])
-    passes = within + np.append(0, np.where(restarts, within[:-1], 0).cumsum())
-    errors = table[name]
-    return np.column_stack([passes, np.maximum(errors, 1e-16 * (np.nanmax(errors) > 0))]), name
+    return within + np.append(0, np.where(restarts, within[:-1], 0).cumsum())
 
 
-def trace(table: Columns, side: float) -> Panel | None:
-    if (found := error_curve(table)) is None:
-        return None
-    known = np.isfinite(found[0][:, 1])
-    xy, stages = found[0][known], table["stage"][known].tolist()
+def trace(table: Columns, side: float) -> tuple[Panel, Array]:
+    """The panel, and where each row of the table lies in it."""
+    error = str(error_name(table))
+    curve, known = np.column_stack([passes_of(table), _drawable(table[error])]), np.isfinite(table[error])
+    xy, stages = curve[known], table["stage"][known].tolist()
     names, layers, start = list(dict.fromkeys(stages)), list[Layer](), 0
     for stage, run in groupby(stages):
         stop, is_first = start + len(list(run)), stages.index(stage) == start
         name = legible(stage) if len(names) > 1 and is_first else ""
         layers.append(Curve(xy[max(start - 1, 0) : stop], styled(names.index(stage))[0], 1.3, 1, name))
         start = stop
-    layers += [Points(xy, BLUE, 4)] * (len(xy) == 1)
-    x, y = counting(axis_for(xy[:, 0], "pass", pad=0.02)), axis_for(xy[:, 1], found[1].replace("_", " "), 4)
-    return chart(x, y, side, layers)
+    if len(xy) == 1:
+        layers.append(Points(xy, BLUE, 4))
+    x, y = counting(axis_for(xy[:, 0], "pass", pad=0.02)), axis_for(xy[:, 1], error.replace("_", " "), 4)
+    return chart(x, y, side, layers), curve
 
 
 def shepard(given: Array, drawn: Array, fitted: Array, side: float) -> Panel:
@@ -92,24 +99,25 @@ def comparison(rows: list[dict[str, Any]], error: str, methods: list[str], keyed
     rows = sorted(rows, key=lambda row: row["allowance"] or 0)
     names = [[f"{figure}_{part}" for figure in ("seconds", error)] for part in ("median", "q1", "q3")]
     spreads = np.array([[[row[name] for name in pair] for pair in names] for row in rows]).reshape(-1, 3, 2)
-    spreads = np.maximum(spreads, [1e-7, 1e-16])  # the scales may be logarithmic
+    spreads = np.stack([np.maximum(spreads[..., 0], 1e-7), _drawable(spreads[..., 1])], axis=-1)
     x = axis_for(spreads[..., 0].ravel(), "seconds", 4, 0.1)
     y = axis_for(spreads[..., 1].ravel(), error.replace("_", " "), 10, 0.1)
     panel, dots = chart(x, y, side, []), list[Layer]()
     allowances = np.array([str(row["allowance"] or "") for row in rows], object)
+    about = np.array(
+        [
+            f"{row['method']} {row['allowance'] or ''}, {row['successes']} of {row['attempts']} fits"
+            for row in rows
+        ]
+    )
     for index, method in enumerate(methods):
         own = [at for at, row in enumerate(rows) if row["method"] == method]
         (middle, low, high), (colour, symbol) = spreads[own].swapaxes(0, 1), styled(index)
         tips = np.concatenate([np.where(axis, end, middle) for end in (low, high) for axis in np.eye(2)])
         bars = Segments(tips, colour, 0.8, 0.8, ends=np.arange(len(tips)).reshape(2, -1).T)
         panel.layers += [bars, Curve(middle, colour, 1.2)]
-        about = np.array(
-            [
-                f"{method} {allowances[at]}, {rows[at]['successes']} of {rows[at]['attempts']} fits"
-                for at in own
-            ]
-        )
-        dots.append(Points(middle, colour, 5, 1, legible(method, 48) * keyed, symbol=symbol, ids=about))
+        name = legible(method, 48) if keyed else ""
+        dots.append(Points(middle, colour, 5, 1, name, symbol=symbol, ids=about[own]))
     labels = place_labels(panel, spreads[:, 0], allowances, 5, sides=CORNERS + SIDES)[1]
     panel.layers += [*dots, labels]
     return panel

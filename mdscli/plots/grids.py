@@ -1,7 +1,7 @@
 """Panels of a gridified layout: its cells, where each point came from, and how far it moved."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,13 @@ from mdscli.plots.layouts import Look, corners_of, space
 from mdscli.plots.picture import BLUE, GREY, INK, RED, Curve, Layer, Panel, Points, Segments, Squares
 
 TRACED = 1500  # the most points whose movements are drawn; beyond, the cells' colours show them
+LEAST_PITCH = 8  # between smaller cells, gaps of under a pixel would make stripes
 CELL = "#bcd9ec"
+
+
+class Round(NamedTuple):
+    xy: Array
+    size: float  # of a cell
 
 
 @dataclass
@@ -25,9 +31,14 @@ class Grid:
     box: Array  # the grid's low and high corners
     origins: Array | None
 
-    def moved(self, xy: Array, size: float) -> Array:
+    @property
+    def last_round(self) -> Round:
+        return Round(self.layout.coordinates, self.size)
+
+    def moved(self, state: Round) -> Array:
+        """How far each point is from its origin, in cells."""
         assert self.origins is not None
-        return np.hypot(*(xy - self.origins).T) / size
+        return np.hypot(*(state.xy - self.origins).T) / state.size
 
 
 def _lines(layout: Layout) -> Array | None:
@@ -62,24 +73,21 @@ def grid_of(layout: Layout, reference: Layout | None, notes: list[str]) -> Grid 
         share = ((high - low) / (box[1] - box[0])).max()
         if share and (share < 0.5 or (low < box[0] - size).any() or (high > box[1] + size).any()):
             notes.append(f"{reference.name} is scaled to fit the grid.")
-            origins = (origins - (low + high) / 2) * (
-                1 - size / np.ptp(box, axis=0).max()
-            ) / share + box.mean(axis=0)
+            inside = 1 - size / np.ptp(box, axis=0).max()  # the share of the box that cell centres span
+            origins = (origins - (low + high) / 2) * inside / share + box.mean(axis=0)
     return Grid(layout, size, box, origins)
 
 
-def cells_panel(
-    grid: Grid, groups: list[Group] | None, look: Look, reach: Array | None = None
-) -> tuple[Panel, Callable[[Array, float], list[Layer]]]:
-    """The panel, and what its layers would be at other positions and another size of cell."""
+def cells_panel(grid: Grid, groups: list[Group] | None, look: Look, rounds: list[Round]) -> Panel:
+    """`rounds` are earlier states, for the panel to move through."""
     xy, ids, origins, count = grid.layout.coordinates, grid.layout.ids, grid.origins, len(grid.layout)
-    clouds = [each for each in (grid.box, xy, origins, reach) if each is not None]
+    clouds = [grid.box, xy, *(each.xy for each in rounds), *([] if origins is None else [origins])]
     labelled = look.labels_for(ids)
     panel = space(corners_of(*clouds), look.side, 12 if labelled else 3)
-    pitch = grid.size * panel.width / (panel.x.high - panel.x.low)
+    pitch = grid.size * panel.width / panel.x.span
     traced = origins is not None and count <= TRACED
     shaded = origins is not None and not traced and groups is None
-    scale = by_number(grid.moved(xy, grid.size), "displacement (cells)")[0].colour if shaded else CELL
+    scale = by_number(grid.moved(grid.last_round), "displacement (cells)")[0].colour if shaded else CELL
     outline = Curve(grid.box[[[0, 0], [1, 0], [1, 1], [0, 1], [0, 0]], [0, 1]], GREY, 0.5)
     dot, width = float(np.clip(pitch / 4.5, 0.8, 3.5)), float(np.clip(pitch / 22, 0.2, 0.6))
     ends = np.arange(2 * count * traced).reshape(2, -1).T
@@ -88,26 +96,30 @@ def cells_panel(
         dots = np.concatenate([xy, origins]) if traced and origins is not None else xy
         rows, labels = place_labels(panel, dots, ids, dot * traced, np.arange(count), sides)
 
-    def layers_at(xy: Array, size: float) -> list[Layer]:
-        colour = scale if isinstance(scale, str) else replace(scale, values=grid.moved(xy, size))
-        side, opacity = size * (0.92 if pitch > 4 else 1), 1 if shaded else 0.75
+    origin_colour, cell_colour = (INK, GREY) if groups else (RED, BLUE)  # unlike any group's
+
+    def layers_at(state: Round) -> list[Layer]:
+        xy = state.xy
+        colour = scale if isinstance(scale, str) else replace(scale, values=grid.moved(state))
+        side = state.size * (0.92 if pitch > LEAST_PITCH else 1.001)  # rounding must open no gap
         layers: list[Layer] = [outline]
         for group in groups or [Group(colour=colour)]:
-            layers.append(Squares(xy[group.rows], group.colour, 1, opacity, group.name, side=side))
+            layers.append(
+                Squares(xy[group.rows], group.colour, 1, 1 if shaded else 0.75, group.name, side=side)
+            )
         if traced and origins is not None:
             layers.append(Segments(np.concatenate([origins, xy]), INK, width, 0.55, ends=ends))
-            layers.append(Points(origins, RED, dot, 1, "origin", ids=ids))
-        layers.append(
-            Points(xy, INK if groups else BLUE, dot, float(traced), "on the grid" * traced, ids=ids)
-        )
+            layers.append(Points(origins, origin_colour, dot, 1, "origin", ids=ids))
+        # Even unseen, these points give their ids on pointing.
+        layers.append(Points(xy, cell_colour, dot, float(traced), "on the grid" if traced else "", ids=ids))
         return [*layers, replace(labels, xy=xy[rows])] if labelled else layers
 
-    panel.layers = layers_at(xy, grid.size)
-    return panel, layers_at
+    panel.layers, panel.states = layers_at(grid.last_round), list(map(layers_at, rounds))
+    return panel
 
 
-def histogram(samples: list[Array], side: float) -> tuple[Panel, list[Layer]]:
-    """The panel of the last sample, on scales that suit them all, and the bars of each."""
+def histogram(samples: list[Array], side: float) -> Panel:
+    """Of the last sample, with a state for each on scales that suit them all."""
     bins = int(np.clip(1.5 * np.sqrt(len(samples[-1])), 6, 40))
     edges = np.linspace(0, max(0.1, *(each.max() for each in samples)), bins + 1)
     counts = [np.histogram(each, edges)[0] for each in samples]
@@ -118,4 +130,4 @@ def histogram(samples: list[Array], side: float) -> tuple[Panel, list[Layer]]:
     ]
     tallest = min(np.max(counts), 3 * counts[-1].max())  # at first every point is in the first bar
     x, y = axis_for(edges, "displacement (cells)"), counting(axis_for(np.array([0, tallest]), "points"))
-    return chart(x, y, side, bars[-1:]), bars
+    return replace(chart(x, y, side, bars[-1:]), states=[[each] for each in bars])

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import combinations, product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -60,8 +61,11 @@ def corners_of(*clouds: Array) -> Array:
     return np.array([[min(map(np.min, each)), max(map(np.max, each))] for each in columns], float).T
 
 
-def space(box: Array, side: float, margin: float, axes: bool = False) -> Panel:
-    """An empty panel around a box, with `margin` points to spare on the left and right."""
+def space(box: Array, side: float, margin: float, scales: str = "") -> Panel:
+    """An empty panel around a box, with `margin` points to spare on the left and right.
+
+    `scales` names the axes that show their units, in 2-D.
+    """
     view, layers = None, list[Layer]()
     if box.shape[1] == 3:
         eye = np.array([np.cos(AZIMUTH), np.sin(AZIMUTH), np.tan(ELEVATION)]) * np.cos(ELEVATION)
@@ -73,72 +77,93 @@ def space(box: Array, side: float, margin: float, axes: bool = False) -> Panel:
     margins = 2 * np.minimum([margin, min(margin, 14)], side / 5)
     unit = ((high - low) / (side - margins)).max() or 1 / side
     unit = max(unit, np.abs(box).max() * 1e-14)
-    paper = np.maximum((high - low) / unit + margins, side * (0.45 if axes else 0.2))
+    paper = np.maximum((high - low) / unit + margins, side * (0.45 if "y" in scales else 0.2))
     x, y = (
-        Axis(middle - length * unit / 2, middle + length * unit / 2, name if axes and view is None else "")
+        Axis(
+            middle - length * unit / 2,
+            middle + length * unit / 2,
+            name if name in scales and view is None else "",
+        )
         for middle, length, name in zip((low + high) / 2, paper, "xy", strict=True)
     )
     return Panel(x, y, paper[0], paper[1], layers, equal=True, view=view, box=None if view is None else box)
 
 
-def _weights(panel: Panel, xy: Array, edges: Array, coloured: bool) -> tuple[float, float, float]:
-    """A point's diameter, and an edge's width and opacity, such that the ink leaves the paper visible."""
+def _scales(dim: int, edges: Array) -> str:
+    """A graph's drawing needs none, and the heights of a 1-D layout mean nothing."""
+    return "x" if dim == 1 else "" if len(edges) else "xy"
+
+
+class _Pen(NamedTuple):
+    diameter: float  # of a point
+    width: float = 0  # of an edge
+    opacity: float = 0  # of an edge
+
+
+def _pen_for(panel: Panel, xy: Array, edges: Array, coloured: bool) -> _Pen:
+    """Such that the ink leaves the paper visible."""
     area = panel.width * panel.height * (1 if panel.view is None else 0.5)  # a 3-D box is never full
-    diameter = np.sqrt(area / len(xy)) * (0.42 if coloured else 0.19 if len(edges) else 0.3)
-    diameter = float(np.clip(diameter, 0.5 if coloured or not len(edges) else 0.3, 6.5 if coloured else 5))
+    share, least, most = (0.42, 0.5, 6.5) if coloured else (0.19, 0.3, 5) if len(edges) else (0.3, 0.5, 5)
+    diameter = float(np.clip(share * np.sqrt(area / len(xy)), least, most))
     if not len(edges):
-        return diameter, 0, 0
+        return _Pen(diameter)
     some = edges[:: 1 + len(edges) // 5000]
-    length = np.hypot(*(panel.on_paper(xy[some[:, 0]]) - panel.on_paper(xy[some[:, 1]])).T).mean() * len(
-        edges
-    )
-    ink = 0.11 * area / (length or 1)
+    lengths = np.hypot(*(panel.on_paper(xy[some[:, 0]]) - panel.on_paper(xy[some[:, 1]])).T)
+    ink = 0.11 * area / (lengths.mean() * len(edges) or 1)
     width = float(np.clip(ink, 0.3, 0.65))
-    return diameter, width, float(np.clip((ink / width) ** 0.7, 0.03, 0.7))
+    return _Pen(diameter, width, float(np.clip((ink / width) ** 0.7, 0.03, 0.7)))
 
 
-def drawing(
-    layout: Layout, xy: Array, groups: list[Group], look: Look, box: Array | None = None
-) -> tuple[Panel, Callable[[Array], list[Layer]]]:
-    """The panel of a layout at `xy`, and what its layers would be with the points elsewhere."""
+def _labelling_order(layout: Layout, edges: Array) -> Array:
+    """Those with most edges choose first, and an unfolding's columns, which are what its rows judge."""
+    keys = [-np.bincount(edges.ravel(), minlength=len(layout))]
+    if "kind" in layout.attributes:
+        keys.append(layout.attributes["kind"].astype(TEXT) != "column")
+    return np.lexsort(keys)
+
+
+def drawing(layout: Layout, groups: list[Group], look: Look, states: list[Array]) -> Panel:
+    """`states` are earlier coordinates, for the panel to move through."""
+    project = projection(layout.coordinates, look)
+    xy, states = project(layout.coordinates), list(map(project, states))
+    box = corners_of(xy)
+    if states:
+        spare = 0.1 * np.ptp(box, axis=0).max()  # a wild early state must not dwarf the result
+        box = np.clip(corners_of(xy, *states), box[0] - spare, box[1] + spare)
     edges, labelled = edges_of(layout), look.labels_for(layout.ids)
-    panel = space(corners_of(xy) if box is None else box, look.side, 30 if labelled else 8, not len(edges))
-    diameter, width, opacity = _weights(
-        panel, xy, edges, any(each.colour is not BLUE or each.name for each in groups)
-    )
+    panel = space(box, look.side, 30 if labelled else 8, _scales(layout.coordinates.shape[1], edges))
+    coloured = any(each.colour is not BLUE or each.name for each in groups)
+    diameter, width, opacity = _pen_for(panel, xy, edges, coloured)
     behind, ids = panel.layers, [layout.ids[group.rows] for group in groups]
     solid = 0.45 if diameter < 0.4 else 1  # a haze of tiny points would hide the edges
     if labelled:
-        first = np.argsort(-np.bincount(edges.ravel(), minlength=len(xy)), kind="stable")
-        if "kind" in layout.attributes:  # an unfolding's columns are what its rows judge
-            first = first[
-                np.argsort(layout.attributes["kind"][first].astype(TEXT) != "column", kind="stable")
-            ]
-        rows, labels = place_labels(panel, xy, layout.ids, diameter, first)
+        rows, labels = place_labels(panel, xy, layout.ids, diameter, _labelling_order(layout, edges))
         opacity *= 0.6  # text must stand out from the edges
 
     def layers_at(xy: Array) -> list[Layer]:
-        layers: list[Layer] = [*behind, *[Segments(xy, EDGE, width, opacity, ends=edges)] * bool(len(edges))]
+        layers = list(behind)
+        if len(edges):
+            layers.append(Segments(xy, EDGE, width, opacity, ends=edges))
         for group, own in zip(groups, ids, strict=True):
             at = xy if len(own) == len(xy) else xy[group.rows]
             layers.append(Points(at, group.colour, diameter, solid, group.name, symbol=group.symbol, ids=own))
         return [*layers, replace(labels, xy=xy[rows])] if labelled else layers
 
-    panel.layers = layers_at(xy)
-    return panel, layers_at
+    panel.layers, panel.states = layers_at(xy), list(map(layers_at, states))
+    return panel
 
 
 def overlay(reference: Layout, layouts: list[Layout], look: Look) -> Panel:
     """Each layout turned and shifted onto the grey reference, and never resized."""
     named = next((each for each in (reference, *layouts) if each.has_ids), reference)
     clouds = [matched_points(named.ids, each) for each in (reference, *layouts)]
-    base = widened(clouds[0], max(2, *(cloud.shape[1] for cloud in clouds)))
+    base = widened(clouds[0], max(cloud.shape[1] for cloud in clouds))
     project = projection(base, look)
     clouds = [project(base), *(project(aligned(cloud, base)) for cloud in clouds[1:])]
     graph = next((each.input for each in (reference, *layouts) if isinstance(each.input, Graph)), None)
     edges, labelled = edges_of(replace(named, input=graph)), look.labels_for(named.ids)
-    panel = space(corners_of(*clouds), look.side, 30 if labelled else 8, not len(edges))
-    diameter, width, opacity = _weights(panel, clouds[0], edges, False)
+    panel = space(corners_of(*clouds), look.side, 30 if labelled else 8, _scales(base.shape[1], edges))
+    diameter, width, opacity = _pen_for(panel, clouds[0], edges, coloured=False)
     count = len(base)
     for index, (layout, xy) in enumerate(zip((reference, *layouts), clouds, strict=True)):
         colour, symbol = styled(index - 1) if index else ("#b4bac0", "circle")

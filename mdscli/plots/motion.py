@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mdscli.data import Array, Columns, Layout
-from mdscli.plots.charts import error_curve
+from mdscli.data import Array, Columns, Layout, Summary
+from mdscli.plots.charts import ROUNDING, error_name, passes_of
 from mdscli.procrustes import aligned
 
 MOST_ALIGNED = 100  # components; smaller ones are shown as they were recorded
@@ -42,10 +42,19 @@ def captions(figures: Columns) -> list[str]:
     if "overlaps" in figures:
         rounds = zip(figures["iteration"].tolist(), figures["overlaps"].tolist(), strict=True)
         return [f"round {number}: {overlaps:,} overlap{'s' * (overlaps != 1)}" for number, overlaps in rounds]
-    found = error_curve(figures)
-    if found is None:
+    if (name := error_name(figures)) is None:
         return [f"state {number}" for number in range(len(figures["iteration"]))]
     return [
-        (f"pass {round(passes, 3):g}" if passes else "start") + (f": error {error:.4g}" * (error == error))
-        for passes, error in found[0].tolist()
+        _with_error(f"pass {round(passes, 3):g}" if passes else "start", error, name == "estimated_error")
+        for passes, error in zip(passes_of(figures).tolist(), figures[name].tolist(), strict=True)
     ]
+
+
+def result_caption(summary: Summary) -> str:
+    return _with_error("result", summary.get("normalized_error"), bool(summary.get("estimated")))
+
+
+def _with_error(moment: str, error: float | None, estimated: bool) -> str:
+    if error is None or np.isnan(error):
+        return moment
+    return f"{moment}: error {'≈ ' if estimated else ''}{error if error > ROUNDING else 0:.4g}"

@@ -1,6 +1,8 @@
 """What a picture holds, whoever draws it. Sizes are in points (1/72 inch) unless they say otherwise."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
@@ -13,6 +15,8 @@ INK, GREY, PALE = "#222222", "#7f8891", "#cfd4d9"
 RAMP = ["#c8e020", "#6ece58", "#2fb47c", "#1f948c", "#2a768e", "#39558c", "#472f7d", "#440154"]  # viridis
 SYMBOLS = ["circle", "square", "triangle-up", "diamond", "triangle-down"]
 FONT, LABEL_FONT = 8.5, 7.5
+BAR_WIDTH = 56  # of a colour bar with its scale
+JOINERS = "\u200c\u200d"  # invisible, but part of the spelling in Persian, Hindi and emoji
 
 
 @dataclass
@@ -36,16 +40,38 @@ class Layer:
     opacity: float = 1
     name: str = ""  # in the legend
 
+    @property
+    def count(self) -> int:
+        """Of its marks."""
+        return len(self.xy)
+
+    def only(self, marks: Array) -> Self:
+        colour = self.colour
+        if isinstance(colour, Ramp):
+            colour = replace(colour, values=colour.values[marks])
+        return replace(self, xy=self.xy[marks], colour=colour)
+
 
 @dataclass(eq=False, kw_only=True)
 class Points(Layer):
     symbol: str = "circle"
     ids: Array | None = None  # shown on pointing
 
+    def only(self, marks: Array) -> Self:
+        return replace(super().only(marks), ids=None if self.ids is None else self.ids[marks])
+
 
 @dataclass(eq=False, kw_only=True)
 class Segments(Layer):
     ends: Array  # (m, 2) rows of `xy`
+
+    @property
+    def count(self) -> int:
+        return len(self.ends)
+
+    def only(self, marks: Array) -> Self:
+        used, ends = np.unique(self.ends[marks], return_inverse=True)
+        return replace(self, xy=self.xy[used], ends=ends.reshape(-1, 2))
 
 
 @dataclass(eq=False, kw_only=True)
@@ -74,6 +100,14 @@ class Axis:
     log: bool = False
     ticks: list[float] | None = None
 
+    @property
+    def span(self) -> float:
+        return self.high - self.low
+
+    @property
+    def tick_texts(self) -> list[str]:
+        return [f"{tick:g}" for tick in self.ticks or ()]
+
     def shares(self, values: Array) -> Array:
         """How far along the axis each value lies."""
         scale = np.log if self.log else np.asarray
@@ -91,6 +125,7 @@ class Panel:
     equal: bool = False  # whether a unit is as long on every axis
     view: Array | None = None  # for 3-D: columns to the right, up and to the eye; `x` and `y` are as seen
     box: Array | None = None  # for 3-D: the low and high corners
+    states: list[list[Layer]] = field(default_factory=list)  # its layers in each frame, if it moves
 
     def seen(self, xy: Array) -> Array:
         return xy if self.view is None else xy @ self.view
@@ -105,10 +140,15 @@ class Panel:
         return next((each.colour for each in self.layers if isinstance(each.colour, Ramp)), None)
 
     @property
+    def overhang(self) -> float:
+        """How far the title reaches past each side."""
+        return max(0, text_width(self.title, FONT + 0.5) - self.width) / 2
+
+    @property
     def key_width(self) -> float:
         """Of the legend and the colour bar, on the right."""
         names = [24 + text_width(each.name, FONT) for each in self.layers if each.name]
-        return max(names, default=0) + (56 if self.ramp else 0)
+        return max(names, default=0) + (BAR_WIDTH if self.ramp else 0)
 
 
 @dataclass
@@ -124,16 +164,34 @@ class Picture:
     rows: list[list[Panel]]
     title: str = ""
     notes: list[str] = field(default_factory=list)  # printed underneath
-    frames: list[Frame] = field(default_factory=list)
+    captions: list[str] = field(default_factory=list)  # of an animation's frames
 
     @property
     def panels(self) -> list[Panel]:
         return [panel for row in self.rows for panel in row]
 
+    @property
+    def frames(self) -> list[Frame]:
+        """A picture that does not move has one."""
+        if not self.captions:
+            return [Frame("", [panel.layers for panel in self.panels])]
+        return [
+            Frame(caption, [panel.states[index] if panel.states else panel.layers for panel in self.panels])
+            for index, caption in enumerate(self.captions)
+        ]
+
+    def texts(self) -> Iterator[str]:
+        """Those that may hold a user's words."""
+        yield from (self.title, *self.notes)
+        for panel in self.panels:
+            yield from (panel.title, panel.ramp.title if panel.ramp else "")
+            for layer in panel.layers:
+                yield from layer.texts if isinstance(layer, Labels) else [layer.name]
+
 
 def legible(text: object, most: int = 40) -> str:
     """A user's text on one line, and without the control codes that XML forbids."""
-    shown = "".join(each if each.isprintable() else " " for each in str(text))
+    shown = "".join(each if each.isprintable() or each in JOINERS else " " for each in str(text))
     return shown if len(shown) <= most else shown[: most - 1] + "…"
 
 
