@@ -312,6 +312,25 @@ class StopAfter(Observer):
             self.interrupt()
 
 
+def test_a_fit_that_is_asked_to_stop_leaves_no_row(saddle):
+    class Tired(Observer):
+        calls, most = 0, 0
+
+        def progress(self, stage, done, total):
+            self.calls += 1
+
+        @property
+        def stop_reason(self):
+            return "interrupted" if self.calls > self.most else None
+
+    options = {"backend": "sgd", "pivots": 9, "allowances": 2, "starts": 2, "jobs": 1}
+    whole, found = mdscli.compare(saddle.graph, **options).rows["raw_stress"].tolist(), []
+    while len(found) < 2:
+        Tired.most += 1
+        found = mdscli.compare(saddle.graph, **options, observer=Tired()).rows["raw_stress"].tolist()
+        assert found == whole[: len(found)]
+
+
 @pytest.mark.parametrize("target", ["f.csv", "f.h5"])
 def test_resuming_runs_only_what_is_missing(cli, inputs, target):
     options, journal = {"starts": 2, "allowances": [3, 5], "jobs": 1}, Path(f"{target}.partial")

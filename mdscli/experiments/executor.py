@@ -7,7 +7,7 @@ from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
-from mdscli.errors import MdsError, UsageError, needs_extra
+from mdscli.errors import MdsError, Stopped, UsageError, needs_extra
 from mdscli.experiments.processes import run_locally
 from mdscli.experiments.tasks import Outcome, Task, attempt, log
 from mdscli.files.source import Source
@@ -36,7 +36,9 @@ class Executor:
         done = 0
 
         def check() -> None:
-            self.observer.check(stage, done, self.count)
+            self.observer.progress(stage, done, self.count)
+            if self.observer.stop_reason:
+                raise Stopped  # a fit would answer `Unfinished` with a stand-in, which would pass for a result
 
         def counted() -> Iterator[tuple[Any, Outcome]]:
             nonlocal done
