@@ -189,7 +189,7 @@ def test_errors_are_those_of_the_coordinates(saddle):
 
 
 def test_sparse_fits_are_paired_and_say_when_their_errors_are_estimates(monkeypatch):
-    monkeypatch.setattr(problem, "SAMPLED_PAIRS", 0)
+    monkeypatch.setattr("mdscli.solvers.summary.SAMPLED_PAIRS", 0)
     graph = mdscli.generate("saddle", points=3600).graph
     result = mdscli.compare(graph, backend="sgd", pivots=[0, 20], allowances=3, starts=1, jobs=1)
     assert [result.rows[name].tolist() for name in ("pivots", "estimated")] == [[0, 20], [0, 1]]

@@ -202,7 +202,10 @@ def test_a_line_has_no_scale_for_its_heights():
 
 
 def test_a_perfect_fit_shows_no_rounding_as_error():
-    found = picture(mdscli.layout([("a", "b")], record=True), format="html")
+    run = mdscli.layout([("a", "b")], schedule="zheng", max_iter=2, record=True)
+    run.frames.figures["normalized_error"][:] = 0, 2e-16, 1e-16
+    run.summary["normalized_error"] = 0
+    found = picture(run, format="html")
     assert {caption.partition(": ")[2] for caption in found.captions} == {"error 0"}
     assert not any(curve.xy[:, 1].any() for curve in found.panels[1].layers)
 

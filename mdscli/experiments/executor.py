@@ -38,7 +38,7 @@ class Executor:
         def check() -> None:
             self.observer.progress(stage, done, self.count)
             if self.observer.stop_reason:
-                raise Stopped  # a fit would answer `Unfinished` with a stand-in, which would pass for a result
+                raise Stopped  # a fit would answer `Unfinished` with a stand-in, as if it were done
 
         def counted() -> Iterator[tuple[Any, Outcome]]:
             nonlocal done
