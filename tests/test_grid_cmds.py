@@ -12,6 +12,7 @@ from benchmarks.bench_gridify import cloud
 from mdscli.grid import run
 from mdscli.grid.delaunay import insertion_order, triangulate
 from mdscli.grid.proximity import relax
+from mdscli.observer import Observer
 from tests.test_grid_assign import cells_of
 
 
@@ -21,7 +22,7 @@ def overlapping(points, size):
 
 
 def triangles(points):
-    corners = triangulate(points, insertion_order(len(points))).reshape(-1, 3)
+    corners = triangulate(points, insertion_order(len(points)), Observer()).reshape(-1, 3)
     return corners[(corners < len(points)).all(1)]
 
 
@@ -32,7 +33,8 @@ def inside(grid):
 
 
 @pytest.mark.parametrize("kind", ["blobs", "ring", "uniform"])
-def test_triangulation_is_qhulls_but_for_hull_slivers(kind):
+def test_triangulation_is_qhulls_but_for_hull_slivers(kind, monkeypatch):
+    monkeypatch.setattr("mdscli.grid.delaunay.CALL_POINTS", 300)
     points = cloud(kind, 1000)
     reference = Delaunay(points)
     ours, theirs = ({*map(frozenset, each.tolist())} for each in (triangles(points), reference.simplices))

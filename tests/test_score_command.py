@@ -183,7 +183,8 @@ def test_rows_without_ids_may_be_in_either_order(cli):
     assert result.err.count("warning") == 1 and "warning: neither.txt has no ids" in result.err
 
 
-def test_ranking_too_many_pairs_is_refused(monkeypatch):
+def test_ranking_too_many_pairs_is_refused_before_other_work(monkeypatch):
+    monkeypatch.setattr("mdscli.scores.case.measure_stress", lambda *_: pytest.fail("it was measured first"))
     monkeypatch.setattr("mdscli.machine.resources.usable_memory", lambda: 4 * 10**6)
     with pytest.raises(mdscli.DataError, match="leave kruskal_stress"):
         mdscli.score(*noisy_grid(20, np.random.default_rng(0)), metrics="all")

@@ -116,7 +116,7 @@ class Cmds:
             self.observer.progress(
                 "removing overlaps", self.rescales * limit + age, (most_rescales + 1) * limit
             )
-            corners = triangulate(self._points, order)
+            corners = triangulate(self._points, order, self.observer)
             if self.observer.stop_reason:
                 break
             self._connect(corners)

@@ -9,9 +9,11 @@ import numpy as np
 
 from mdscli.data import Array
 from mdscli.machine.jit import inline, kernel
+from mdscli.observer import Observer
 
 RESOLUTION = 1 << 24  # whole coordinates make every orientation test exact
 FRAME = np.array([[-1, -1], [1, -1], [0, 1]]) << 30  # a triangle far outside, to start from
+CALL_POINTS = 200_000  # inserted between two looks at the observer
 
 
 @inline
@@ -53,8 +55,8 @@ def _locate(places: Array, corners: Array, twins: Array, point: int, side: int) 
 
 
 @kernel
-def _insert_all(places: Array, order: Array, corners: Array, twins: Array, pending: Array) -> int:
-    used = 3
+def _insert_all(places: Array, order: Array, corners: Array, twins: Array, pending: Array, used: int) -> int:
+    """`used` corners are there already. Returns how many there are afterwards."""
     for point in order:
         first = _locate(places, corners, twins, point, used - 3)
         repeated = False
@@ -85,12 +87,8 @@ def _insert_all(places: Array, order: Array, corners: Array, twins: Array, pendi
             far = corners[before]
             if not _in_circle(places, a, b, point, far):
                 continue
-            beyond_a, beyond_b, beside_b, other = (
-                twins[after],
-                twins[before],
-                twins[side + 1],
-                twin - twin % 3,
-            )
+            beyond_a, beyond_b, beside_b = twins[after], twins[before], twins[side + 1]
+            other = twin - twin % 3
             corners[side + 1] = corners[other] = far
             corners[other + 1], corners[other + 2] = b, point
             _join(twins, side, beyond_a)
@@ -110,12 +108,15 @@ def insertion_order(count: int) -> Array:
     return np.argsort(levels, kind="stable")
 
 
-def triangulate(points: Array, order: Array) -> Array:
+def triangulate(points: Array, order: Array, observer: Observer) -> Array:
     """The corners. Points numbered from len(points) are the frame's. A repeated point is left
-    out, and so may be the longest side of a sliver on the hull."""
+    out, and so may be the longest side of a sliver on the hull. A stop leaves out the rest."""
     count, low = len(points), points.min()
     whole = ((points - low) * (RESOLUTION / (points.max() - low or 1))).astype(np.int64)
     corners, twins = np.empty((2, 6 * count + 3), np.int64)
     corners[:3], twins[:3] = range(count, count + 3), -1
-    used = _insert_all(np.concatenate([whole, FRAME]), order, corners, twins, np.empty(count + 4, np.int64))
+    places, pending, used = np.concatenate([whole, FRAME]), np.empty(count + 4, np.int64), 3
+    for first in range(0, count, CALL_POINTS):
+        if not observer.stop_reason:
+            used = _insert_all(places, order[first : first + CALL_POINTS], corners, twins, pending, used)
     return corners[:used]

@@ -84,13 +84,22 @@ def _circumstances(case: Case) -> Summary:
     return about | {name: getattr(case, name) for name in get_args(Setting) if name in followed}
 
 
+def _values(case: Case) -> Summary:
+    """Those that may be refused for want of memory are listed early, and do not wait for the stress."""
+    values = {}
+    for measure in sorted(MEASURES.values(), key=lambda each: each.streamed):
+        if measure in case.measures:
+            # Every order agrees with a layout that is one point, and none of its edges cross.
+            undefined = not measure.streamed and "grid" not in measure.needs and case.collapsed
+            values[measure.name] = None if undefined else _number(measure.compute(case))
+    return values
+
+
 def _row(case: Case) -> Summary:
     row: Summary = {"layout": case.name}
-    estimates, sources = [], None
+    values, estimates, sources = _values(case), [], None
     for measure in case.measures:
-        # Every order agrees with a layout that is one point, and none of its edges cross.
-        undefined = not measure.streamed and "grid" not in measure.needs and case.collapsed
-        row[measure.name] = None if undefined else _number(measure.compute(case))
+        row[measure.name] = values[measure.name]
         if measure.streamed and case.stress.sources:
             row |= _interval(case, measure, row[measure.name])
             sources = case.stress.sources
