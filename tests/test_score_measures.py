@@ -14,10 +14,10 @@ from sklearn.manifold import trustworthiness
 
 import mdscli
 from mdscli.data import DistanceTable, Layout, PointTable, simple_graph
+from mdscli.machine.sorting import sort_keys
 from mdscli.observer import Observer
 from mdscli.scores.catalogue import MEASURES
 from mdscli.scores.pointwise import shepard_pairs, stress_per_point
-from mdscli.scores.sorting import sort_keys
 from tests.test_score_streaming import KINDS, noisy_grid, random_graph, random_input, true_distances
 
 SEEDS = st.integers(0, 999)

@@ -57,8 +57,10 @@ def sample_strata(
 ) -> list[Stratum]:
     """The worst outliers, all of them; a sample of the other outliers; and `count` ordinary sources."""
     chosen = rng.choice(metric.size, 3, replace=False).tolist()
-    pilots = dict(zip(chosen, map_threads(metric.row, chosen, threads), strict=True))
-    observer.give_way()
+    pilots = {}
+    for source, row in zip(chosen, map_threads(metric.row, chosen, threads), strict=True):
+        pilots[source] = row
+        observer.give_way()
     prominence = np.max([_prominence(metric, points, pilots) for points in layouts], axis=0)
     extra, padding = max(FEWEST, count // 4), -metric.size % LANES
     outliers = np.flatnonzero(prominence > OUTLYING)

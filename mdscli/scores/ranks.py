@@ -16,9 +16,9 @@ from mdscli.distances.metric import unknown
 from mdscli.errors import DataError
 from mdscli.machine.jit import inline, kernel
 from mdscli.machine.resources import require_memory
+from mdscli.machine.sorting import sort_keys
 from mdscli.machine.threads import map_threads
 from mdscli.observer import Observer
-from mdscli.scores.sorting import sort_keys
 
 EXPONENT_BITS, MOST_DIGITS = 6, 36  # of a key; values 2^63 times below the greatest count as zero
 MOST_PAIRS = 2**32 - 1

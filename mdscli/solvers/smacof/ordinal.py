@@ -89,9 +89,9 @@ class _Pools:
         if self.rule in (None, "primary"):
             self.isotonic = Isotonic(pairs.groups)
             first, last = starts[:-1] & ~starts[1:], ~starts[:-1] & starts[1:]
-            self.ties = np.column_stack([np.flatnonzero(first), np.flatnonzero(last) + 1])
-            short = self.ties[:, 1] - self.ties[:, 0] <= SHORT
-            self.short, self.long = self.ties[short], [slice(*tie) for tie in self.ties[~short].tolist()]
+            self.starts, self.stops = np.flatnonzero(first), np.flatnonzero(last) + 1
+            ties, short = np.column_stack([self.starts, self.stops]), self.stops - self.starts <= SHORT
+            self.short, self.long = ties[short], [slice(*tie) for tie in ties[~short].tolist()]
         else:
             bounds = np.flatnonzero(starts)
             self.isotonic = Isotonic(bounds.searchsorted(pairs.groups))
@@ -124,5 +124,5 @@ class _Pools:
         self.pairs.observer.give_way()
         self.isotonic(values, weights)
         # Only a sorted tie's two ends get pooled, so the fit clips its values, whatever their order.
-        starts, stops = self.ties.T.copy()
-        _clip(unsorted, values[starts], values[stops - 1], starts, stops, values)
+        self.pairs.observer.give_way()
+        _clip(unsorted, values[self.starts], values[self.stops - 1], self.starts, self.stops, values)

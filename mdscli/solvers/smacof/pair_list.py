@@ -13,6 +13,7 @@ from mdscli.distances.tiles import tile_places
 from mdscli.machine.jit import inline, kernel
 from mdscli.machine.resources import require_memory
 from mdscli.machine.simd import LANES
+from mdscli.machine.sorting import sort_keys
 from mdscli.machine.threads import map_threads
 from mdscli.observer import Observer
 from mdscli.solvers.pairs import TINY
@@ -104,13 +105,16 @@ def _taken(values: Array, order: Array, observer: Observer) -> Array:
     return out
 
 
-def _rising_order(values: Array, observer: Observer) -> Array:
+def _rising_order(values: Array, threads: int, observer: Observer) -> Array:
     """Several times as quick as `argsort`: sort the floats' high bits with the positions in the low ones."""
-    low = (1 << len(values).bit_length()) - 1
-    order = values.view(np.int64) & ~low
-    order |= np.arange(len(values))
-    observer.give_way()
-    order.sort()
+    low, order = (1 << len(values).bit_length()) - 1, np.empty(len(values), np.int64)
+    for span in _spans(len(values)):
+        order[span] = values[span].view(np.int64) & ~low | np.arange(*span.indices(len(values)))
+        observer.give_way()
+    if len(order) > CHUNK:
+        sort_keys(order, 0, np.empty_like(order), threads, observer)
+    else:  # not worth compiling for
+        order.sort()
     order &= low
     finer = _taken(values, order, observer).argsort(kind="stable")  # quick on what is all but sorted
     return _taken(order, finer, observer)
@@ -140,7 +144,7 @@ class PairList:
             ends[span, 0], ends[span, 1], targets[span] = first, second, round_off(some_targets)
             if weighted:
                 weights[span] = some_weights
-        order = _rising_order(targets[:done], observer)
+        order = _rising_order(targets[:done], threads, observer)
         ends = _taken(ends, order, observer)
         targets = _taken(targets, order, observer)
         own_weights = _taken(weights, order, observer) if weighted else None
