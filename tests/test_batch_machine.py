@@ -37,10 +37,10 @@ def install(tmp_path, monkeypatch):
     monkeypatch.setenv("MDSCLI_CACHE", "cache")
 
 
-def start(after_import=""):
+def start(after_import="", module="caller"):
     script = (
         "import logging, sys; logging.basicConfig(stream=sys.stdout, level='INFO', format='%(message)s')\n"
-        f"from mdscli.caller import doubled\n{after_import}\nprint(doubled(10))"
+        f"from mdscli.{module} import doubled\n{after_import}\nprint(doubled(10))"
     )
     return subprocess.Popen([sys.executable, "-Bc", script], stdout=subprocess.PIPE, text=True)
 
@@ -72,6 +72,8 @@ def test_an_upgrade_runs_no_stale_kernel(install):
     assert outcome(start()) == (24, True)
     Path("mdscli/callee.py").write_text(MODULES["callee"].replace("+", "-"))
     assert outcome(start()) == (16, True)
+    Path("mdscli/caller.py").rename("mdscli/moved.py")
+    assert outcome(start(module="moved")) == (16, True)
 
 
 def test_a_damaged_kernel_is_compiled_again(install):

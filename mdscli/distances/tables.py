@@ -14,6 +14,7 @@ from mdscli.distances.search import BATCH
 from mdscli.errors import DataError
 from mdscli.machine.jit import kernel
 
+CACHED = 2048  # points whose distances from a batch stay in the cache
 ANGULAR = ("cosine", "correlation")  # these see only a row's direction
 
 
@@ -31,8 +32,7 @@ class _Direct(Metric):
     def _sample(self) -> Array:
         """Distances from a few items, in the input's units; NaN where they are zero or unknown."""
         chosen = np.linspace(0, self.size - 1, min(self.size, 16)).astype(np.uint32)
-        rows, sources, members = self._lookup(chosen)
-        found = rows[sources][:, members]
+        found = self._plain_rows(chosen)
         found = np.where(found > 0, found, np.nan)
         return found[~np.isnan(found).all(axis=1)]
 
@@ -43,8 +43,12 @@ class _Direct(Metric):
         return Spacing(nearest, 2 * nearest)
 
     @abstractmethod
-    def _lookup(self, sources: Array) -> tuple[Array, Array, Array]:
-        """A matrix, the rows of it that belong to `sources`, and the columns that belong to all items."""
+    def _plain_rows(self, sources: Array) -> Array:
+        """In the input's units; NaN where unknown."""
+
+    @abstractmethod
+    def _fill(self, sources: Array, out: Array) -> None:
+        """The first columns of `from_sources`."""
 
     @cached_property
     def dtype(self) -> np.dtype:  # type: ignore[override]
@@ -60,14 +64,13 @@ class _Direct(Metric):
     def from_sources(self, sources: Array) -> Array:
         out = np.empty((self.size, BATCH), self.dtype)
         out[:, len(sources) :] = np.inf
-        _gather(*self._lookup(sources), 1 / self.unit, out)
+        self._fill(sources, out)
         return round_off(out) if self.size <= SMALL else out
 
     def row(self, source: int) -> Array:
-        rows, (index,), members = self._lookup(np.array([source]))
-        return np.nan_to_num(
-            rows[index][members].astype(float) / self.unit, copy=False, nan=np.inf, posinf=np.inf
-        )
+        found = self._plain_rows(np.array([source]))[0].astype(float, copy=False) / self.unit
+        found[np.isnan(found)] = np.inf
+        return found
 
 
 @dataclass
@@ -91,8 +94,11 @@ class Table(_Direct):
             distances, np.arange(len(table), dtype=np.uint32), unit, has_gaps, precise or len(table) <= SMALL
         )
 
-    def _lookup(self, sources: Array) -> tuple[Array, Array, Array]:
-        return self.distances, self.members[sources], self.members
+    def _plain_rows(self, sources: Array) -> Array:
+        return self.distances[self.members[sources]][:, self.members]
+
+    def _fill(self, sources: Array, out: Array) -> None:
+        _gather(self.distances, self.members[sources], self.members, 1 / self.unit, out)
 
     def take(self, members: Array | slice) -> Self:
         return replace(self, members=self.members[members])
@@ -148,23 +154,32 @@ class Points(_Direct):
         elif table.metric == "mahalanobis" and len(points) > 1:
             constants["VI"] = np.linalg.pinv(np.atleast_2d(np.cov(points.T)), hermitian=True)
         metric = cls(points, table.metric, constants, table.ids, precise=precise or len(table) <= SMALL)
-        metric.unit = float(metric._lookup(np.array([0]))[0].max()) or 1.0
+        metric.unit = float(metric._plain_rows(np.array([0])).max()) or 1.0
         return metric
 
-    def _lookup(self, sources: Array) -> tuple[Array, Array, Array]:
+    def _between(self, sources: Array, span: slice) -> Array:
+        """A row a source, in the input's units."""
         from scipy.spatial.distance import cdist
 
-        rows = cdist(self.points[sources], self.points, self.metric, **self.constants)
-        lanes = np.arange(len(sources))
-        rows[lanes, sources] = 0
+        rows = cdist(self.points[sources], self.points[span], self.metric, **self.constants)
+        own = np.flatnonzero((span.start <= sources) & (sources < span.stop))
+        rows[own, sources[own] - span.start] = 0
         if not (rows.min() > -1e-9 and np.isfinite(rows.max())):
             lane, item = np.argwhere(~((rows > -1e-9) & np.isfinite(rows)))[0]
             raise DataError(
-                f"the {self.metric} distance from {self.ids[sources[lane]]} to {self.ids[item]} is "
+                f"the {self.metric} distance from {self.ids[sources[lane]]} to {self.ids[span][item]} is "
                 f"{rows[lane, item]:g}; choose another --metric, or drop the row at fault"
             )
         rows[rows < (1e-14 if self.metric in ANGULAR else 0)] = 0  # mere rounding
-        return rows, lanes.astype(np.uint32), np.arange(self.size, dtype=np.uint32)
+        return rows
+
+    def _plain_rows(self, sources: Array) -> Array:
+        return self._between(sources, slice(0, self.size))
+
+    def _fill(self, sources: Array, out: Array) -> None:
+        for start in range(0, self.size, CACHED):
+            span = slice(start, start + CACHED)
+            out[span, : len(sources)] = self._between(sources, span).T / self.unit
 
     def take(self, members: Array | slice) -> Self:
         return replace(self, points=self.points[members], ids=self.ids[members])

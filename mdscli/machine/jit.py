@@ -98,12 +98,12 @@ def _announce_compilation() -> None:
 
 class _KernelCache(NullCache):
     def __init__(self, function: Callable[..., Any]) -> None:
-        self.name = function.__name__
-        self.sources = _sources_behind(function.__module__)  # now: an upgrade may replace them during a run
+        self.name, self.module = function.__name__, function.__module__
+        self.sources = _sources_behind(self.module)  # now: an upgrade may replace them during a run
 
     def _path(self, signature: Any, context: Any) -> Path:
         versions = mdscli.__version__, numba.__version__, llvmlite.__version__, sys.version
-        key = repr((signature, context.codegen().magic_tuple(), versions, self.sources))
+        key = repr((self.module, signature, context.codegen().magic_tuple(), versions, self.sources))
         return cache_folder() / f"{self.name}-{hashlib.sha256(key.encode()).hexdigest()[:32]}"
 
     def in_turn(self, load_or_compile: Callable[[Any], Any], context: Any, signature: Any) -> Any:
