@@ -174,10 +174,36 @@ def test_a_signal_keeps_finished_fits_and_leaves_no_worker(point, number, jobs):
         eventually(lambda: jobs == "1" or resources.usable_cpus() == 1 or command.children())
         workers = command.children()
         command.send_signal(number)
-        assert "1 of 2 fits done; add --resume" in command.communicate(timeout=60)[1]
+        assert "add --resume" in command.communicate(timeout=60)[1]
     assert command.returncode == 128 + number
     assert all(map(has_ended, workers))
     assert len(Path("f.csv.partial").read_text().splitlines()) == 1
+
+
+def test_a_signal_does_not_wait_for_a_long_c_call(point):
+    """A stand-in for a large Cholesky factor, which like it lets other threads run."""
+    code = f"""
+import hashlib
+from mdscli.cli.app import main
+from mdscli.experiments import fits
+prepare = fits.prepare
+def endless(items, *rest, **keywords):
+    if len(items) > 1:
+        print(flush=True)
+        hashlib.pbkdf2_hmac("sha512", b"", b"", 2**31 - 1)
+    return prepare(items, *rest, **keywords)
+fits.prepare = endless
+main({[*ENDLESS, "--jobs=1", "-o", "f.csv"]})"""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", code], **pipes) as command:
+        try:
+            command.stdout.readline()
+            time.sleep(0.1)
+            command.terminate()
+            assert "add --resume" in command.communicate(timeout=60)[1]
+        finally:
+            command.kill()
+    assert (command.returncode, len(Path("f.csv.partial").read_text().splitlines())) == (143, 1)
 
 
 def test_two_runs_cannot_share_a_target():

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mdscli.cli.console import log, say
+from mdscli.cli.console import current, log, say
 from mdscli.errors import Stopped, UsageError, describe_error
 
 if TYPE_CHECKING:
@@ -51,10 +51,12 @@ def largest_first(sources: Iterable[str]) -> list[str]:
     )
 
 
-def run_batch(executor: "Executor", tasks: Iterable["Task"], keep: Callable[[str, Any], None]) -> bool:
+def run_batch(
+    executor: "Executor", tasks: Iterable["Task"], keep: Callable[[str, Any], None], saves_each: bool = False
+) -> bool:
     """Hand each input, its task's key, to `keep` with its result. Tell whether every one had a result."""
-    kept, failed = 0, 0
-    with suppress(Stopped), executor.run(tasks, "inputs") as outcomes:
+    kept, failed, console = 0, 0, current.get()
+    with suppress(Stopped), executor.run(tasks, "inputs", saves_each) as outcomes:
         for source, outcome in outcomes:
             for level, note in outcome.notes:
                 log.log(level, "%s", about(source, note))
@@ -67,6 +69,7 @@ def run_batch(executor: "Executor", tasks: Iterable["Task"], keep: Callable[[str
             if outcome.error:
                 say(f"error: {about(source, outcome.error)}")
                 failed += 1
+            console.loss = f"stopped with {kept} of {executor.count} inputs done"
     if kept + failed < executor.count:
         executor.observer.expect_result()
         say(f"stopped with {kept} of {executor.count} inputs done")

@@ -31,8 +31,13 @@ class Executor:
         self.threads = threads or (1 if options.is_remote else cpus // self.jobs)
 
     @contextmanager
-    def run(self, tasks: Iterable[Task], stage: str) -> Iterator[Iterator[tuple[Any, Outcome]]]:
-        """Each task's key and outcome, as it finishes. However the block ends, no work goes on after it."""
+    def run(
+        self, tasks: Iterable[Task], stage: str, saves_each: bool = False
+    ) -> Iterator[Iterator[tuple[Any, Outcome]]]:
+        """Each task's key and outcome, as it finishes. However the block ends, no work goes on after it.
+
+        With `saves_each` the caller keeps nothing in memory alone, so a signal need not wait for it.
+        """
         done = 0
 
         def check() -> None:
@@ -44,7 +49,7 @@ class Executor:
             nonlocal done
             for each in outcomes:
                 done += 1
-                self.observer.has_finished_tasks = True
+                self.observer.has_finished_tasks = not saves_each
                 yield each
 
         outcomes: Any

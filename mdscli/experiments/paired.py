@@ -77,7 +77,8 @@ class Experiment:
         if not due:
             return
         executor, noted = Executor(self.options, len(due), self.options.threads, observer), set()
-        with executor.run(self._tasks(due, records, keep_coordinates), "fits") as outcomes:
+        tasks = self._tasks(due, records, keep_coordinates)
+        with executor.run(tasks, "fits", saves_each=records.journal is not None) as outcomes:
             for row, outcome in outcomes:
                 _record(row, outcome, records)
                 for level, note in outcome.notes:

@@ -42,12 +42,14 @@ def compare(
 
     with running(quiet) as console:
         write.check_targets([output, *filter(None, [summary]), *picture_targets(plot)], sources)
+        is_resumable = output is not None and not is_stream(output) and not options["merge"]
+        mend = f"; add --resume to go on from {output}.partial" if is_resumable else ""
+        console.loss = f"stopped{mend}"  # said if a long step is cut short
         result = mdscli.compare(*sources, output=output or "-", observer=console, **options)
         console.end_progress()
         if result.missing:
             done = len(result.rows["fit"])
-            mend = f"; add --resume to go on from {output}.partial" if done and not is_stream(output) else ""
-            say(f"stopped with {done} of {done + result.missing} fits done{mend}")
+            say(f"stopped with {done} of {done + result.missing} fits done{mend if done else ''}")
             return
         table = as_rows(result.summary)
         if summary and format_suffix(summary) in (".csv", ".h5", ".hdf5"):

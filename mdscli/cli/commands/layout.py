@@ -95,5 +95,5 @@ def _lay_out_each(
         _save(result, targets[source])
 
     tasks = (executor.task_on(each, mdscli.layout, each, **keywords) for each in batch.largest_first(own))
-    if not batch.run_batch(executor, tasks, keep) and not console.signal:
+    if not batch.run_batch(executor, tasks, keep, saves_each=True) and not console.signal:
         sys.exit(1)
