@@ -161,6 +161,22 @@ def test_a_signal_while_compiling(monkeypatch):
     assert (command.returncode, os.listdir()) == (143, ["cold"])
 
 
+@pytest.mark.parametrize("limit", [[], ["--time-limit", 0.1]], ids=["signal", "time limit"])
+def test_a_long_call_of_a_library_is_not_waited_for(limit):
+    endless = (
+        "import hashlib, threading; from mdscli.api import layout\n"
+        "from mdscli.files.targets import replacing\n"
+        "def read_input(*_):\n"
+        "    with replacing('xy.csv'):\n"
+        f"        if {not limit}: threading.Timer(0.1, os.kill, (os.getpid(), 15)).start()\n"
+        "        hashlib.pbkdf2_hmac('sha512', b'', b'', 2**31 - 1)\n"
+        "layout.read_input, console.READING_GRACE = read_input, 0.01"
+    )
+    done = run(prepared(endless, "layout", MESH, *limit))
+    assert (done.returncode, os.listdir()) == (1 if limit else 143, [])
+    assert done.stderr.count("before there was a result to save") == 1
+
+
 def test_a_signal_in_a_finalizer_is_not_lost():
     in_finalizer = (
         "class Doomed:\n"
