@@ -181,7 +181,6 @@ def test_a_signal_keeps_finished_fits_and_leaves_no_worker(point, number, jobs):
 
 
 def test_a_signal_does_not_wait_for_a_long_c_call(point):
-    """A stand-in for a large Cholesky factor, which like it lets other threads run."""
     code = f"""
 import hashlib
 from mdscli.cli.app import main

@@ -133,8 +133,11 @@ def fish(root: Context, commands: dict[str, Context]) -> str:
         )
     for name, each in {"": root, **commands}.items():
         start = f"complete -c mdscli -n {quote(f'__mdscli_in {name}'.strip())}"
-        if name and not _takes_path(_argument(each)):
-            lines.append(f"{start} {values(_argument(each))}")
+        if name and not _takes_path(argument := _argument(each)):
+            lines.append(f"{start} -f")
+            lines.append(
+                f"{start} -n 'not __fish_seen_subcommand_from {_words(argument)}' {values(argument)}"
+            )
         for entry in _options(each):
             flags = " ".join(f"-l {flag[2:]}" if flag[1] == "-" else f"-s {flag[1]}" for flag in entry.names)
             value = f" -r {values(entry)}" if entry.value else ""

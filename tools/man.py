@@ -39,8 +39,10 @@ def _roff(text: str) -> str:
     return rf"\&{text}" if text.startswith(".") else text
 
 
-def _list(rows: Iterable[tuple[str, str]]) -> list[str]:
-    return [f".TP\n\\fB{_roff(term)}\\fR\n{_roff(text)}" for term, text in rows]
+def _list(rows: Iterable[tuple[str, str]], indent: int = 0) -> list[str]:
+    """A term that is shorter than the indent shares its line with its text."""
+    start = f".TP {indent}" if indent else ".TP"
+    return [f"{start}\n\\fB{_roff(term)}\\fR\n{_roff(text)}" for term, text in rows]
 
 
 def _verbatim(text: str) -> list[str]:
@@ -56,12 +58,13 @@ def page(context: Context) -> str:
     arguments, root = groups.pop("Arguments", []), context.find_root()
     options = groups.pop("Options", [])
     options += [line for group, lines in groups.items() for line in (f'.SS "{group}"', *lines)]
+    commands = [(name, purpose(each)[0]) for name, each in subcommands(context).items()]
     family = ["mdscli", *(f"mdscli-{name}" for name in subcommands(root))]
     parts = {
         "NAME": [_roff(f"{title(context)} - {summary[0].lower()}{summary[1:-1]}")],
         "SYNOPSIS": [f".B {context.command_path}", _roff(synopsis(context))],
         "DESCRIPTION": ["\n.PP\n".join(map(_roff, [summary, " ".join(CONVENTIONS)]))],
-        "COMMANDS": _list((name, purpose(each)[0]) for name, each in subcommands(context).items()),
+        "COMMANDS": _list(commands, indent=10),
         "ARGUMENTS": arguments,
         "OPTIONS": options,
         "EXIT STATUS": _list(EXIT_STATUS.items()),

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 import typer
 
 import mdscli
-from mdscli.cli.console import log, running
+from mdscli.cli.console import describe, log, running
 from mdscli.cli.declare import Quiet, file_option, with_options
 from mdscli.errors import UsageError
 from mdscli.options.generate import GenerateOptions, ShapeName
@@ -12,21 +12,19 @@ from mdscli.options.generate import GenerateOptions, ShapeName
 EXAMPLE = """\
 mdscli generate saddle --points 64 -o graph.csv --ambient table.csv --reference truth.csv
 mdscli generate blobs --points 500 | mdscli gridify -"""
+OUTPUT_HELP = "Write the graph, or the points of blobs, as CSV or HDF5. Default: stdout, if no file is named."
 
 
 @with_options(GenerateOptions)
 def generate(
     shape: Annotated[
         ShapeName,
-        typer.Argument(metavar="SHAPE", help="saddle, paraboloid, helix or blobs.", case_sensitive=False),
+        typer.Argument(
+            metavar="SHAPE", help="One of saddle, paraboloid, helix and blobs.", case_sensitive=False
+        ),
     ],
     *,
-    output: Annotated[
-        Path | None,
-        file_option(
-            "-o", "--output", help="Write the graph, or the points of blobs. With no file named: stdout."
-        ),
-    ] = None,
+    output: Annotated[Path | None, file_option("-o", "--output", help=OUTPUT_HELP)] = None,
     ambient: Annotated[Path | None, file_option("--ambient", help="Write straight-line distances.")] = None,
     reference: Annotated[Path | None, file_option("--reference", help="Write the true coordinates.")] = None,
     triangles: Annotated[Path | None, file_option("--triangles", help="Write a surface's triangles.")] = None,
@@ -54,5 +52,5 @@ def generate(
                     write.write_input(made.graph, output)
                 else:
                     write.write_layout(made.reference, output)
-        edges = f", {len(made.graph.edges):,} edges" if made.graph else ""
-        log.info("%s: %s points%s", shape, f"{len(made.reference):,}", edges)
+        counts = {"points": len(made.reference), "edges": len(made.graph.edges) if made.graph else None}
+        log.info("%s: %s", shape, describe(counts, *counts))
