@@ -17,7 +17,7 @@ LEFT_SCALE, BOTTOM_SCALE = 44, 31
 LINE = 14  # from one line of text to the next
 LEAST_WIDTH = 280  # of a picture with a title or notes
 TITLE_FONT, NOTE_FONT = FONT + 2, FONT - 1.5
-TICK_ROOM = 30  # the least, along a scale
+TICK_ROOM = 36  # the least, along a scale
 LEGEND = {"handlelength": 1.2, "handletextpad": 0.5, "borderpad": 0, "borderaxespad": 0, "frameon": False}
 
 
