@@ -10,8 +10,8 @@ from mdscli.files.spelling import defused
 
 FEW_CELLS = 200_000  # Python writes this many in the time that importing pyarrow takes
 BATCH_CELLS = 1 << 18
-_NEEDS_QUOTES = re.compile(r'[,;|"\t\r\n{]|^[\s#%`\ufeff]|\s$')
-_NEEDS_CARE = re.compile(r"""[,;|"\s{]|\0['=+\-@#%`\ufeff]""")
+_NEEDS_QUOTES = re.compile(r'[,;|"\t\r\n{]|^[\s#%`\ufeff]|^// |\s$|^:[-=+:]+$')
+_NEEDS_CARE = re.compile(r"""[,;|"\s{]|\0['=+\-@#%`:\ufeff]""")
 
 
 def _cell(value: Any) -> str:

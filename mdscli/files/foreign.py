@@ -41,6 +41,7 @@ TEXT = [
     (rb"\([^ \n]*(\n[^ \n]*)*?\)[^ \n]*;\s*\Z", "a Newick tree", "export its edges or distances"),
     (rb">[^\n]*\n[A-Za-z*-]{20}", "FASTA", "compute the distances between the sequences first"),
     (rb"(c\b[^\n]*\n)*+p +(edge|col|sp|max|min|tw) +\d+ +\d+", "DIMACS", AS_GRAPH),
+    (rb"#[^\n]*\n# GMT \w+ \w+ ", "an adjacency list from networkx", AS_GRAPH),
     (rb"nodedef>", "GDF", AS_GRAPH),
     (rb"(?i)dl[\s,]+n\w? *=", "UCINET DL", AS_GRAPH),
     (rb"LEDA\.GRAPH", "LEDA", AS_GRAPH),

@@ -1,6 +1,7 @@
 """From edges with values to a graph, or to a table where the edges are the distances themselves."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,22 @@ from mdscli.machine.resources import require_memory
 from mdscli.options.reading import ReadOptions
 
 MOST_VERTICES = 2**31 - 1
+
+
+@dataclass
+class Edges:
+    """As a file lists them: with direction, loops and repeats."""
+
+    ids: Array
+    first: Array  # positions in `ids`
+    second: Array
+    values: Array | None = None  # may be left out where `uses_values` says so
+    values_name: str = ""  # of the values that the file has, used or not
+    are_lengths: bool = False  # by default
+    line_of: Callable[[int], int] | None = None
+
+    def names_of(self, at: int) -> tuple[str, str]:
+        return quoted(self.ids[self.first[at]]), quoted(self.ids[self.second[at]])
 
 
 def wants_pairs(options: ReadOptions) -> bool:
@@ -35,90 +52,89 @@ def reserve_graph(name: str, vertices: int, edges: int) -> None:
         raise DataError(f"{job} is past the limit of {MOST_VERTICES:,} vertices")
 
 
-def _lists_all_pairs(count: int, first: Array, second: Array, values: Array) -> bool:
-    loops = first == second
+def _is_table(edges: Edges, values: Array) -> bool:
+    """Whether the edges are all the pairs of a distance table, with its diagonal."""
+    count = len(edges.ids)
+    if count < 2 or len(values) < count * (count + 1) // 2:
+        return False
+    loops = edges.first == edges.second
     return (
-        len(values) >= count * (count + 1) // 2
-        and len(np.unique(first[loops])) == count > 1
+        len(np.unique(edges.first[loops])) == count
         and not values[loops].any()
-        and len(simple_graph(numbered(count), first, second).edges) == count * (count - 1) // 2
+        and (edges.are_lengths or (values[~loops] > 0).mean() > 2 / 3)  # else 0 may mean no edge
+        and len(simple_graph(edges.ids, edges.first, edges.second).edges) == count * (count - 1) // 2
     )
 
 
-def pair_table(
-    ids: Array, first: Array, second: Array, values: Array, options: ReadOptions, name: str
-) -> DistanceTable:
-    reserve_table(name, len(ids))
-    table = np.full((len(ids), len(ids)), np.nan)
-    table[first, second] = values
-    if (clash := (table[first, second] != values) & ~np.isnan(values)).any():
-        at = clash.argmax()
+def pair_table(edges: Edges, values: Array, options: ReadOptions, name: str) -> DistanceTable:
+    reserve_table(name, len(edges.ids))
+    table = np.full((len(edges.ids), len(edges.ids)), np.nan)
+    table[edges.first, edges.second] = values
+    if (clash := (table[edges.first, edges.second] != values) & ~np.isnan(values)).any():
+        one, other = edges.names_of(clash.argmax())
         raise DataError(
-            f"{name}: the pair {quoted(ids[first[at]])}, {quoted(ids[second[at]])} is given two values;"
+            f"{name}: the pair {one}, {other} is given two values;"
             " keep one, or read a graph with --input-format edges"
         )
-    return to_distances(table, ids, options, name, "list of pairwise distances", owned=True)
+    return to_distances(table, edges.ids, options, name, "list of pairwise distances", owned=True)
 
 
-def from_edges(
-    ids: Array,
-    first: Array,
-    second: Array,
-    values: Array | None,
-    options: ReadOptions,
-    name: str,
-    form: str,
-    what: str = "",
-    line_of: Callable[[int], int] | None = None,
-) -> Input:
-    """`values` are used if given. `what` names the values that the file has, used or not."""
+def _lengths(edges: Edges, values: Array, meaning: str, name: str) -> Array:
+    with np.errstate(all="ignore"):
+        lengths = 1 / values if meaning == "strength" else values
+    if (bad := ~((lengths >= 0) & (lengths < np.inf)) & (edges.first != edges.second)).any():
+        at = int(bad.argmax())
+        one, other = edges.names_of(at)
+        place = f"{name}, line {edges.line_of(at)}" if edges.line_of else name
+        fault = f"no {meaning}" if np.isnan(values[at]) else f"the {meaning} {values[at]:g}"
+        raise DataError(
+            f"{place}: the edge from {one} to {other} has {fault};"
+            " give it a positive, finite one, or use --edge-values ignore"
+        )
+    return lengths
+
+
+def from_edges(edges: Edges, options: ReadOptions, name: str, form: str) -> Input:
+    """`name` is the file's, and `form` that of its format."""
+    values = None if options.edge_values == "ignore" else edges.values
+    meaning, lengths = options.edge_values or "length", None
     if values is None:
         if wants_pairs(options) or options.edge_values in ("length", "strength"):
             raise UsageError(f"{name}: the options ask for edge values, but this {form} has none")
-        return simple_graph(
-            ids, first, second, name=name, reading=f"{form}, {what} ignored" if what else form
-        )
-    graph_wanted = options.input_format in ("edges", "adjacency") or options.edge_values == "strength"
-    if wants_pairs(options) or (not graph_wanted and _lists_all_pairs(len(ids), first, second, values)):
-        return pair_table(ids, first, second, values, options, name)
-    meaning = options.edge_values or "length"
-    with np.errstate(all="ignore"):
-        lengths = 1 / values if meaning == "strength" else values
-    if (bad := ~((lengths >= 0) & (lengths < np.inf)) & (first != second)).any():
-        at = int(bad.argmax())
-        place = f"{name}, line {line_of(at)}" if line_of else name
-        fault = f"no {meaning}" if np.isnan(values[at]) else f"the {meaning} {values[at]:g}"
-        raise DataError(
-            f"{place}: the edge from {quoted(ids[first[at]])} to {quoted(ids[second[at]])} has {fault};"
-            f" give it a positive, finite one, or use --edge-values ignore"
-        )
-    return simple_graph(ids, first, second, lengths, name=name, reading=f"{form}, {what} as {meaning}s")
+    else:
+        edges.are_lengths = uses_values(options, edges.are_lengths)
+        wants_graph = options.input_format in ("edges", "adjacency") or meaning == "strength"
+        if wants_pairs(options) or (not wants_graph and _is_table(edges, values)):
+            return pair_table(edges, values, options, name)
+        if edges.are_lengths:
+            lengths = _lengths(edges, values.astype(float, copy=False), meaning, name)
+    if edges.values_name:
+        form += f", {edges.values_name} " + ("ignored" if lengths is None else f"as {meaning}s")
+    return simple_graph(edges.ids, edges.first, edges.second, lengths, name=name, reading=form)
+
+
+def could_be_lengths(first: Array, second: Array, values: Array) -> bool:
+    """Of a matrix's entries: whether they are positive, with an empty diagonal."""
+    return bool(np.where(first == second, values == 0, (values > 0) & (values < np.inf)).all())
 
 
 def from_sparse(
-    matrix: Any, options: ReadOptions, name: str, form: str, first_id: int, could_be_lengths: bool = True
+    matrix: Any, options: ReadOptions, name: str, form: str, *, first_id: int, is_real: bool = True
 ) -> Input:
     """Every stored entry of a COO matrix is an edge. A rectangular matrix joins its rows to its columns."""
-    (rows, columns), (first, second) = matrix.shape, matrix.coords
-    reserve_graph(name, rows + columns * (rows != columns), 0)
-    ids, values = numbered(rows, first_id), matrix.data
-    if values is not None and values.dtype.kind == "c":
-        values, could_be_lengths = np.abs(values), False
-    if rows != columns:
-        ids, second, form = (
-            two_sided(ids, numbered(columns, first_id)),
-            second + rows,
-            f"{form} as a bipartite graph",
+    (rows, columns), (first, second), values = matrix.shape, matrix.coords, matrix.data
+    reserve_graph(name, rows if rows == columns else rows + columns, 0)
+    edges = Edges(numbered(rows, first_id), first, second)
+    if values is not None:
+        is_complex = values.dtype.kind == "c"
+        edges.values, edges.values_name = np.abs(values) if is_complex else values, "values"
+        edges.are_lengths = (
+            is_real and not is_complex and rows == columns and could_be_lengths(first, second, values)
         )
-        could_be_lengths = False
-    if values is None:
-        return from_edges(ids, first, second, None, options, name, form)
-    loops = first == second
-    could_be_lengths = could_be_lengths and bool(
-        np.where(loops, values == 0, (values > 0) & (values < np.inf)).all()
-    )
-    values = values.astype(float, copy=False) if uses_values(options, could_be_lengths) else None
-    return from_edges(ids, first, second, values, options, name, form, "values")
+    if rows != columns:
+        edges.ids, edges.second = two_sided(edges.ids, numbered(columns, first_id)), second + rows
+        form += " as a bipartite graph"
+    return from_edges(edges, options, name, form)
 
 
 def from_attributes(
@@ -134,11 +150,11 @@ def from_attributes(
         )
     if chosen is None and len(numeric) == 1 and options.edge_values:
         (chosen,) = numeric
-    values = numeric[chosen] if chosen and uses_values(options, bool(options.columns or key)) else None
     first, second = np.asarray(ends, np.int64).reshape(-1, 2).T
-    return from_edges(
-        ids, first, second, values, options, name, form, f"attribute {quoted(chosen)}" if chosen else ""
-    )
+    edges = Edges(ids, first, second, are_lengths=bool(options.columns or key))
+    if chosen:
+        edges.values, edges.values_name = numeric[chosen], f"attribute {quoted(chosen)}"
+    return from_edges(edges, options, name, form)
 
 
 def _as_numbers(values: list[Any]) -> Array | None:

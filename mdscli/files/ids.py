@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
 import numpy as np
@@ -15,9 +15,14 @@ from mdscli.files.spelling import restored
 TEXT = np.dtypes.StringDType()
 CHECKED_LABELS = 20_000
 log = logging.getLogger("mdscli")
-_WHOLE = re.compile(r"[0-9]+(\.0+)?")
+_WHOLE = re.compile(r"[0-9]+(\.0+)?|[1-9](\.[0-9]+)?e\+0[1-9]")  # R writes 100000 as 1e+05
 FARTHEST = 1e100  # sums of squares must not overflow
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+
+
+class Coded(NamedTuple):
+    labels: Array  # distinct, in order of appearance
+    codes: Array  # each cell's position among them
 
 
 def as_ids(labels: Iterable[Any]) -> Array:
@@ -37,8 +42,8 @@ def two_sided(rows: Array, columns: Array) -> Array:
     return np.concatenate([np.strings.add("r", rows.astype(TEXT)), np.strings.add("c", columns.astype(TEXT))])
 
 
-def factorize(keys: Array) -> tuple[Array, Array]:
-    """The distinct integers in order of appearance, and each key's position among them."""
+def factorize(keys: Array) -> Coded:
+    """Of integers."""
     flat = keys.ravel()
     if len(flat) and flat.min() >= 0 and flat.max() < 4 * len(flat):
         values, small = np.arange(flat.max() + 1), flat
@@ -49,14 +54,19 @@ def factorize(keys: Array) -> tuple[Array, Array]:
     order = small[np.sort(first_seen[first_seen < len(flat)])]
     position = np.empty(len(values), np.int32)
     position[order] = np.arange(len(order))
-    return values[order], position[small].reshape(keys.shape)
+    return Coded(values[order], position[small].reshape(keys.shape))
 
 
-def factorize_text(labels: Sequence[str], restore: bool = True) -> tuple[Array, Array]:
+def factorize_text(labels: Sequence[str], restore: bool = True) -> Coded:
     position = {label: index for index, label in enumerate(dict.fromkeys(labels))}
-    return as_ids(map(restored, position) if restore else position), np.fromiter(
-        map(position.__getitem__, labels), np.int32, len(labels)
-    )
+    codes = np.fromiter(map(position.__getitem__, labels), np.int32, len(labels))
+    return Coded(as_ids(map(restored, position) if restore else position), codes)
+
+
+def _plainly_spelt(label: str) -> str:
+    if not _WHOLE.fullmatch(label):
+        return label
+    return f"{float(label):.15g}" if "e" in label else label.partition(".")[0]
 
 
 def merge_spellings(ids: Array, codes: Array, name: str) -> tuple[Array, Array]:
@@ -65,7 +75,7 @@ def merge_spellings(ids: Array, codes: Array, name: str) -> tuple[Array, Array]:
         return ids, codes
     labels = ids[:CHECKED_LABELS].tolist()
     if all(map(_WHOLE.fullmatch, labels)):
-        keys = [label.partition(".")[0] if _WHOLE.fullmatch(label) else label for label in ids.tolist()]
+        keys = list(map(_plainly_spelt, ids.tolist()))
     elif "".join(labels).isascii():
         keys = labels
     else:

@@ -9,7 +9,7 @@ import numpy as np
 from mdscli.data import Array, Input, Layout, PointTable
 from mdscli.errors import DataError, UsageError
 from mdscli.files.distances import reserve_table, to_distances
-from mdscli.files.graphs import from_edges, uses_values
+from mdscli.files.graphs import Edges, could_be_lengths, from_edges
 from mdscli.files.ids import factorize, numbered, quoted, require_distinct
 from mdscli.options.reading import ReadOptions
 
@@ -30,11 +30,7 @@ class Matrix:
 
 def from_array(data: Any, name: str = "array", owned: bool = False) -> Matrix:
     try:
-        values = (
-            np.ma.filled(data.astype(float), np.nan)
-            if hasattr(data, "mask") and hasattr(data, "filled")
-            else np.asarray(data)
-        )
+        values = data.astype(float).filled(np.nan) if hasattr(type(data), "filled") else np.asarray(data)
         if values.dtype.kind not in "biufO":
             raise TypeError(f"it holds {values.dtype}")
         if values.dtype not in (np.float32, np.float64):
@@ -132,34 +128,22 @@ def _from_adjacency(matrix: Matrix, options: ReadOptions) -> Input:
     require_distinct(matrix.row_ids, matrix.name)
     first, second = np.nonzero((matrix.values != 0) & ~np.isnan(matrix.values))
     values = matrix.values[first, second].astype(float)
-    could_be_lengths = bool(((values > 0) & (values < np.inf) & (first != second)).all())
-    used = values if uses_values(options, could_be_lengths) else None
-    return from_edges(matrix.row_ids, first, second, used, options, matrix.name, "adjacency matrix", "values")
+    edges = Edges(matrix.row_ids, first, second, values, "values", could_be_lengths(first, second, values))
+    return from_edges(edges, options, matrix.name, "adjacency matrix")
 
 
 def _from_edge_rows(matrix: Matrix, options: ReadOptions) -> Input:
     table = matrix.values
-    if (
-        table.ndim != 2
-        or table.shape[1] not in (2, 3)
-        or not (np.abs(table[:, :2]) < 2**53).all()
-        or (table[:, :2] % 1).any()
-    ):
+    has_ends = table.shape[1:] in [(2,), (3,)] and (np.abs(table[:, :2]) < 2**53).all()
+    if not has_ends or (table[:, :2] % 1).any():
         raise DataError(
             f"{matrix.name}: an array of edges needs rows of two whole numbers and, at most, a value"
         )
     ids, ends = factorize(table[:, :2].astype(np.int64))
-    values = table[:, 2].astype(float) if table.shape[1] == 3 and uses_values(options, True) else None
-    return from_edges(
-        ids,
-        ends[:, 0],
-        ends[:, 1],
-        values,
-        options,
-        matrix.name,
-        "edge list",
-        "column 3" * (table.shape[1] == 3),
-    )
+    edges = Edges(ids, ends[:, 0], ends[:, 1], are_lengths=True)
+    if table.shape[1] == 3:
+        edges.values, edges.values_name = table[:, 2], "column 3"
+    return from_edges(edges, options, matrix.name, "edge list")
 
 
 def interpret(matrix: Matrix, options: ReadOptions) -> Input | Layout:
@@ -175,11 +159,8 @@ def interpret(matrix: Matrix, options: ReadOptions) -> Input | Layout:
     elif matrix.values.shape[0] != matrix.values.shape[1]:
         if meaning is None:
             return to_layout(matrix)
-        raise DataError(
-            "{}: a table of {:,} rows and {:,} columns is not square".format(
-                matrix.name, *matrix.values.shape
-            )
-        )
+        rows, columns = matrix.values.shape
+        raise DataError(f"{matrix.name}: a table of {rows:,} rows and {columns:,} columns is not square")
     elif _is_adjacency(matrix, options):
         return _from_adjacency(matrix, options)
     return to_distances(

@@ -17,6 +17,9 @@ _LENGTH = re.compile(
     r"lange|laenge|longueur|lunghezza|entfernung|abstand|afstand|kosten|cout)\b"
 )
 _IDS = re.compile(r"(\w+ )?(id|name|label)s?|node|vertex|index|item|point|sample|key|(unnamed )?0|")
+_NAMELESS = re.compile(r"(V|X|Var|Column ?)\d+|\d*")  # as R, MATLAB, Excel and pandas fill in
+_XY_FORMS = ["{}", "pos {}", "position {}", "coord {}", "{} pos", "{} position", "{} coord", "{} coordinate"]
+_UNIT = re.compile(r"(?<=\w) ?[(\[][^(\[]*[)\]]$")
 _AXES = re.compile(r"(x|dim|dimension|axis|pc|pco|pcoa|n?mds|umap|t ?sne|coord|component|d) ?(\d+)")
 
 
@@ -36,11 +39,19 @@ def end_columns(names: list[str]) -> list[int] | None:
     return None
 
 
+def are_numbered_ends(names: list[str]) -> bool:
+    """Whether the first two are like `gene1,gene2` or `City A,City B`."""
+    one, other = (words(name).split() for name in [*names, ""][:2])
+    return one[:-1] == other[:-1] != [] and (one[-1], other[-1]) in [("1", "2"), ("a", "b"), ("i", "j")]
+
+
 def could_name_ends(first: str, second: str) -> bool:
     """Names like `u,v` or `gene1,gene2`, which vertices have too."""
-    one, other = words(first).split(), words(second).split()
-    counted = one[:-1] == other[:-1] != [] and (one[-1], other[-1]) in [("1", "2"), ("a", "b"), ("i", "j")]
-    return counted or (first.lower(), second.lower()) in LETTER_PAIRS
+    return are_numbered_ends([first, second]) or (first.lower(), second.lower()) in LETTER_PAIRS
+
+
+def are_nameless(names: list[str]) -> bool:
+    return all(map(_NAMELESS.fullmatch, names))
 
 
 def is_length(name: str) -> bool:
@@ -61,17 +72,8 @@ def id_column(names: list[str]) -> int | None:
 
 def coordinate_columns(names: list[str]) -> list[int] | None:
     """The columns named as axes: `x,y,z`, `pos_x,pos_y`, `x1,x2,...` or `lon,lat`."""
-    plain = [words(name) for name in names]
-    for form in (
-        "{}",
-        "pos {}",
-        "{} pos",
-        "{} position",
-        "position {}",
-        "{} coord",
-        "coord {}",
-        "{} coordinate",
-    ):
+    plain = [words(_UNIT.sub("", name[:100])) for name in names]
+    for form in _XY_FORMS:
         axes = [form.format(axis) for axis in "xyz"]
         if axes[0] in plain and axes[1] in plain:
             return [plain.index(axis) for axis in axes if axis in plain]

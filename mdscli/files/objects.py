@@ -67,7 +67,7 @@ def read(data: Any, options: ReadOptions) -> Input | Layout | Matrix:
             raise DataError(f"expected a sparse matrix, not a sparse array of shape {data.shape}")
         if options.input_format in ("points", "layout"):
             return from_array(data.toarray(), "matrix", owned=True)
-        return from_sparse(data.tocoo(), options, "matrix", "sparse matrix", 0)
+        return from_sparse(data.tocoo(), options, "matrix", "sparse matrix", first_id=0)
     if isinstance(data, dict):  # positions, as networkx gives them
         matrix = from_array(list(data.values()), "positions")
         matrix.ids = as_ids(data)
@@ -76,13 +76,8 @@ def read(data: Any, options: ReadOptions) -> Input | Layout | Matrix:
     if hasattr(data, "columns"):
         matrix.ids = None if _is_counted(data.index) else as_ids(data.index)
         matrix.names = list(map(str, data.columns))
-        if (
-            set(data.index) == set(data.columns)
-            and data.columns.is_unique
-            and list(data.index) != list(data.columns)
-        ):
-            matrix.values, matrix.names = (
-                matrix.values[:, data.columns.get_indexer(data.index)],
-                list(map(str, data.index)),
-            )
+        is_square = set(data.index) == set(data.columns) and data.columns.is_unique
+        if is_square and list(data.index) != list(data.columns):
+            matrix.values = matrix.values[:, data.columns.get_indexer(data.index)]
+            matrix.names = list(map(str, data.index))
     return matrix

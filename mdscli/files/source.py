@@ -35,7 +35,7 @@ LONGEST_BLOCK = 1 << 24  # unless one line is longer
 LONGEST_LINE = 1 << 26
 SAMPLE_BYTES = 1 << 20  # of a compressed file, to tell its ratio
 USUAL_RATIO = 100
-MOST_UNPACKED = 10**9  # from a file that is compressed past the usual ratio
+MOST_UNPACKED = 250 * 10**6  # from a file that is compressed past the usual ratio
 
 
 def format_suffix(path: Any) -> str:
@@ -135,7 +135,7 @@ class Source:
                     return size * packed / raw.tell()
                 if size > MOST_UNPACKED:
                     raise self.error(
-                        f"it unpacks to over {MOST_UNPACKED / 1e9:g} GB, past the limit for a file"
+                        f"it unpacks to over {MOST_UNPACKED // 10**6} MB, past the limit for a file"
                         f" compressed more than {USUAL_RATIO}-fold; if it fits in memory, unpack it first"
                     )
                 self.reserve(size)
@@ -187,7 +187,7 @@ class Source:
         try:
             for text in codecs.iterdecode(chain([first], pieces), encoding):
                 if "\0" in text:
-                    raise self.error(NOT_TEXT)
+                    raise self.error(f"it holds a NUL byte, so {NOT_TEXT}")
                 yield text.encode()
         except UnicodeError:
             raise self.error(

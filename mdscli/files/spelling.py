@@ -55,6 +55,14 @@ def has_fractions(cells: list[str]) -> bool:
     return any((number(cell, mark) or 0) % 1 for cell in cells[:100] for mark in ".,")
 
 
+def are_measurements(cells: list[str], beside: list[str]) -> bool:
+    """Whether a column has fractions or negative numbers that, unlike vertices, seldom occur beside it."""
+    distinct = set(cells)
+    negative = sum(cell.startswith(("-", "−")) and is_number(cell) for cell in distinct)
+    is_unlike_ids = has_fractions(cells) or 1 < negative < len(distinct)
+    return is_numeric(cells) and is_unlike_ids and 3 * len(distinct.intersection(beside)) < len(distinct)
+
+
 def is_whole(cells: list[str]) -> bool:
     return all(re.fullmatch(r"-?[0-9]{1,18}", cell) for cell in cells)
 

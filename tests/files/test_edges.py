@@ -56,6 +56,16 @@ SAVED = {
     "R's row names": b'"u" "v" "dist"\n'
     + '"1" "Zürich" "Bern" 125.5\n"2" "Bern" "New York" 6200.25\n"3" "Basel" "Bern" 0.5'.encode(),
     "joined files": (CLEAN + CLEAN).encode(),
+    "joined files, each with a BOM": CLEAN.encode("utf-8-sig")
+    + CLEAN.replace("source", "Source").encode("utf-8-sig"),
+    "UTF-16 without a BOM": CLEAN.encode("utf-16-le"),
+    "Markdown": "".join(
+        f"| {line.replace(',', ' | ')} |\n" for line in CLEAN.replace("\n", "\n:--,---,--:\n", 1).splitlines()
+    ).encode(),
+    "underlined header": CLEAN.replace("\n", "\n======+======\n", 1).encode(),
+    "C comment": ("// Alpine roads\n" + BARE).encode(),
+    "MATLAB's names": ("Var1,Var2,Var3\n" + BARE).encode(),
+    "row numbers, no header": "".join(f"{at},{row}\n" for at, row in enumerate(BARE.splitlines())).encode(),
     "two spellings of an accent": (CLEAN + "Zu\u0308rich,Bern,200\n").encode(),
 }
 
@@ -110,6 +120,12 @@ def test_every_way_of_saving_gives_the_same_graph(load, form):
         ("Doe, J;Roe, A / Roe, A;Poe, E", {"Doe, J-Roe, A": 1, "Poe, E-Roe, A": 1}),
         ("from,to / a;b,c;d / c;d,e;f", {"a;b-c;d": 1, "c;d-e;f": 1}),
         ("My little road network / 1 2 / 2 3 / 3 4", {"1-2": 1, "2-3": 1, "3-4": 1}),
+        ("Test graph / 1 2 5 / 1 3 6 / 2 3 7", {"1-2": 5, "1-3": 6, "2-3": 7}),
+        (",,0 / a,b,5 / a,c,6", {"a-b": 5, "a-c": 6}),
+        (",node1,node2,km / 0,11,25,1.5 / 1,11,37,2 / 2,25,37,3", {"11-25": 1.5, "11-37": 2, "25-37": 3}),
+        ("1 1e+05 / 100000 2", {"1-100000": 1, "100000-2": 1}),
+        ("City A,City B / p,q / City A,City B / q,r", {"p-q": 1, "q-r": 1}),
+        ('ann,#tag / "#tag",bob', {"#tag-ann": 1, "#tag-bob": 1}),
         ("% sym posweighted / 1 2 7 / 2 3", {"1-2": 1, "2-3": 1}),
         ("% bip unweighted / 1 1 / 1 2", {"c1-r1": 1, "c2-r1": 1}),
         ("# FromNodeId ToNodeId Time / 1 2 1082040961", {"1-2": 1}),
@@ -139,7 +155,16 @@ def test_reading(load, text, edges):
             "5 9 / " + " / ".join(f"{a} {b}" for a in range(5) for b in range(a) if a + b > 1),
             "line 1: .*count.*--header",
         ),
+        ("5 4 / 1 2 / 2 3 / 3 4 / 4 5", "line 1: .*count.*--header"),
         ("(1, 2) / (2, 3)", "brackets"),
+        ("a: b / b: c", "colon"),
+        ("a -> b, 3 / b -> c, 4", "arrow"),
+        ("ann,#tag / #tag,bob / bob,ann", "line 2: .*quote labels"),
+        ("Test graph / 1 2 5 / 2 3 6 / 3 4 7", "title, or a header"),
+        ("SUID,shared interaction,shared name / 71,pp,a (pp) b", "Cytoscape"),
+        (",who,score / 0,a,1.5 / 1,a,2.5 / 2,a,3.5", "'score' holds measurements"),
+        ("from,to / 1,2 / 2,3 / 1,3 /  / Source: a survey", "line 6: column 'to' is empty"),
+        ("-13 -4 / 20 -11 / 33 7", "--input-format points"),
         ("source,target", "no rows"),
         ("# nothing", "no data"),
         (b"", "empty"),
@@ -211,8 +236,9 @@ def test_labels_that_differ_only_in_case_draw_a_warning(load, caplog):
     assert "'Ann' and 'ANN'" in caplog.text
 
 
-def test_all_pairs_with_zero_self_pairs_are_a_table(load):
-    table = load("a a 0 / b a 1 / b b 0 / c a 9 / c b 1 / c c 0")
+@pytest.mark.parametrize("header", ["", "Var1 Var2 value / "])
+def test_all_pairs_with_zero_self_pairs_are_a_table(load, header):
+    table = load(header + "a a 0 / b a 1 / b b 0 / c a 9 / c b 1 / c c 0")
     assert isinstance(table, DistanceTable)
     assert table.distances.tolist() == [[0, 1, 9], [1, 0, 1], [9, 1, 0]]
 

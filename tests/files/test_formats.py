@@ -11,6 +11,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from mdscli.errors import DataError
+from mdscli.files import formats
 from mdscli.files.read import read_any, read_input
 from mdscli.options.reading import ReadOptions
 from tests.files.conftest import edges_of
@@ -46,6 +47,7 @@ PATTERN = "%%MatrixMarket matrix coordinate pattern general / "
             5,
             {"a-b": 2, "a-c d": 2, "a-e": 3},
         ),
+        ('digraph { charset=latin1; "%é" -> b [len=2]; b -> c }', 3, {"%é-b": 2, "b-c": 1}),
         ('*Vertices 3 / 1 "a" / 2 "b" / 3 "c" / *Edges / 1 2 5', 3, {"a-b": 1}),
     ],
 )
@@ -70,6 +72,43 @@ def test_files_that_networkx_writes(tmp_path, write):
     assert edges_of(read_input(tmp_path / "graph", options)) == {"007-Köln": 0.25, "007-x y": 0.5}
 
 
+NEW_FORMAT = """
+import numpy as np
+
+from mdscli.files.formats import Format
+from mdscli.files.graphs import Edges, from_edges
+from mdscli.files.ids import numbered
+
+
+def read(source, options):
+    header, *edges = map(bytes.split, source.text().splitlines())
+    first, second = np.array([edge[1:] for edge in edges], int).T - 1
+    return from_edges(Edges(numbered(int(header[2])), first, second), options, source.name, "DIMACS graph")
+
+
+FORMAT = Format(
+    ("dimacs",),
+    lambda source: source.opening.startswith(b"p edge"),
+    read,
+    output_suffixes=(".co",),
+    write_layout=lambda layout, file: file.write(b"p aux sp co %d" % len(layout)),
+)
+"""
+
+
+def test_a_new_format_takes_one_file(cli, save, tmp_path, monkeypatch, request):
+    """DIMACS, which is otherwise refused by name."""
+    (tmp_path / "dimacs.py").write_text(NEW_FORMAT)
+    monkeypatch.setattr(formats, "__path__", [*formats.__path__, str(tmp_path)])
+    formats.all_formats.cache_clear()
+    request.addfinalizer(formats.all_formats.cache_clear)
+    graph = save("p edge 3 2 / e 1 2 / e 2 3")
+    for options in [], ["--input-format", "dimacs"]:
+        run = cli("layout", graph, "--backend", "classical", "-o", "out.co", *options)
+        assert "DIMACS graph; vertices 3, edges 2" in run.err
+        assert (tmp_path / "out.co").read_text() == "p aux sp co 3"
+
+
 def zipped(member):
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         archive.writestr(member, "a b")
@@ -90,7 +129,10 @@ def zipped(member):
         (REAL + "3 3 1 / 1 2.5 3", "line 3"),
         ("1000000000000 / a 0 / b 1 0", "memory"),
         ("*Vertices 1000000000000", "memory"),
-        ("graph { a -- }", "DOT"),
+        ("graph { / a -- }", "not valid DOT: .*line 2"),
+        ("graph { 2a -- b }", "not valid DOT: .*'2a'"),
+        ("graph { a -- b } / graph { c -- d }", "several"),
+        ("#make.py / # GMT Mon May 13 09:00:00 2024 / #  / 1 2 3 / 2 3 / 3", "adjacency list"),
         ("<graphml><graph><node", "not valid GraphML"),
         (zipped("[Content_Types].xml"), "Excel"),
         (zipped("edges.txt"), "ZIP"),

@@ -1,6 +1,5 @@
 """Large files take a quicker path, which must agree with the plain one. Here the blocks are made tiny."""
 
-import gzip
 import subprocess
 import sys
 from unittest.mock import patch
@@ -10,12 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mdscli.errors import DataError, MdsError
-from mdscli.files import arrow, source
+from mdscli.errors import MdsError
+from mdscli.files import source
 from mdscli.files.read import read_any
-from mdscli.files.text import sheet
-from mdscli.machine import resources
-from tests.conftest import COMMAND
+from mdscli.files.text import quick, sheet
 from tests.files.test_edges import SAVED
 from tests.files.test_formats import PATTERN, REAL
 
@@ -35,8 +32,8 @@ def outcome(data, blocks=1 << 22, small=1 << 30):
 
 
 def assert_paths_agree(data):
-    plain, quick = outcome(data, 150), outcome(data, 150, small=0)
-    np.testing.assert_equal(quick, plain)
+    plain = outcome(data, 150)
+    np.testing.assert_equal(outcome(data, 150, small=0), plain)
     return plain
 
 
@@ -65,7 +62,21 @@ VALUES = st.sampled_from(
     ["1", "2.5", "1e3", ".5", "0", "3 ", "1D2", "", "-1", "x"][:6] * 9 + ["1D2", "", "-1", "x"]
 )
 ODDITIES = st.sampled_from(
-    ["", "  ", "# note", "% a,b,1", "{0}{0}", "from{0}to{0}km", "1{0}2", "1{0}2{0}3{0}4", "{0}2{0}3"]
+    [
+        "",
+        "  ",
+        "# note",
+        "---{0}---{0}1",
+        "\ufeffFROM{0}to{0}km",
+        "FROM{0}to{0}km",
+        "// a{0}b{0}1",
+        "% a,b,1",
+        "{0}{0}",
+        "from{0}to{0}km",
+        "1{0}2",
+        "1{0}2{0}3{0}4",
+        "{0}2{0}3",
+    ]
 )
 
 
@@ -97,7 +108,7 @@ def test_tables_read_alike_on_both_paths(delimiter, mark, shape):
         rows = [row[: at + 1] for at, row in enumerate(rows)]
     if shape == "labelled":
         rows = [[f"v{at}" for at in range(40)], *([f'"v{at}"', *row] for at, row in enumerate(rows))]
-    with patch.object(arrow, "_parse", wraps=arrow._parse) as quick_path:
+    with patch.object(quick, "_parse", wraps=quick._parse) as quick_path:
         found = assert_paths_agree("\n".join(map(delimiter.join, rows)).encode())
     np.testing.assert_equal(found["distances"], table.tolist())
     assert quick_path.called or (shape == "labelled" and "  " in delimiter)  # spaces in quotes must stay
@@ -147,52 +158,6 @@ def test_damage_gives_a_result_or_a_clear_error(data, edits):
         data = data[:at] + patch_bytes + data[at + length :]
     found = outcome(data)
     assert found.startswith("file") if isinstance(found, str) else len(found["ids"]) > 0
-
-
-def test_a_line_past_the_limit_is_refused():
-    with (
-        patch.object(source, "LONGEST_LINE", 1 << 20),
-        pytest.raises(DataError, match="longer than the limit"),
-    ):
-        read_any(source.Source("file", b"1" * (1 << 22)))
-
-
-def unpacking_to(megabytes, filling):
-    return gzip.compress(b"1 2\n" * 9000) + gzip.compress(filling * ((1 << 20) // len(filling))) * megabytes
-
-
-@pytest.mark.parametrize("filling", [b"1 2\n", b"a b\n", b"\n"])
-def test_a_file_that_unpacks_past_the_memory_is_refused(filling):
-    with patch.object(resources, "usable_memory", lambda: 1e8), pytest.raises(DataError, match="memory"):
-        read_any(source.Source("file", unpacking_to(8000, filling)))
-
-
-def test_a_bomb_is_refused_long_before_it_fills_the_memory():
-    bomb = source.Source("file", unpacking_to(8000, b"1 2\n"))
-    with (
-        patch.object(resources, "usable_memory", lambda: 2e9),
-        patch.object(sheet, "_count_lines", wraps=sheet._count_lines) as parsed,
-        pytest.raises(DataError, match="memory"),
-    ):
-        read_any(bomb)
-    assert parsed.call_count < 8
-
-
-def test_a_file_that_only_starts_like_a_bomb_is_read():
-    noise = b"".join(b"#%s\n" % np.random.default_rng(at).bytes(500).hex().encode() for at in range(4000))
-    data = unpacking_to(24, b"# and again\n") + gzip.compress(noise + b"2 3\n", 1)
-    with patch.object(resources, "usable_memory", lambda: 4e8):
-        assert len(read_any(source.Source("file", data))) == 3
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="caps the address space")
-def test_a_process_under_a_memory_cap_refuses_it_too(save):
-    bomb = save(unpacking_to(8000, b"1"))
-    capped = ["sh", "-c", 'ulimit -v 1500000; exec "$@"', "sh", *COMMAND, "layout", bomb]
-    run = subprocess.run(capped, capture_output=True, text=True, timeout=100)
-    assert run.returncode == 1
-    assert "memory" in run.stderr or "limit" in run.stderr
-    assert "Traceback" not in run.stderr
 
 
 def test_small_files_need_no_heavy_imports_and_large_ones_no_pandas(save):

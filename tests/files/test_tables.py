@@ -51,6 +51,8 @@ def npy(array):
         ("Towns;;;; / ;;;; / km;a;b;c;d / a;0;7;2,5;3 / b;7;0;4;5 / c;2,5;4;0;6 / d;3;5;6;0", LETTERS),
         (",,a,b,c,d / ,a,0,7,2.5,3 / ,b,7,0,4,5 / ,c,2.5,4,0,6 / ,d,3,5,6,0", LETTERS),
         (",d,b,c,a / a,3,7,2.5,0 / b,5,0,4,7 / c,6,4,0,2.5 / d,0,5,6,3", LETTERS),
+        (",D,B,C,A / a,3,7,2.5,0 / b,5,0,4,7 / c,6,4,0,2.5 / d,0,5,6,3", LETTERS),
+        (",a,b,c,d / a,0,7,2.5,3 / b,7,0,4,5 / c,2.5,4,0,6 / d,3,5,6,0 /  / Source: an atlas", LETTERS),
         ("d,c,b,a,town / 3,2.5,7,0,a / 5,4,0,7,b / 6,0,4,2.5,c / 0,6,5,3,d", LETTERS),
         (",a,b,c,d,note / a,0,7,2.5,3,ok / b,7,0,4,5,ok / c,2.5,4,0,6, / d,3,5,6,0,ok", LETTERS),
         (",a,b,c,d / a,0,,, / b,7,0,, / c,2.5,4,0, / d,3,5,6,0", LETTERS),
@@ -101,6 +103,7 @@ def test_every_shape_gives_the_same_table(load, text, ids):
         (",a,a,c / a,0,1,2 / a,1,0,3 / c,2,3,0", "'a' is repeated"),
         ("0 2 0 0 / 2 0 3 0 / 0 3 0 4 / 0 0 4 0", "--input-format adjacency"),
         (",7,2.5,3 / 7,0,4,5 / 2.5,4,0,6 / 3,5,6,0", "--header or --no-header"),
+        (",a,b,c / a,x,1,2 / b,1,x,3 / c,2,3,x", "line 2: 'x' is not a number"),
         ("3 / a 0 1 2 / b 1 0 3", "cut short"),
         (npy(np.arange(4.0)), "not the pairs"),
         (npy(SQUARE)[:-8], "cut short"),
@@ -110,6 +113,35 @@ def test_every_shape_gives_the_same_table(load, text, ids):
 def test_faulty_tables_name_the_cause(load, text, message):
     with pytest.raises(DataError, match=message):
         load(text)
+
+
+@pytest.mark.parametrize("text", ["1,2 / 0,5 / 5,0", "1,0,5 / 2,5,0", ",V1,V2 / 1,0,5 / 2,5,0"])
+def test_two_items_with_numbers_for_labels_could_be_two_edges(load, text):
+    with pytest.raises(DataError, match="--input-format distances or --input-format edges"):
+        load(text)
+    table = load(text, input_format="distances")
+    assert (table.ids.tolist(), table.distances.tolist()) == ([1, 2], [[0, 5], [5, 0]])
+    assert isinstance(load(text, input_format="edges"), Graph)
+
+
+@pytest.mark.parametrize(
+    "text, pairs",
+    [(",1,2 / 1,0,5 / 2,5,0", [5]), (",a,b / a,,5 / b,5,", [5]), (",a,b / b,5 / c,6,7", [5, 6, 7])],
+)
+def test_the_smallest_tables(load, text, pairs):
+    assert load(text).distances.tolist() == squareform(pairs).tolist()
+
+
+def test_a_zero_in_the_corner_is_no_item(load):
+    def as_text(table):
+        return " / ".join(",".join(map(str, row)) for row in table)
+
+    line = np.abs(np.subtract.outer(range(7), range(7)))
+    assert load(as_text(line)).distances.tolist() == line.tolist()
+    line[1:, 1:] *= 10
+    with pytest.raises(DataError, match="--header or --no-header"):
+        load(as_text(line))
+    assert load(as_text(line), header=True).distances.tolist() == line[1:, 1:].tolist()
 
 
 def test_rounding_gaps_and_twins(load):
@@ -169,6 +201,11 @@ POINTS = [[0.5, -1], [2, 3.25], [4, 5]]
         ("7 0.5 -1 / 3 2 3.25 / 9 4 5", [7, 3, 9]),
         (",0,1 / 0,0.5,-1 / 1,2,3.25 / 2,4,5", [0, 1, 2]),
         ('"V1" "V2" / "a" 0.5 -1 / "b" 2 3.25 / "c" 4 5', ["a", "b", "c"]),
+        (",id,V1,V2 / 0,a,0.5,-1 / 1,b,2,3.25 / 2,c,4,5", ["a", "b", "c"]),
+        (",town,x (m),y (m) / 0,a,0.5,-1 / 1,b,2,3.25 / 2,c,4,5", ["a", "b", "c"]),
+        (",town,V1,V2 / 0,70,0.5,-1 / 1,30,2,3.25 / 2,90,4,5", [70, 30, 90]),
+        ("town,V1,V2 / 70,0.5,-1 / 30,2,3.25 / 90,4,5", [70, 30, 90]),
+        ("Node,0,1 / a,0.5,-1 / b,2,3.25 / c,4,5", ["a", "b", "c"]),
         ("town,lat,lon,size / a,-1,0.5,9 / b,3.25,2,9 / c,5,4,9", ["a", "b", "c"]),
         (
             'graph 1 4 5 / node "a b" 0.5 -1 1 1 "x\nnode y 1 1" solid / node 2 2 3.25 / node c 4 5 / stop',

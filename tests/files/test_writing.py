@@ -26,7 +26,25 @@ from tests.files.conftest import edges_of
 
 AWKWARD = st.text("a1 ,;|\t\r\n\"'#%=+-@{}.\ufeff\u00a0\u2028`é", min_size=1, max_size=5)
 ANY_TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"), min_size=1)
-TRAPS = st.sampled_from(["id", "x", "y", "source", "target", "NA", "007", "-1", "1e3", "0", "```", "length"])
+TRAPS = st.sampled_from(
+    [
+        "id",
+        "x",
+        "y",
+        "source",
+        "target",
+        "NA",
+        "007",
+        "-1",
+        "1e3",
+        "0",
+        "```",
+        "length",
+        "// a",
+        ":---",
+        "---",
+    ]
+)
 LABELS = st.lists(AWKWARD | ANY_TEXT | TRAPS, min_size=2, max_size=6, unique=True)
 
 
@@ -168,7 +186,7 @@ def test_damage_to_hdf5_is_noticed(run, tmp_path, save):
             read_layout(save(damaged, "b.h5"))
 
 
-@pytest.mark.parametrize("name", ["fits.csv", "fits.csv.xz", "fits.h5"])
+@pytest.mark.parametrize("name", ["fits.csv", "fits.csv.xz", "fits.csv.zst", "fits.h5"])
 def test_tables(tmp_path, name):
     fits = {"method": np.array(["sgd", "=a,b"]), "error": np.array([None, 0.5]), "passes": np.array([1, 2])}
     write_tables({"fits": fits, "pairs": {"wins": np.array([3])}}, tmp_path / name)

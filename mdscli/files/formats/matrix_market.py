@@ -141,9 +141,9 @@ def read(source: Source, options: ReadOptions) -> Input | Matrix:
         return Matrix(matrix.toarray(), name=source.name)
     coords = np.nonzero(matrix) if dense else matrix.coords
     data = matrix[coords] if dense else matrix.data if values else None
-    could_be_lengths = not {"integer", "unsigned-integer", "pattern", "skew-symmetric"}.intersection(words)
+    is_real = not {"integer", "unsigned-integer", "pattern", "skew-symmetric"}.intersection(words)
     stored = SimpleNamespace(shape=matrix.shape, coords=coords, data=data)
-    return from_sparse(stored, options, source.name, "Matrix Market", 1, could_be_lengths)
+    return from_sparse(stored, options, source.name, "Matrix Market", first_id=1, is_real=is_real)
 
 
 FORMAT = Format(("mtx", "matrix-market"), recognises, read)

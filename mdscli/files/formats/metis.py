@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 
-from mdscli.data import Array, Input
+from mdscli.data import Input
 from mdscli.errors import DataError
 from mdscli.files.formats import Format
-from mdscli.files.graphs import from_edges, reserve_graph, uses_values
+from mdscli.files.graphs import Edges, from_edges, reserve_graph
 from mdscli.files.ids import numbered, quoted
 from mdscli.files.source import Source, with_line_feeds
 from mdscli.options.reading import ReadOptions
@@ -15,6 +15,7 @@ from mdscli.options.reading import ReadOptions
 _HEADER = re.compile(
     rb"(?:\s|%[^\n]*\n)*+(\d{1,18})[ \t]+(\d{1,18})(?:[ \t]+([01]{1,3})(?:[ \t]+(\d{1,6}))?)?[ \t]*\n"
 )
+_FAULTY_LINE = re.compile(rb"(?m)^(?!%)(?![ \t]*(\d+\.?\d*[ \t]+)*(\d+\.?\d*)?$).*")
 
 
 def recognises(source: Source) -> bool:
@@ -32,30 +33,32 @@ def recognises(source: Source) -> bool:
     if len(lines) > int(header[1]) + 10 or not (source.fits_in_head or source.suffix in (".graph", ".metis")):
         return False
     try:  # it could be an edge list, unless every count agrees
-        return len(_neighbours(source)[1]) > 0
+        return len(_neighbours(source).first) > 0
     except DataError:
         return False
 
 
-def _neighbours(source: Source) -> tuple[int, Array, Array, Array | None]:
+def _require_numbers(source: Source, text: bytes, start: int, body: bytes) -> None:
+    has_stray_point = b"." in body and re.search(rb"(?<!\d)\.|\.\d*\.", body)
+    if has_stray_point or body.translate(None, b"0123456789. \t\n"):
+        fault = _FAULTY_LINE.search(text, start)
+        line = text.count(b"\n", 0, fault.start()) + 1 if fault else None
+        found = quoted(fault[0].decode() if fault else "")
+        raise source.error(f"expected a vertex's neighbours, not {found}", line)
+
+
+def _neighbours(source: Source) -> Edges:
     text = with_line_feeds(source.text(growth=16)) + b"\n"
     if not (header := _HEADER.match(text)):
         raise source.error("expected the METIS header: the counts of vertices and edges")
     count, edges = int(header[1]), int(header[2])
     has_size, has_weights, has_values = (digit == ord("1") for digit in (header[3] or b"").rjust(3))
-    own = has_size + has_weights * int(header[4] or 1)
+    own = has_size + has_weights * int(header[4] or 1)  # the numbers before a vertex's neighbours
     body = re.sub(rb"(?m)^%.*\n", b"", text[header.end() :]) if b"%" in text else text[header.end() :]
-    if body.translate(None, b"0123456789. \t\n") or (b"." in body and re.search(rb"(?<!\d)\.|\.\d*\.", body)):
-        fault = re.compile(rb"(?m)^(?!%)(?![ \t]*(\d+\.?\d*[ \t]+)*(\d+\.?\d*)?$).*").search(
-            text, header.end()
-        )
-        line = text.count(b"\n", 0, fault.start()) + 1 if fault else None
-        raise source.error(
-            f"expected a vertex's neighbours, not {quoted(fault[0].decode() if fault else '')}", line
-        )
+    _require_numbers(source, text, header.end(), body)
     chars = np.frombuffer(b" " + body, np.uint8)
-    words = np.flatnonzero((chars[1:] > 32) & (chars[:-1] <= 32))
-    line_ends = np.searchsorted(words, np.flatnonzero(chars == 10))
+    words = np.flatnonzero((chars[1:] > ord(" ")) & (chars[:-1] <= ord(" ")))
+    line_ends = np.searchsorted(words, np.flatnonzero(chars == ord("\n")))
     sizes = np.diff(line_ends, prepend=0)
     expected = count * own + 2 * edges * (1 + has_values)
     if len(words) != expected or len(sizes) < count or sizes[count:].any():
@@ -73,13 +76,13 @@ def _neighbours(source: Source) -> tuple[int, Array, Array, Array | None]:
     second = second.astype(np.int64)
     if not np.array_equal(np.sort(first * count + second), np.sort(second * count + first)):
         raise source.error("in METIS each edge is listed at both its ends, and here some are not")
-    return count, first, second, numbers[1::2] if has_values else None
+    if has_values:
+        return Edges(numbered(count), first, second, numbers[1::2], "weights")
+    return Edges(numbered(count), first, second)
 
 
 def read(source: Source, options: ReadOptions) -> Input:
-    count, first, second, weights = _neighbours(source)
-    used, what = weights if uses_values(options, False) else None, "" if weights is None else "weights"
-    return from_edges(numbered(count), first, second, used, options, source.name, "METIS graph", what)
+    return from_edges(_neighbours(source), options, source.name, "METIS graph")
 
 
 FORMAT = Format(("metis",), recognises, read, resembles_edges=True)

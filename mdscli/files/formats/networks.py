@@ -58,10 +58,8 @@ def read(source: Source, options: ReadOptions) -> Input:
         text = re.sub(rb"\A\s*<\?xml.*?\?>", b"", text, flags=re.S)
     if form == "Pajek" and (declared := re.search(rb"(?im)^\s*\*vertices\s+(\d{1,30})", text)):
         reserve_graph(source.name, int(declared[1]), int(declared[1]))
-    with (
-        tempfile.TemporaryFile() as file,
-        warnings.catch_warnings(action="ignore"),
-    ):  # igraph wants a descriptor
+    # igraph reads only from a descriptor.
+    with tempfile.TemporaryFile() as file, warnings.catch_warnings(action="ignore"):
         file.write(text + b"\n")
         file.seek(0)
         try:

@@ -2,10 +2,10 @@
 
 from mdscli.data import Input
 from mdscli.files.formats import Format
-from mdscli.files.graphs import from_edges
+from mdscli.files.graphs import Edges, from_edges
 from mdscli.files.ids import factorize_text
 from mdscli.files.source import Source
-from mdscli.files.text.dialect import parse
+from mdscli.files.text.rows import parse
 from mdscli.options.reading import ReadOptions
 
 
@@ -25,7 +25,7 @@ def read(source: Source, options: ReadOptions) -> Input:
         for partner in rest[1:] or [vertex]:
             ends += vertex, partner
     ids, codes = factorize_text(ends)
-    return from_edges(ids, codes[::2], codes[1::2], None, options, source.name, "SIF graph")
+    return from_edges(Edges(ids, codes[::2], codes[1::2]), options, source.name, "SIF graph")
 
 
 FORMAT = Format(("sif",), recognises, read, resembles_edges=True)

@@ -1,19 +1,27 @@
 """Read chosen columns of a sheet, or its rows of numbers."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mdscli.data import Array
 from mdscli.errors import UsageError
-from mdscli.files.ids import factorize_text, quoted
+from mdscli.files.ids import Coded, factorize_text, quoted
+from mdscli.files.names import end_columns
 from mdscli.files.spelling import restored
-from mdscli.files.text.dialect import Row
+from mdscli.files.text.rows import Row, column
 from mdscli.files.text.sheet import Sheet
+
+
+class _Part(NamedTuple):
+    """What one block holds."""
+
+    labels: list[Any]  # a piece of each column
+    values: Array
 
 
 @dataclass
@@ -32,21 +40,25 @@ class Table:
         widths = Counter(row.width for row in self.body)
         self.width = max(widths, key=widths.__getitem__)
         self.used_width = max(len(row.cells) for row in self.body)
+        self.has_row_names = False  # R's header has no cell for them
         if self.has_header:
             header = self.sheet.rows[0]
-            shortest = min(len(row.cells) for row in self.body)
-            self.names = [""] * (shortest == header.width + 1) + header.cells  # R does not name its row names
+            self.has_row_names = min(len(row.cells) for row in self.body) == header.width + 1
+            self.names = ["", *header.cells] if self.has_row_names else header.cells
             self.width = max(len(self.names), header.width)
             self.used_width = max(self.used_width, len(self.names))
         if self.names:
             self.names = [restored(name) for name in self.names] + [""] * (self.used_width - len(self.names))
         self._rows_in_block: list[int] = []
 
-    def sample(self, column: int) -> list[str]:
-        return [row.cells[column] if column < len(row.cells) else "" for row in self.body[:500]]
+    def sample(self, at: int) -> list[str]:
+        return column(self.body[:500], at)
 
-    def title(self, column: int) -> str:
-        return f"column {quoted(self.names[column]) if any(self.names[column : column + 1]) else column + 1}"
+    def name(self, at: int) -> str:
+        return self.names[at] if at < len(self.names) else ""
+
+    def title(self, at: int) -> str:
+        return f"column {quoted(self.name(at)) if self.name(at) else at + 1}"
 
     def find(self, columns: str) -> list[int]:
         """The positions that `--columns` names."""
@@ -66,13 +78,15 @@ class Table:
             raise UsageError("--columns names one column twice")
         return found
 
-    def _data(self, rows: Any) -> list[Row]:
+    def _data(self, rows: Iterable[Row]) -> list[Row]:
         """Files joined end to end repeat their header."""
-        header = self.sheet.rows[0].cells if self.has_header and not self._is_numbered() else None
-        return [row for row in rows if row.cells != header]
-
-    def _is_numbered(self) -> bool:
-        return all(cell.isdigit() for cell in self.sheet.rows[0].cells if cell)
+        header = self.sheet.rows[0].cells
+        if not self.has_header or all(cell.isdigit() for cell in header if cell):
+            return list(rows)
+        if not end_columns(header):  # `gene1,gene2` may be an edge under `Gene1,Gene2`
+            return [row for row in rows if row.cells != header]
+        lowered = "\0".join(header).lower()
+        return [row for row in rows if "\0".join(row.cells).lower() != lowered]
 
     def _check_widths(self, rows: list[Row]) -> None:
         spaced = self.sheet.delimiter == " "
@@ -85,71 +99,76 @@ class Table:
                     row.line,
                 )
 
-    def _pick(
-        self, rows: list[Row], texts: list[int], numbers: list[int], mend: str
-    ) -> tuple[list[Any], Array]:
+    def _pick(self, rows: list[Row], texts: list[int], numbers: list[int], mend: str) -> _Part:
         self._check_widths(rows)
         needed = max(texts + numbers) + 1
-        padded = [
-            row.cells + [""] * (needed - len(row.cells)) if len(row.cells) < needed else row.cells
-            for row in rows
-        ]
-        flat = [cells[column] for cells in padded for column in numbers]
+        padded = [row.padded(needed) if len(row.cells) < needed else row.cells for row in rows]
+        flat = [cells[at] for cells in padded for at in numbers]
         values = self.sheet.numbers(flat, lambda at: rows[at // len(numbers)].line, mend)
-        return [[cells[column] for cells in padded] for column in texts], values.reshape(
-            len(rows), len(numbers)
+        return _Part(
+            [[cells[at] for cells in padded] for at in texts], values.reshape(len(rows), len(numbers))
         )
 
-    def read(
-        self, labels: list[list[int]], numbers: list[int], mend: str = ""
-    ) -> tuple[list[tuple[Array, Array]], Array]:
-        """For each group of `labels` columns, its distinct labels and each cell's position among them;
-        and the `numbers` columns side by side."""
-        texts = [column for group in labels for column in group]
-        parts = [self._pick(self.body, texts, numbers, mend)]
-        quick, size = None, 0
-        for block, before, large in self.sheet.later_blocks():
-            if large and quick is None:
-                from mdscli.files.arrow import ColumnReader
+    def _parts(self, texts: list[int], numbers: list[int], mend: str) -> Iterator[_Part]:
+        yield self._pick(self.body, texts, numbers, mend)
+        reader = None
+        if self.sheet.is_large:
+            from mdscli.files.text.quick import ColumnReader
 
-                quick = ColumnReader(self, texts, numbers)
-            part = quick and quick.read(block)
-            if not part:
-                part = self._pick(self._data(self.sheet.parse(block, before)), texts, numbers, mend)
-                part = (quick.adopt(part[0]), part[1]) if quick else part
-            parts.append(part)
-            size += len(block) + len(part[1]) * (24 * len(texts) + 16 * len(numbers))
+            reader = ColumnReader(
+                self.sheet, self.width, texts, numbers, self.name(texts[0]) if texts else ""
+            )
+        size = 0
+        for block in self.sheet.later_blocks():
+            if reader and (found := reader.read(block.text)):
+                part = _Part(*found)
+            else:
+                part = self._pick(self._data(self.sheet.parse(*block)), texts, numbers, mend)
+            size += len(block.text) + len(part.values) * (24 * len(texts) + 16 * len(numbers))
             self.sheet.source.reserve_so_far(size)
-        self._rows_in_block = [len(values) for _, values in parts]
-        values = np.concatenate([values for _, values in parts])
-        pieces = {column: [part[0][at] for part in parts] for at, column in enumerate(texts)}
-        parts.clear()
-        merge = quick.factorize if quick else _factorize
-        return [merge([pieces[column] for column in group]) for group in labels], values
+            yield part
+
+    def read(self, labels: list[list[int]], numbers: list[int], mend: str = "") -> tuple[list[Coded], Array]:
+        """Each group of `labels` columns, coded together, and the `numbers` columns side by side."""
+        texts = [at for group in labels for at in group]
+        pieces: dict[int, list[Any]] = {at: [] for at in texts}
+        compact: Callable[[list[str]], Any] = list
+        merge = _factorize
+        if self.sheet.is_large:
+            from mdscli.files.text import quick
+
+            compact, merge = quick.as_piece, quick.factorize_pieces
+        values = []
+        for part in self._parts(texts, numbers, mend):
+            values.append(part.values)
+            for at, piece in zip(texts, part.labels, strict=True):
+                pieces[at].append(compact(piece) if isinstance(piece, list) else piece)
+        self._rows_in_block = list(map(len, values))
+        joined = np.concatenate(values)
+        values.clear()
+        return [merge([pieces[at] for at in group]) for group in labels], joined
 
     def line(self, index: int) -> int:
         """The line of the row at an index of the last `read`, for a message."""
         block = int(np.searchsorted(np.cumsum(self._rows_in_block), index, "right"))
         if block == 0:
             return self.body[index].line
-        text, before, _ = next(islice(self.sheet.later_blocks(), block - 1, None))
-        return self._data(self.sheet.parse(text, before))[index - sum(self._rows_in_block[:block])].line
+        rows = self.sheet.parse(*next(islice(self.sheet.later_blocks(), block - 1, None)))
+        return self._data(rows)[index - sum(self._rows_in_block[:block])].line
 
-    def require_labels(self, labels: Array, codes: Array, columns: list[int]) -> None:
-        if labels.dtype.kind == "T" and (labels == "").any():
-            index, side = np.argwhere(codes == np.flatnonzero(labels == "")[0])[0]
-            raise self.sheet.error(
-                f"{self.title(columns[side])} is empty; give it a label, or remove the row",
-                self.line(index),
-            )
+    def require_labels(self, coded: Coded, columns: list[int]) -> None:
+        if coded.labels.dtype.kind == "T" and (empty := coded.labels == "").any():
+            index, side = np.argwhere(coded.codes == empty.argmax())[0]
+            cause = f"{self.title(columns[side])} is empty; give it a label, or remove the row"
+            raise self.sheet.error(cause, self.line(index))
 
 
-def _factorize(columns: list[list[list[str]]]) -> tuple[Array, Array]:
+def _factorize(columns: list[list[list[str]]]) -> Coded:
     flat = [""] * (len(columns) * sum(map(len, columns[0])))
     for at, pieces in enumerate(columns):
         flat[at :: len(columns)] = [cell for piece in pieces for cell in piece]
     labels, codes = factorize_text(flat)
-    return labels, codes.reshape(-1, len(columns))
+    return Coded(labels, codes.reshape(-1, len(columns)))
 
 
 def number_rows(sheet: Sheet, has_header: bool, labelled: bool) -> Iterator[tuple[str, Array]]:
@@ -163,13 +182,13 @@ def number_rows(sheet: Sheet, has_header: bool, labelled: bool) -> Iterator[tupl
 
     yield from slowly(sheet.rows[has_header:])
     size = 0
-    for block, before, large in sheet.later_blocks():
+    for block in sheet.later_blocks():
         rows = None
-        if large:
-            from mdscli.files.arrow import read_number_rows
+        if sheet.is_large:
+            from mdscli.files.text.quick import read_number_rows
 
-            rows = read_number_rows(sheet, block, labelled)
-        for label, values in rows or slowly(list(sheet.parse(block, before))):
+            rows = read_number_rows(sheet, block.text, labelled)
+        for label, values in rows or slowly(list(sheet.parse(*block))):
             size += values.nbytes + 200
             yield label, values
         sheet.source.reserve_so_far(size)

@@ -5,6 +5,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +14,10 @@ from mdscli.errors import DataError
 from mdscli.files.ids import quoted
 from mdscli.files.source import Source
 from mdscli.files.spelling import is_missing, number
-from mdscli.files.text import dialect, trimmings
-from mdscli.files.text.dialect import Row
+from mdscli.files.text import trimmings
+from mdscli.files.text.delimiters import find_delimiter, named_delimiter
+from mdscli.files.text.rows import Row, parse
+from mdscli.files.text.titles import count_titles
 from mdscli.options.reading import ReadOptions
 
 LineOf = Callable[[int], int | None]
@@ -22,24 +25,26 @@ log = logging.getLogger("mdscli")
 SMALL_BYTES = 600_000  # `csv` reads this much in the time that importing pyarrow takes
 
 
+class Block(NamedTuple):
+    text: bytes
+    lines_before: int
+
+
 class Sheet:
     def __init__(self, source: Source, options: ReadOptions) -> None:
         self.source, self.error, self.complete = source, source.error, source.fits_in_head
         self.header = source.has_header if options.header is None else options.header  # None if unknown
-        self.mark = {"point": ".", "comma": ",", None: ""}[options.decimal]
-        self.keys = trimmings.dictionary_keys(source.head)
+        self.mark = {"point": ".", "comma": ",", None: ""}[options.decimal]  # empty until a number shows it
+        self.keys = trimmings.dictionary_keys(source.head)  # None unless rows end in a dictionary
         self._edits = [] if self.keys is None else [trimmings.dictionaries_as_cells(self.keys)]
         named = options.delimiter or source.delimiter
-        self.delimiter = (
-            dialect.named_delimiter(named)
-            if named
-            else dialect.find_delimiter(source, self._tidy(source.head))
-        )
+        self.delimiter = named_delimiter(named) if named else find_delimiter(source, self._tidy(source.head))
         self._edits += trimmings.margins(self._tidy(source.head), self.delimiter)
         rows = list(self.parse(self._tidy(source.head)))
         if not rows:
             raise self.error("it holds no data, only comments and empty lines")
-        if titles := dialect.count_titles(rows, self.delimiter) if source.has_header is None else 0:
+        titles = count_titles(rows, self.delimiter) if source.has_header is None else 0
+        if titles:
             log.info("%s: skipping the title %s", source.name, quoted(" ".join(rows[0].cells).strip()))
         self.rows = rows[titles:]
         above = source.head.splitlines()[: self.rows[0].line - 1]
@@ -51,7 +56,7 @@ class Sheet:
         return block
 
     def parse(self, block: bytes, lines_before: int = 0) -> Iterator[Row]:
-        return dialect.parse(self.source, block, self.delimiter, lines_before)
+        return parse(self.source, block, self.delimiter, lines_before)
 
     def commented_header(self) -> list[str]:
         """The last comment above the data, where it has a cell for each column."""
@@ -61,15 +66,19 @@ class Sheet:
                     return row.cells
         return []
 
-    def later_blocks(self) -> Iterator[tuple[bytes, int, bool]]:
-        """Each block after the head, the count of lines before it, and whether the file is large."""
+    @property
+    def is_large(self) -> bool:
+        return not self.complete and self.source.size > SMALL_BYTES
+
+    def later_blocks(self) -> Iterator[Block]:
+        """Those after the head."""
         if self.complete:
             return
         blocks = self.source.blocks()
-        before, large = _count_lines(next(blocks)), self.source.size > SMALL_BYTES
+        before = _count_lines(next(blocks))
         for block in blocks:
             if not block.isspace():
-                yield self._tidy(block), before, large
+                yield Block(self._tidy(block), before)
             before += _count_lines(block)
 
     def _settle_mark(self, cells: list[str], place: LineOf) -> None:
@@ -117,5 +126,5 @@ class Sheet:
 
 
 def _count_lines(block: bytes) -> int:
-    feeds = int(np.count_nonzero(np.frombuffer(block, np.uint8) == 10))
+    feeds = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
     return feeds if feeds else block.count(b"\r")

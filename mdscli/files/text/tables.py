@@ -7,13 +7,14 @@ import numpy as np
 from mdscli.data import DistanceTable, Input, Layout
 from mdscli.errors import DataError
 from mdscli.files import names
-from mdscli.files.graphs import pair_table, wants_pairs
+from mdscli.files.graphs import Edges, pair_table, wants_pairs
 from mdscli.files.matrices import Matrix, interpret, to_points
 from mdscli.files.source import Source
 from mdscli.files.spelling import is_numeric
 from mdscli.files.text import coordinates, edges, squares
 from mdscli.files.text.cells import Table
-from mdscli.files.text.dialect import is_triangle
+from mdscli.files.text.margins import Margins, bring_labels_first, find_margins, labels_match
+from mdscli.files.text.rows import is_triangle
 from mdscli.files.text.sheet import Sheet
 from mdscli.options.reading import ReadOptions
 
@@ -37,19 +38,19 @@ def _has_sources(table: Table) -> bool:
     return (ends_named or (bool(first & second) and not source & first)) and 2 * len(set(pairs)) <= len(pairs)
 
 
-def _margins(sheet: Sheet, options: ReadOptions) -> squares.Margins | None:
+def _margins(sheet: Sheet, options: ReadOptions) -> Margins | None:
     """Those of a square table, if the sheet is one or must be."""
     meaning, first = options.input_format, sheet.rows[0].cells
     if meaning in ("edges", "pairs") or options.columns or sheet.keys is not None:
         return None
-    squares.bring_labels_first(sheet)
+    bring_labels_first(sheet)
     named = names.end_columns(first) or (not meaning and first[0] == "id" and names.coordinate_columns(first))
-    if named and not squares.labels_match(sheet):
+    if named and not labels_match(sheet):
         return None
-    margins = squares.find_margins(sheet, insist=bool(meaning) or wants_pairs(options))
+    margins = find_margins(sheet, insist=bool(meaning) or wants_pairs(options))
     if margins is None and (meaning == "adjacency" or (meaning and len(first) > 5)):
         table = coordinates.item_table(sheet)
-        return squares.Margins(table.has_header, not is_numeric(table.sample(0)))
+        return Margins(table.has_header, not is_numeric(table.sample(0)))
     return margins
 
 
@@ -91,8 +92,8 @@ def read(source: Source, options: ReadOptions) -> Input | Layout:
 def read_matrix(source: Source, options: ReadOptions) -> Matrix:
     sheet = Sheet(source, options)
     lengths = [len(row.cells) for row in sheet.rows[1:]]
-    could_be_square = not options.columns and (squares.labels_match(sheet) or is_triangle(lengths))
-    if could_be_square and (margins := squares.find_margins(sheet, insist=False)):
+    could_be_square = not options.columns and (labels_match(sheet) or is_triangle(lengths))
+    if could_be_square and (margins := find_margins(sheet, insist=False)):
         with suppress(DataError):
             return squares.read_square(sheet, margins)
     return coordinates.read_matrix(sheet, options)
@@ -107,14 +108,14 @@ def read_sources(source: Source, options: ReadOptions) -> dict[str, DistanceTabl
             " for one list of distances, give --input-format pairs"
         )
     columns = table.find(options.columns) if options.columns else [0, 1, 2, 3]
-    [(sources, owner), (ids, ends)], values = table.read([columns[:1], columns[1:3]], columns[3:])
-    table.require_labels(sources, owner, columns[:1])
-    table.require_labels(ids, ends, columns[1:3])
-    source.reserve(8 * len(sources) * len(ids) ** 2)
-    groups = np.split(np.argsort(owner[:, 0], kind="stable"), np.cumsum(np.bincount(owner[:, 0]))[:-1])
-    return {
-        str(label): pair_table(
-            ids, ends[rows, 0], ends[rows, 1], values[rows, 0], options, f"{source.name} ({label})"
-        )
-        for label, rows in zip(sources.tolist(), groups, strict=True)
-    }
+    [sources, items], values = table.read([columns[:1], columns[1:3]], columns[3:])
+    table.require_labels(sources, columns[:1])
+    table.require_labels(items, columns[1:3])
+    source.reserve(8 * len(sources.labels) * len(items.labels) ** 2)
+    owner = sources.codes[:, 0]
+    groups = np.split(np.argsort(owner, kind="stable"), np.cumsum(np.bincount(owner))[:-1])
+    found = {}
+    for label, rows in zip(sources.labels.tolist(), groups, strict=True):
+        pairs = Edges(items.labels, *items.codes[rows].T)
+        found[str(label)] = pair_table(pairs, values[rows, 0], options, f"{source.name} ({label})")
+    return found

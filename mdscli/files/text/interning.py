@@ -1,4 +1,7 @@
-"""Number millions of text labels, a block at a time. Import it late: it loads numba."""
+"""Number millions of text labels, a block at a time. Import it late: it loads numba.
+
+pyarrow's dictionary encoding takes twice as long, and cannot be interrupted.
+"""
 
 import numpy as np
 
@@ -6,7 +9,8 @@ from mdscli.data import Array
 from mdscli.machine.jit import inline, kernel
 
 BATCH = 64  # labels whose cache misses overlap
-_LOW = 0xFFFFFFFF
+_LOW = 0xFFFFFFFF  # the half of a slot that holds a code
+_MIXER = 0x2545F4914F6CDD1D  # the multiplier of Vigna's xorshift64*
 
 
 @inline
@@ -19,9 +23,9 @@ def _word(words: Array, at: int, end: int) -> int:
 def _hash(words: Array, start: int, end: int) -> int:
     value = 0
     while start < end:
-        value = (value ^ _word(words, start, end)) * 0x2545F4914F6CDD1D
+        value = (value ^ _word(words, start, end)) * _MIXER
         value, start = value ^ (value >> 29), start + 8
-    return (value * 0x2545F4914F6CDD1D >> 32) & 0x7FFFFFFF
+    return (value * _MIXER >> 32) & 0x7FFFFFFF
 
 
 @inline
@@ -37,20 +41,25 @@ def _same(words: Array, start: int, end: int, pool: Array, first: int, last: int
 def _intern(
     words: Array, offsets: Array, slots: Array, pool: Array, ends: Array, count: int, codes: Array
 ) -> tuple[int, int]:
-    """A slot holds a label's hash above its code + 1. Returns the count, and a sum that keeps the loads."""
+    """Fill `codes`, by linear probing. A slot holds a label's hash above its code + 1, or else 0.
+
+    Returns the new count, and a sum without which the compiler would drop the loads that warm the cache.
+    """
     mask, touched = len(slots) - 1, 0
     for base in range(0, len(codes), BATCH):
         top = min(base + BATCH, len(codes))
         for at in range(base, top):
-            codes[at] = _hash(words, offsets[at], offsets[at + 1])
+            codes[at] = _hash(words, offsets[at], offsets[at + 1])  # until the code is known
         for at in range(base, top):
             touched += pool[ends[slots[codes[at] & mask] & _LOW]]
         for at in range(base, top):
-            start, end, value = offsets[at], offsets[at + 1], np.int64(codes[at])
-            place = value & mask
+            start, end, hashed = offsets[at], offsets[at + 1], np.int64(codes[at])
+            place = hashed & mask
             while slots[place]:
                 code = (slots[place] & _LOW) - 1
-                if slots[place] >> 32 == value and _same(words, start, end, pool, ends[code], ends[code + 1]):
+                if slots[place] >> 32 == hashed and _same(
+                    words, start, end, pool, ends[code], ends[code + 1]
+                ):
                     break
                 place = (place + 1) & mask
             if not slots[place]:
@@ -58,7 +67,7 @@ def _intern(
                     pool[ends[count] + index] = words[start + index]
                 ends[count + 1] = ends[count] + end - start
                 count += 1
-                slots[place] = value << 32 | count
+                slots[place] = hashed << 32 | count
             codes[at] = (slots[place] & _LOW) - 1
     return count, touched
 
