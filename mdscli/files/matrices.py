@@ -109,7 +109,7 @@ def _is_adjacency(matrix: Matrix, options: ReadOptions) -> bool:
     sample = table[::step]
     zeros = (sample == 0) & (table[:, ::step].T == 0)
     zeros[np.arange(len(sample)), np.arange(0, len(table), step)] = False
-    binary = all(np.isin(row, (0, 1)).all() for row in table)
+    binary = all(((row == 0) | (row == 1) | np.isnan(row)).all() for row in table) and (table == 1).any()
     if binary and not zeros.any():
         return not np.array_equal(table, table.T)
     if not binary and 3 * zeros.sum() < zeros.size:
@@ -117,7 +117,7 @@ def _is_adjacency(matrix: Matrix, options: ReadOptions) -> bool:
     twins = [(row * step, alike.argmax()) for row, alike in enumerate(zeros) if alike.any()]
     consistent = all(np.allclose(table[one], table[other], equal_nan=True) for one, other in twins)
     if not table.any() or consistent != binary:
-        return binary and bool(table.any())
+        return bool(binary)
     raise DataError(
         f"{matrix.name}: its many zeros could be distances, or mean that there is no edge;"
         " give --input-format distances or --input-format adjacency"

@@ -13,8 +13,8 @@ END_PAIRS = [tuple(pair.split()) for pair in _ENDS.split(",")]
 LETTER_PAIRS = [("u", "v"), ("v", "w"), ("i", "j"), ("s", "t"), ("a", "b"), ("n", "m")]
 _FILLERS = {"id", "ids", "node", "vertex", "name", "label", "index", "idx", "city", "station", "airport"}
 _LENGTH = re.compile(
-    r"\b(length|len|dist\w*|dissimilarit\w*|cost\w*|km|kilomet\w*|m|met(er|re)s?|mi|miles?|d|"
-    r"lange|laenge|longueur|lunghezza|entfernung|abstand|afstand|kosten|cout)\b"
+    r"\b(length|len|dist(s|an\w*|k?m)?|dissimilarit\w*|cost[seo]?|km|kilomet\w*|m|met(er|re)s?|mi|miles?|"
+    r"d|lange|laenge|longueur|lunghezza|entfernung|abstand|afstand|kosten|cout)\b"
 )
 _IDS = re.compile(r"(\w+ )?(id|name|label)s?|node|vertex|index|item|point|sample|key|(unnamed )?0|")
 _NAMELESS = re.compile(r"(V|X|Var|Column ?)\d+|\d*")  # as R, MATLAB, Excel and pandas fill in

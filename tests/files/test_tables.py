@@ -166,6 +166,7 @@ def test_similarities(load, how, expected):
 
 
 def test_adjacency_matrices_are_graphs(load):
+    assert edges_of(load(",a,b,c / a,,1, / b,1,,1 / c,,1,")) == {"a-b": 1, "b-c": 1}
     assert edges_of(load("0 1 0 0 / 1 0 1 0 / 0 1 0 1 / 0 0 1 0")) == {"1-2": 1, "2-3": 1, "3-4": 1}
     assert edges_of(load(",a,b,c / a,0,2,0 / b,2,0,3 / c,0,3,0", input_format="adjacency")) == {
         "a-b": 2,

@@ -32,6 +32,7 @@ class Table:
     has_header: bool
     names: list[str] = field(default_factory=list)  # a name for each column, or none at all
     ragged: bool = False  # whether rows may have more cells than the rest
+    may_have_row_names: bool = True  # R's header has no cell for them
 
     def __post_init__(self) -> None:
         self.body = self._data(self.sheet.rows[self.has_header :])
@@ -40,10 +41,11 @@ class Table:
         widths = Counter(row.width for row in self.body)
         self.width = max(widths, key=widths.__getitem__)
         self.used_width = max(len(row.cells) for row in self.body)
-        self.has_row_names = False  # R's header has no cell for them
+        self.has_row_names = False
         if self.has_header:
             header = self.sheet.rows[0]
-            self.has_row_names = min(len(row.cells) for row in self.body) == header.width + 1
+            is_short = min(len(row.cells) for row in self.body) == header.width + 1
+            self.has_row_names = is_short and self.may_have_row_names
             self.names = ["", *header.cells] if self.has_row_names else header.cells
             self.width = max(len(self.names), header.width)
             self.used_width = max(self.used_width, len(self.names))
@@ -92,10 +94,10 @@ class Table:
         spaced = self.sheet.delimiter == " "
         for row in [] if self.ragged else rows:
             if len(row.cells) > self.width or (spaced and len(row.cells) < self.width):
-                count = len(row.cells)
+                count, others = len(row.cells), "the header has" if self.has_header else "the other rows have"
                 raise self.sheet.error(
-                    f"{count} cell{'s' * (count > 1)} where the other rows have {self.width};"
-                    " complete the row, quote labels that hold the delimiter, or give --columns",
+                    f"{count} cell{'s' * (count > 1)} where {others} {self.width};"
+                    " give each row as many, quote labels that hold the delimiter, or give --columns",
                     row.line,
                 )
 

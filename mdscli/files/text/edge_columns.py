@@ -6,7 +6,7 @@ from typing import NamedTuple
 from mdscli.errors import UsageError
 from mdscli.files import names
 from mdscli.files.graphs import uses_values
-from mdscli.files.spelling import are_measurements, counts_up, is_missing, is_number, is_numeric
+from mdscli.files.spelling import are_measurements, counts_up, is_missing, is_number, is_numeric, is_whole
 from mdscli.files.text.cells import Table
 from mdscli.options.reading import ReadOptions
 
@@ -65,11 +65,16 @@ def _doubt(table: Table, ends: list[int]) -> str | None:
         return "this table from Cytoscape has no columns for the ends; export the network as SIF or GraphML"
     if ends[0] and are_measurements(second, first):
         return f"{table.title(ends[1])} holds measurements, not vertices; name the ends with --columns"
-    if ends[0] and table.has_row_names and table.sheet.delimiter == " ":
-        is_known = names.are_nameless(table.names) or names.could_name_ends(*table.names[1:3])
-        if not is_known and b'"' not in table.sheet.source.head:  # R quotes its header
-            return "the line above may be a title, or a header; start a title with #, or give --columns 2,3"
     return None
+
+
+def _row_names_could_be_ends(table: Table) -> bool:
+    """Numbers under a short header. R quotes them, or else counts the rows, between tabs or spaces."""
+    first, second = table.sample(0), table.sample(1)
+    if not table.has_row_names or not is_whole(first + second) or b'"' in table.sheet.source.head:
+        return False
+    steps = sum(int(other) == int(one) + 1 for one, other in zip(first, second, strict=True))
+    return table.sheet.delimiter not in "\t " or not counts_up(first) or 2 * steps > len(first)
 
 
 def _end_columns(table: Table) -> list[int]:
@@ -77,6 +82,12 @@ def _end_columns(table: Table) -> list[int]:
         in_quotes = any(row.startswith(b'"') for row in table.sheet.source.head.splitlines()[-2:])
         mend = "remove the quotes around whole rows" if in_quotes else "name the separator with --delimiter"
         raise table.sheet.error(f"an edge needs two cells, and this has one; {mend}", table.body[0].line)
+    if _row_names_could_be_ends(table):
+        raise table.sheet.error(
+            "this is one cell shorter than the rows; complete it, start it with # if it is a title,"
+            " or give --columns 2,3 if the rows are numbered",
+            table.sheet.rows[0].line,
+        )
     if named := names.end_columns(table.names):
         return named
     ends = _unnamed_ends(table)

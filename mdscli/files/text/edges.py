@@ -8,7 +8,7 @@ from mdscli.data import Array, Input
 from mdscli.files import names
 from mdscli.files.graphs import Edges, from_edges, uses_values
 from mdscli.files.ids import merge_spellings, quoted, two_sided
-from mdscli.files.spelling import any_number, is_number, is_numeric, is_value
+from mdscli.files.spelling import any_number, has_fractions, is_number, is_numeric, is_value, is_whole
 from mdscli.files.text.cells import Table
 from mdscli.files.text.edge_columns import KONECT, EdgeColumns, choose_columns
 from mdscli.files.text.rows import SAMPLE
@@ -41,6 +41,19 @@ def _has_header(sheet: Sheet, options: ReadOptions) -> bool | None:
     return any(over_numbers) or (None if all(wordy) else False)
 
 
+def _could_be_row_names(table: Table) -> bool:
+    """Of the first column, under a header that is one cell short. It may rather lack its last name."""
+    first, second, third = (table.sample(at) for at in range(3))
+    header = table.sheet.rows[0].cells
+    if len(set(first)) < len(first):
+        return False
+    if not names.end_columns(header) and not names.are_numbered_ends(header):
+        return True
+    if is_whole(first):
+        return names.end_columns(header) not in (None, [0, 1]) or not has_fractions(third)
+    return set(first).isdisjoint(second) and is_numeric(second) == is_numeric(third)
+
+
 def edge_table(sheet: Sheet, options: ReadOptions) -> tuple[Table, bool]:
     """The table, and whether its first row may yet prove a header."""
     header, implied = _has_header(sheet, options), sheet.commented_header()
@@ -54,6 +67,8 @@ def edge_table(sheet: Sheet, options: ReadOptions) -> tuple[Table, bool]:
     elif header or not (telling or options.columns):
         implied = []
     table = Table(sheet, bool(header), implied, ragged=bool(options.columns))
+    if table.has_row_names and not _could_be_row_names(table):
+        table = Table(sheet, True, ragged=table.ragged, may_have_row_names=False)
     return table, header is None and not implied
 
 
@@ -130,7 +145,7 @@ def read_edges(table: Table, undecided: bool, options: ReadOptions) -> Input:
     [coded], values = table.read([columns.ends], numbers, ", or use --edge-values ignore")
     table.require_labels(coded, columns.ends)
     if undecided and _first_edge_is_header(table, *coded):
-        return read_edges(Table(sheet, True, ragged=table.ragged), False, options)
+        return read_edges(Table(sheet, True, ragged=table.ragged, may_have_row_names=False), False, options)
     if sheet.header is None and not table.has_header and table.width == 2 and _counts_the_rest(*coded):
         raise sheet.error(
             "this may count the vertices and edges; skip it with --header, or give --no-header",

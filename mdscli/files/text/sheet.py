@@ -95,7 +95,11 @@ class Sheet:
             at, cell = doubtful
             self.mark = "," if "," in cell else "."
             beside_whole = any(each.isdigit() and int(each[:9]) > 1 for each in cells if each.isascii())
-            if (self.delimiter == ";" and beside_whole) or (self.delimiter != ";" and "," in cell):
+            # A program that wrote 1.200 for 1.2 would write 950.000 for 950.
+            has_end_zeros = self.delimiter == "\t" and any(each.endswith("0") for _, each in marked)
+            if (beside_whole and (self.delimiter == ";" or has_end_zeros)) or (
+                self.delimiter != ";" and "," in cell
+            ):
                 raise self.error(
                     f"{cell} could be in thousands or have decimals; give --decimal point or --decimal comma",
                     place(at),
