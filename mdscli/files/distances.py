@@ -75,10 +75,8 @@ def to_distances(
             row[at + 1 :] = square[at + 1 :, at]
     if options.similarities:
         np.fill_diagonal(table, np.nan)
-        table, form = (
-            from_similarities(table, options.similarities),
-            f"{form}, from similarities ({options.similarities})",
-        )
+        table = from_similarities(table, options.similarities)
+        form += f", from similarities ({options.similarities})"
     noise = ROUNDING * _largest(table[:: len(table) // 8 + 1])
     if not options.holds_weights:
         _check_diagonal(table, ids, options, name, noise)
@@ -92,9 +90,8 @@ def to_distances(
         if not owned:
             table, owned = table.copy(), True
         table[rows, columns], table[columns, rows] = both, both.T
-    return DistanceTable(
-        ids=ids, distances=table, name=name, reading=form + ", symmetrized" * options.symmetrize
-    )
+    reading = f"{form}, symmetrized" if options.symmetrize else form
+    return DistanceTable(ids=ids, distances=table, name=name, reading=reading)
 
 
 def _reconciled(

@@ -16,17 +16,11 @@ from typing import Any, BinaryIO
 from xopen import xopen
 
 from mdscli.errors import DataError
+from mdscli.files.encoding import LEGACY, encoding_of
 from mdscli.machine import resources
 
 log = logging.getLogger("mdscli")
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
-# How far each encoding is favoured. A few names say little of theirs, and most such files are Western.
-ENCODINGS = {
-    **dict.fromkeys(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"], 1),
-    **dict.fromkeys(["cp1250", "cp1251", "cp1253", "cp1254", "mac-roman"], 1),
-    **dict.fromkeys(["cp932", "cp949", "gb18030", "big5hkscs"], 1),
-    "cp1252": 2,
-}
 NOT_TEXT = "this is neither text nor a format that mdscli reads; save it as UTF-8 CSV"
 HEAD_BYTES = 1 << 15
 HEAD_ROWS = 16
@@ -67,7 +61,7 @@ class Source:
         self.name = "stdin" if self.path == "-" else self.path
         self.suffix = format_suffix(self.path)
         self._encoding: str | None = None
-        self._share_read = 1.0
+        self._share_read = 1.0  # of the unpacked bytes, by the latest reader
         self._content = self._piped() if content is None else content
         with self._raw() as raw, xopen(raw, "rb", threads=0) as file:
             self._is_packed = file is not raw
@@ -154,24 +148,12 @@ class Source:
         """The unpacked bytes, for readers that jump about."""
         return io.BytesIO(self._joined(self._pieces())) if self._is_packed else self._raw()
 
-    def _encoding_of(self, sample: bytes) -> str:
-        if self._encoding is None:
-            import chardet
-
-            guesses = chardet.detect_all(
-                sample, True, max_bytes=len(sample), compat_names=False, include_encodings=ENCODINGS
-            )
-            best = max(
-                guesses, key=lambda guess: guess["confidence"] * ENCODINGS.get(guess["encoding"] or "", 1)
-            )
-            if best["encoding"] is None:
-                raise self.error(NOT_TEXT)
-            self._encoding = best["encoding"]
-            if not self._encoding.startswith("utf"):
-                log.info(
-                    "%s: read as %s; if a label looks wrong, save it as UTF-8", self.name, self._encoding
-                )
-        return self._encoding
+    def _settle_encoding(self, sample: bytes) -> str:
+        if not (encoding := encoding_of(sample)):
+            raise self.error(NOT_TEXT)
+        if encoding in LEGACY:
+            log.info("%s: read as %s; if a label looks wrong, save it as UTF-8", self.name, encoding)
+        return encoding
 
     def _utf8_pieces(self) -> Iterator[bytes]:
         """The first bytes that are not ASCII settle one encoding for the whole file."""
@@ -182,8 +164,8 @@ class Source:
             yield first
         else:
             return
-        first += next(pieces, b"")
-        encoding = self._encoding_of(first)
+        first += next(pieces, b"")  # in case its only such character is cut in two
+        encoding = self._encoding = self._encoding or self._settle_encoding(first)
         try:
             for text in codecs.iterdecode(chain([first], pieces), encoding):
                 if "\0" in text:

@@ -3,7 +3,7 @@
 import io
 import re
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,6 +24,30 @@ _USUAL_MARKS = {(mark + after).encode() for mark, followers in _FOLLOWERS.items(
 _FORTRAN = bytes.maketrans(b"Dd\t", b"ee ")
 
 
+class _Header(NamedTuple):
+    words: list[str]  # of the banner
+    sizes: list[int]  # rows, columns and, unless it is dense, entries
+    end: int  # where the entries start
+
+    @property
+    def indices(self) -> int:
+        """The numbers of an entry that give its place."""
+        return 2 if len(self.sizes) == 3 else 0
+
+    @property
+    def symmetry(self) -> str:
+        return next((word for word in self.words if word in _SYMMETRIES), "general")
+
+    @property
+    def entries(self) -> int:
+        rows, columns = self.sizes[:2]
+        if self.indices:
+            return self.sizes[2]
+        if self.symmetry == "general":
+            return rows * columns
+        return rows * (rows - 1 if self.symmetry == "skew-symmetric" else rows + 1) // 2
+
+
 def recognises(source: Source) -> bool:
     """Without a banner, it takes the suffix and the size line of a square matrix."""
     if _BANNER.match(source.opening):
@@ -36,13 +60,13 @@ def recognises(source: Source) -> bool:
 def _count_words(body: bytes) -> int:
     step, count = 1 << 20, 0
     for start in range(0, len(body), step):
-        blank = np.frombuffer(body, np.uint8)[start : start + step + 1] <= 32
+        blank = np.frombuffer(body, np.uint8)[start : start + step + 1] <= ord(" ")
         count += int(np.count_nonzero(blank[1:] & ~blank[:-1]))
     return count
 
 
-def _header(source: Source, text: bytes) -> tuple[list[str], list[int], int]:
-    """The banner's words, the sizes, and where the entries start."""
+def _header(source: Source, text: bytes) -> _Header:
+    """Network Repository comments the size line out."""
     banner = _BANNER.match(text)
     words = banner[1].decode().lower().split() if banner else []
     line = re.compile(rb"(?m)^[ \t]*([^%#\s].*)").search(text, banner.end() if banner else 0)
@@ -51,11 +75,11 @@ def _header(source: Source, text: bytes) -> tuple[list[str], list[int], int]:
         rb"(?m)^%+ *(\d+)[ \t]+(\d+)[ \t]+(\d+)\s*\Z", text[: line.start() if line else None]
     )
     if line and commented and "array" not in words and not _declares(sizes, text.count(b"\n", line.end())):
-        return words, [int(size[:30]) for size in commented.groups()], line.start()
+        return _Header(words, [int(size[:30]) for size in commented.groups()], line.start())
     if not line or len(sizes) != (2 if "array" in words else 3) or not all(size.isdigit() for size in sizes):
         place = text.count(b"\n", 0, line.start()) + 1 if line else None
         raise source.error("expected the Matrix Market size line: rows, columns and entries", place)
-    return words, [int(size[:30]) for size in sizes], line.end()
+    return _Header(words, [int(size[:30]) for size in sizes], line.end())
 
 
 def _declares(cells: list[bytes], lines: int) -> bool:
@@ -82,20 +106,18 @@ def _is_plainly_numeric(body: bytes, has_values: bool) -> bool:
     return has_values and usual and not re.search(rb"-(?<=[\d.]-)", body)
 
 
-def _count_values(words: list[str], body: bytes, indices: int) -> int:
+def _count_values(header: _Header, body: bytes) -> int:
     """The values in an entry. A banner may lack its field, or call a file of weights a pattern."""
-    declared = next((_FIELDS[word] for word in words if word in _FIELDS), 0)
+    declared = next((_FIELDS[word] for word in header.words if word in _FIELDS), 0)
     first = re.search(rb"\S.*", body)
-    return declared or int(not indices or bool(first and len(first[0].split()) == 3))
+    return declared or int(not header.indices or bool(first and len(first[0].split()) == 3))
 
 
-def _parse(source: Source, body: bytes, before: int, sizes: list[int], values: int, symmetry: str) -> Any:
+def _parse(source: Source, body: bytes, before: int, header: _Header, values: int) -> Any:
     """The entries as scipy reads them. `before` counts the lines above `body`."""
     from scipy.io import mmread
 
-    indices, (rows, columns) = 2 * (len(sizes) == 3), sizes[:2]
-    triangle = rows * (rows + (-1 if symmetry == "skew-symmetric" else 1)) // 2
-    entries = sizes[2] if indices else rows * columns if symmetry == "general" else triangle
+    indices, entries, (rows, columns) = header.indices, header.entries, header.sizes[:2]
     count = _count_words(body)
     if count != entries * (indices + values) or not _is_plainly_numeric(body, values > 0):
         _check_lines(source, body, before, indices, values)
@@ -105,10 +127,11 @@ def _parse(source: Source, body: bytes, before: int, sizes: list[int], values: i
         raise source.error(f"{fault}: it declares {entries:,} entries and has {found:,}")
     reserve_graph(source.name, max(rows, columns), entries)
     field = ("pattern", "real", "complex")[values]
-    form = f"coordinate {field} general" if indices else f"array {field} {symmetry}"  # one triangle is enough
-    header = f"%%MatrixMarket matrix {form}\n{' '.join(map(str, sizes))}\n".encode()
+    # One triangle is enough for a graph.
+    form = f"coordinate {field} general" if indices else f"array {field} {header.symmetry}"
+    tidy_header = f"%%MatrixMarket matrix {form}\n{' '.join(map(str, header.sizes))}\n".encode()
     try:
-        return mmread(io.BytesIO(header + body), spmatrix=False)
+        return mmread(io.BytesIO(tidy_header + body), spmatrix=False)
     except (ValueError, OverflowError) as error:
         _check_lines(source, body, before, indices, values)
         if not (line := re.match(r"Line (\d+): (.*)", str(error))):
@@ -119,19 +142,18 @@ def _parse(source: Source, body: bytes, before: int, sizes: list[int], values: i
 
 def read(source: Source, options: ReadOptions) -> Input | Matrix:
     text = with_line_feeds(source.text(growth=6))
-    words, sizes, start = _header(source, text)
-    if unknown := set(words) - {"matrix", "coordinate", "array", *_FIELDS, *_SYMMETRIES}:
+    header = _header(source, text)
+    if unknown := set(header.words) - {"matrix", "coordinate", "array", *_FIELDS, *_SYMMETRIES}:
         raise source.error(f"the Matrix Market banner has the unknown word {quoted(min(unknown))}")
-    before, body = text.count(b"\n", 0, start), text[start:].translate(_FORTRAN) + b"\n"
+    before, body = text.count(b"\n", 0, header.end), text[header.end :].translate(_FORTRAN) + b"\n"
     del text
     if b"%" in body or b"#" in body:
         body = re.sub(rb"(?m)^ *[%#].*", b"", body)
-    dense, (rows, columns) = len(sizes) == 2, sizes[:2]
-    symmetry = next((word for word in words if word in _SYMMETRIES), "general")
-    if not rows or not columns or (symmetry != "general" and rows != columns):
-        raise source.error(f"a {symmetry} matrix cannot have {rows:,} rows and {columns:,} columns")
-    values = _count_values(words, body, 2 * (not dense))
-    matrix = _parse(source, body, before, sizes, values, symmetry)
+    dense, (rows, columns) = not header.indices, header.sizes[:2]
+    if not rows or not columns or (header.symmetry != "general" and rows != columns):
+        raise source.error(f"a {header.symmetry} matrix cannot have {rows:,} rows and {columns:,} columns")
+    values = _count_values(header, body)
+    matrix = _parse(source, body, before, header, values)
     del body
     as_table = options.input_format in ("points", "layout", "distances") or options.similarities
     if dense and values == 1 and (as_table or rows != columns or not matrix.diagonal().any()):
@@ -141,7 +163,7 @@ def read(source: Source, options: ReadOptions) -> Input | Matrix:
         return Matrix(matrix.toarray(), name=source.name)
     coords = np.nonzero(matrix) if dense else matrix.coords
     data = matrix[coords] if dense else matrix.data if values else None
-    is_real = not {"integer", "unsigned-integer", "pattern", "skew-symmetric"}.intersection(words)
+    is_real = not {"integer", "unsigned-integer", "pattern", "skew-symmetric"}.intersection(header.words)
     stored = SimpleNamespace(shape=matrix.shape, coords=coords, data=data)
     return from_sparse(stored, options, source.name, "Matrix Market", first_id=1, is_real=is_real)
 

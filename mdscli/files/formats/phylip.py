@@ -61,23 +61,27 @@ def _split(row: str, length: int) -> tuple[str, Array]:
     name = name.strip()
     if len(cells) < length or (len(name) > STRICT_NAME and len(name.split()) > 1 and "\t" not in row):
         name, cells = row[:STRICT_NAME].strip(), row[STRICT_NAME:].split()
-    if len(cells) != length or (
-        len(name.split()) > 1 and "." in name.split()[-1] and is_number(name.split()[-1])
-    ):
+    *start, last = name.split() or [""]
+    has_spare_value = start and "." in last and is_number(last)
+    if len(cells) != length or has_spare_value:
         raise ValueError
     return name, np.array(list(map(float, cells)))
 
 
 def _row_lengths(count: int, first: str, second: str) -> Array:
     """How many values each row has. The place of the diagonal's zeros tells the shape."""
-    top, below = ([cell.strip("0.") == "" for cell in row.split()[1:]] for row in (first, second))
-    if _count_values(first) < max(count - 1, 2):
-        return np.arange(count) + (top[-1:] == below[-1:] == [True])
+    first_zeros, second_zeros = (
+        [not cell.strip("0.") for cell in row.split()[1:]] for row in (first, second)
+    )
+    if _count_values(first) < max(count - 1, 2):  # a lower triangle
+        has_diagonal = first_zeros[-1:] == second_zeros[-1:] == [True]
+        return np.arange(count) + has_diagonal
     strict = second[STRICT_NAME:].split()
     touching = len(strict) == count and all(map(is_number, strict[:2]))
     if _count_values(second) >= count or touching:
         return np.full(count, count)
-    return np.arange(count)[::-1] + (len(top) >= count and top[-count])
+    has_diagonal = len(first_zeros) >= count and first_zeros[-count]
+    return np.arange(count)[::-1] + has_diagonal
 
 
 def read(source: Source, options: ReadOptions) -> Input:
