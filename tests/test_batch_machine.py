@@ -1,13 +1,18 @@
 """The kernel cache, and the limits that a batch system sets."""
 
+import gc
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+from scipy.spatial.distance import pdist
 
+import mdscli
+from mdscli.distances.metric import Metric
 from tests.conftest import ROOT, run_process
 
 MODULES = {
@@ -165,3 +170,18 @@ def test_one_cpu_is_respected(tmp_path, monkeypatch, limit):
     (tmp_path / "edge.txt").write_text("a b\n")
     done = run_process("compare", tmp_path / "edge.txt", "--starts", 1, "--jobs", 2, preexec_fn=pin)
     assert "within the usable CPUs (1)" in done.stderr
+
+
+@pytest.mark.parametrize("options", [{}, {"backend": "smacof"}, {"transform": "ordinal"}])
+def test_a_job_frees_its_distances_without_a_collection(options):
+    """Or a batch of large inputs would hold many at once."""
+    table = pdist(np.random.default_rng(0).random((300, 3)))
+    mdscli.score(table, mdscli.layout(table, max_iter=2, **options))  # compiling leaves garbage of its own
+    gc.collect()
+    gc.disable()
+    try:
+        before = sum(isinstance(each, Metric) for each in gc.get_objects())
+        mdscli.score(table, mdscli.layout(table, max_iter=2, **options))
+        assert sum(isinstance(each, Metric) for each in gc.get_objects()) == before
+    finally:
+        gc.enable()

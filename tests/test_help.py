@@ -45,7 +45,7 @@ from mdscli.cli.app import COMMANDS, main
 for arguments in [[], *([name] for name in COMMANDS)]:
     with contextlib.suppress(SystemExit):
         main([*arguments, "--help"])
-sys.exit(" ".join({"numpy", "numba", "scipy"} & set(sys.modules)) or 0)
+sys.exit(" ".join({"numpy", "numba", "scipy", "pydantic"} & set(sys.modules)) or 0)
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (done.returncode, done.stderr, done.stdout.count("Usage:")) == (0, "", len(COMMANDS) + 1)
@@ -57,7 +57,7 @@ sys.exit(" ".join({"numpy", "numba", "scipy"} & set(sys.modules)) or 0)
         (["layot"], "'layout'"),
         (["layout"], "INPUT"),
         (["layout", "x", "--dimm", "3"], "--dim"),
-        (["layout", "x", "--backend", "fast"], "'smacof'"),
+        (["layout", "x", "--backend", "fast"], "sgd, smacof"),
         (["generate"], "saddle"),
     ],
 )

@@ -32,9 +32,12 @@ def score(
     options = ScoreOptions.parse(keywords)
     names = [canonical(name) for name in options.metrics.replace(",", " ").split() or [""]]
     refuse_stdin_twice(source, *layouts, options.reference)
+    rows: list[Summary] = []
     with single_threaded_blas():
-        studies = _studies(read_any(source, options), layouts, options, observer or Observer())
-        return [row for study in studies for row in report(study, names, per_vertex)]
+        for study in _studies(read_any(source, options), layouts, options, observer or Observer()):
+            rows += report(study, names, per_vertex)
+            study.cases.clear()  # they refer back to it, which would keep its memory until a collection
+    return rows
 
 
 def _same(first: Any, second: Any) -> bool:

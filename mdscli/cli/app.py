@@ -66,7 +66,7 @@ def _run(arguments: list[str]) -> int:
         return end.exit_code if arguments else 2
     except typer.TyperException as error:
         page = " ".join(["mdscli", *(name for name in COMMANDS if name in arguments[:1]), "--help"])
-        cause = " ".join(error.format_message().replace("Value error, ", "").split())
+        cause = " ".join(error.format_message().split())
         raise UsageError(f"{cause}\nSee '{page}'.") from None
     return 0
 
@@ -76,6 +76,7 @@ def main(arguments: list[str] | None = None) -> None:
     sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115 - it was closed, as by 2>&-
     # Our threads use the CPUs. BLAS threads would spin beside them, and make sums depend on their count.
     os.environ["OPENBLAS_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"
+    gc.set_threshold(50_000)  # at the usual 700, collections take a tenth of the start-up
     atexit.register(gc.freeze)  # the last collection would spend 0.1 s on numba's objects, more after a fork
     try:
         sys.exit(_run(sys.argv[1:] if arguments is None else arguments))

@@ -8,6 +8,8 @@ from typing import Any
 import typer
 from typer.core import TyperArgument, TyperCommand, TyperGroup
 
+from mdscli.cli.values import plainly_converted
+
 LATER_GROUPS = ["Output", "Tuning", "Model", "Input", "Running", "Workers"]  # after a command's own
 NUMBERS = {int: "N", float: "X"}
 
@@ -110,7 +112,13 @@ class Command(TyperCommand):
     def format_help(self, ctx: Any, formatter: Any) -> None:
         _write_help(ctx, formatter)
 
+    def get_params(self, ctx: Any) -> list[Any]:
+        return plainly_converted(super().get_params(ctx))
+
 
 class Group(TyperGroup):
     def format_help(self, ctx: Any, formatter: Any) -> None:
         _write_help(ctx, formatter)
+
+    def get_params(self, ctx: Any) -> list[Any]:
+        return plainly_converted(super().get_params(ctx))

@@ -76,14 +76,14 @@ def _source(module: str) -> str:
 
 
 @cache
-def _sources_behind(module: str) -> tuple[str, ...]:
-    """The source of a module and of every module of ours that it imports, directly or not."""
+def _sources_behind(module: str) -> str:
+    """A hash of the source of a module and of all ours that it imports, directly or not."""
     modules = [module]
     for name in modules:
         for parent, names in re.findall(r"^from (mdscli\S*) import (\([^)]*|.*)", _source(name), re.M):
             imported = [parent, *(f"{parent}.{child}" for child in re.findall(r"\w+", names))]
             modules += [each for each in imported if each not in modules and _source(each)]
-    return tuple(map(_source, modules))
+    return hashlib.sha256("\0".join(modules + list(map(_source, modules))).encode()).hexdigest()
 
 
 @cache
@@ -98,12 +98,12 @@ def _announce_compilation() -> None:
 
 class _KernelCache(NullCache):
     def __init__(self, function: Callable[..., Any]) -> None:
-        self.name, self.module = function.__name__, function.__module__
-        self.sources = _sources_behind(self.module)  # now: an upgrade may replace them during a run
+        self.name = function.__name__
+        self.sources = _sources_behind(function.__module__)  # now: an upgrade may replace them during a run
 
     def _path(self, signature: Any, context: Any) -> Path:
         versions = mdscli.__version__, numba.__version__, llvmlite.__version__, sys.version
-        key = repr((self.module, signature, context.codegen().magic_tuple(), versions, self.sources))
+        key = repr((signature, context.codegen().magic_tuple(), versions, self.sources))
         return cache_folder() / f"{self.name}-{hashlib.sha256(key.encode()).hexdigest()[:32]}"
 
     def in_turn(self, load_or_compile: Callable[[Any], Any], context: Any, signature: Any) -> Any:

@@ -77,8 +77,8 @@ class Laplacian:
         self.uniform = not (terms.power or terms.part.metric.has_gaps or terms.tiles.weights is not None)
         self.exact, self.products = options.names_method, 0
         self.iterations = options.max_iter or np.inf
-        cheap = self.part.sizes[0] <= (QUICK_INVERSE if self.exact else SMALL)
-        self._solve: Callable[[Array], Array] = self._invert if cheap else self._iterate
+        self._worth_inverting = self.part.sizes[0] <= (QUICK_INVERSE if self.exact else SMALL)
+        self._direct: Callable[[Array], Array] | None = None
 
     @cached_property
     def diagonal(self) -> Array:
@@ -101,9 +101,10 @@ class Laplacian:
             return (gradient + gradient.sum(axis=0) / (size - self.free.sum())) * self.free[:, None] / size
         return self._solve(gradient)
 
-    def _invert(self, gradient: Array) -> Array:
-        self._solve = inverted(self.terms, self.diagonal[:, 0], self.free, self.observer)
-        return self._solve(gradient)
+    def _solve(self, gradient: Array) -> Array:
+        if self._direct is None and self._worth_inverting:
+            self._direct = inverted(self.terms, self.diagonal[:, 0], self.free, self.observer)
+        return (self._direct or self._iterate)(gradient)
 
     def _iterate(self, gradient: Array) -> Array:
         """Conjugate gradients need no set-up, and how fast they converge tells what to use next."""
@@ -111,7 +112,7 @@ class Laplacian:
         move = conjugate_gradients(self.multiply, mobility.__mul__, gradient, ACCURACY, self.observer)
         used, size = self.products - before, len(gradient)
         if not self.exact and 0 < used <= FEW_PRODUCTS:
-            self._solve = mobility.__mul__  # which also lowers stress, and accelerates as well
+            self._direct = mobility.__mul__  # which also lowers stress, and accelerates as well
         elif used > 1 and size <= min(INVERSE_LIMIT, ITEMS_PER_PRODUCT * (used - 1) * self.iterations):
-            self._solve = self._invert
+            self._worth_inverting = True
         return move
