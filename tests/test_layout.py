@@ -243,3 +243,10 @@ def test_many_dimensions():
     assert pdist(mdscli.layout(path(3), dim=500, max_iter=200).coordinates) == pytest.approx(
         [1, 2, 1], abs=0.02
     )
+
+
+@pytest.mark.parametrize("options", [{}, {"transform": "interval", "fix": {0: (0, 0), 1: (2, 0)}}])
+def test_with_every_distance_zero_no_error_is_relative_to_anything(options):
+    run = mdscli.layout(np.zeros((3, 3)), **options)
+    assert run.summary["normalized_error"] is run.summary["uniform_error"] is None
+    assert run.summary["raw_stress"] == pytest.approx(4 + 1 + 1 if options else 0)

@@ -54,9 +54,18 @@ class GridifyOptions(RunOptions, ReadOptions):
     inner_iterations: int | None = option(None, "Updates in a round.", CMDS, least=1, shown="20")
     snap: bool = option(True, "End on cell centres. Without it, only remove the overlaps.", CMDS)
     record: bool = option(False, "Keep each round's positions, for HDF5 output or an animation.", CMDS)
-    layout_backend: Backend | None = option(None, "As layout's --backend.", GRAPH)
-    schedule: ScheduleName | None = option(None, "As layout's --schedule.", GRAPH)
-    weights: Data = option(None, "As layout's --weights.", GRAPH, metavar="WEIGHTS", suggest=WEIGHTINGS)
+    layout_backend: Backend | None = option(None, "As layout's --backend.", GRAPH, shown="sgd")
+    schedule: ScheduleName | None = option(
+        None, "As layout's --schedule.", GRAPH, shown="layout's default fit"
+    )
+    weights: Data = option(
+        None,
+        "As layout's --weights.",
+        GRAPH,
+        shown="inverse-squared for graphs, else uniform",
+        metavar="WEIGHTS",
+        suggest=WEIGHTINGS,
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -113,7 +113,7 @@ class ScheduleOptions(Options):
     )
     tol: float | None = option(
         None,
-        "End SMACOF when normalized stress falls by less, or convergent when moves are this many edges.",
+        "SMACOF ends when normalized stress falls by less; convergent, when no move is this many edges long.",
         "Tuning",
         least=0,
         shown="1e-8; 0.03",

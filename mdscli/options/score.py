@@ -41,6 +41,7 @@ class ScoreOptions(SeededOptions, ReadOptions):
         None,
         "The size of a neighbourhood, for trustworthiness, continuity and grids.",
         "Measures",
+        aliases=["--neighbors"],
         least=1,
         metavar="K",
         shown=str(DEFAULT_NEIGHBOURS),

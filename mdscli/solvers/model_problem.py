@@ -26,7 +26,7 @@ from mdscli.solvers.split import Split
 from mdscli.solvers.summary import searched_figures
 from mdscli.solvers.terms import AllPairs, Terms
 from mdscli.solvers.weights import PairWeights
-from mdscli.stress import POWERS, ZERO, default_weights
+from mdscli.stress import POWERS, default_weights
 
 UNWEIGHTED = ("uniform_error", "relative_error", "scale_normalized_stress", "scaled_relative_error")
 
@@ -102,12 +102,12 @@ class ModelProblem(Problem):
         # Far from the origin, as map coordinates are, float32 would have no digits left for the fit.
         origin = 0 if pins is None else np.nanmean(pins, axis=0)
         pins = None if pins is None else pins - origin
-        flat, report = terms.longest <= 2 * ZERO, None
-        if pins is not None and not is_free(pins).any():
-            fit = Fit(pins, termination="closed_form")
-        elif pins is not None and options.backend == "sgd" and not (flat and terms.exact):
+        report = None
+        if pins is not None and (terms.is_flat or not is_free(pins).any()):
+            fit = Fit(np.nan_to_num(pins), termination="closed_form")  # any free item lies amid the pins
+        elif pins is not None and options.backend == "sgd":
             fit = anneal_around(terms, pins, start, options, run)
-        elif pins is not None or (options.smacof_options and not terms.part.is_bundle and not flat):
+        elif pins is not None or (options.smacof_options and not terms.part.is_bundle and not terms.is_flat):
             assert isinstance(terms, AllPairs)
             fit, report = self._fit_model(terms, pins, start, options, run)
         else:

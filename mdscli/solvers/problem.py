@@ -24,7 +24,7 @@ from mdscli.solvers.split import Split, pivot_count
 from mdscli.solvers.starts import rough_fit
 from mdscli.solvers.summary import UNMEASURED, fit_summary, input_summary, searched_figures, summed_figures
 from mdscli.solvers.terms import AllPairs, Terms
-from mdscli.stress import POWERS, ZERO, Errors, default_weights
+from mdscli.stress import POWERS, Errors, default_weights
 
 log = logging.getLogger("mdscli")
 # After a stop, figures may take about a third of a second:
@@ -85,6 +85,8 @@ class Problem:
         hurried = observer.stop_reason and terms.count > BRIEF_PAIRS and not self.keep
         if isinstance(terms, AllPairs) and job.items.merged is None and not hurried:
             own, uniform, relative = terms.measure(fit.coordinates)
+            if terms.is_flat:  # all that was summed of the targets is what stands for zero
+                own, uniform = Errors(stress=own.stress), Errors(stress=uniform.stress)
             job.sums.append((own * job.items.unit ** (2 - job.power), uniform, relative))
         return fit
 
@@ -137,7 +139,7 @@ class Problem:
         return AllPairs(tiles, job.power)
 
     def fit(self, terms: Terms, start: Array | None, options: LayoutOptions, run: Run) -> Fit:
-        if terms.longest <= 2 * ZERO:
+        if terms.is_flat:
             return Fit(np.zeros((terms.part.metric.size, options.dim)), termination="closed_form")
         fit = fit_part(terms, start, options, run)
         if start is not None:  # the user's orientation is worth keeping

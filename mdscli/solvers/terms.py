@@ -12,7 +12,7 @@ from mdscli.distances.sweep import from_state, sweep, to_state
 from mdscli.distances.tiles import Tiles
 from mdscli.machine.simd import LANES
 from mdscli.solvers import pairs
-from mdscli.stress import Errors
+from mdscli.stress import ZERO, Errors
 
 JUDGED_PAIRS = 1e6
 DRIFT = 0.6  # the sum of an item's step sizes in one visit
@@ -27,6 +27,11 @@ class Terms(ABC):
     longest: float  # target
     count: int  # of pairs
     visits: int  # the pieces that a pass is made of
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether every target is zero."""
+        return self.longest <= 2 * ZERO
 
     @abstractmethod
     def weight_range(self) -> tuple[float, float]:

@@ -26,7 +26,7 @@ from mdscli.solvers.smacof.result import describe_model, layout_of, require_conn
 from mdscli.solvers.summary import summed_figures
 from mdscli.solvers.terms import AllPairs
 from mdscli.solvers.weights import PairWeights
-from mdscli.stress import POWERS, ZERO, Errors
+from mdscli.stress import POWERS, Errors
 
 
 class _Source:
@@ -46,7 +46,7 @@ class _Source:
             raise DataError(f"{table.name}: a distance of zero has no inverse; use --weights uniform")
         part = Part.whole(weights.without_unweighted(metric) if weights else metric)
         self.terms = terms = AllPairs(build_tiles(part, options.thread_count, Observer()), power)
-        if terms.longest <= 2 * ZERO:
+        if terms.is_flat:
             raise DataError(f"{table.name}: it has no distance above zero; leave this source out")
         if weights:
             weights.attach(terms.tiles)
