@@ -34,8 +34,8 @@ def scratch(tmp_path, monkeypatch):
 def prepared(preparation, *arguments):
     """The command line of mdscli, after some Python that sets the scene. Progress is reported at once."""
     script = (
-        "import os, signal, sys, time; from mdscli.cli import app, console\n"
-        f"console.LOG_INTERVAL = console.BAR_DELAY = 0\n{preparation}\napp.main()"
+        "import os, signal, sys, time; from mdscli.cli import app, console, progress\n"
+        f"progress.LOG_INTERVAL = progress.BAR_DELAY = 0\n{preparation}\napp.main()"
     )
     return [sys.executable, "-c", script, *map(str, arguments)]
 

@@ -13,8 +13,9 @@ import typer
 
 import mdscli
 from mdscli.cli import commands
-from mdscli.cli.console import STOP_SIGNALS, say, silence
+from mdscli.cli.console import STOP_SIGNALS
 from mdscli.cli.help import Command, Group
+from mdscli.cli.messages import say, silence
 from mdscli.errors import MdsError, UsageError, describe_error
 
 LISTED_FIRST = ["layout", "gridify", "score", "compare"]

@@ -6,7 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mdscli.cli.console import current, log, say
+from mdscli.cli.console import current
+from mdscli.cli.messages import log, say
 from mdscli.errors import Stopped, UsageError, describe_error
 
 if TYPE_CHECKING:

@@ -4,8 +4,9 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import mdscli
-from mdscli.cli.console import current, log
+from mdscli.cli.console import current
 from mdscli.cli.declare import file_option
+from mdscli.cli.messages import log
 from mdscli.errors import DataError, describe_error
 from mdscli.options.plot import picture_format
 from mdscli.options.reading import ReadOptions

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from mdscli.cli.console import printable
+from mdscli.cli.messages import printable
 
 MARK = "*"
 

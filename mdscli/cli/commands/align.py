@@ -3,8 +3,9 @@ from typing import Annotated, Any
 import typer
 
 import mdscli
-from mdscli.cli.console import describe, log, running
+from mdscli.cli.console import running
 from mdscli.cli.declare import Diagnostics, Output, Quiet, SummaryFile, with_options
+from mdscli.cli.messages import describe, log
 from mdscli.cli.results import Targets
 from mdscli.options.align import AlignOptions
 

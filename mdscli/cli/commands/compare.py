@@ -7,8 +7,9 @@ import typer
 
 import mdscli
 from mdscli.cli.batch import about
-from mdscli.cli.console import log, running, say
+from mdscli.cli.console import running
 from mdscli.cli.declare import Output, Quiet, file_option, with_options
+from mdscli.cli.messages import log, say
 from mdscli.cli.pictures import Plot, draw, picture_targets
 from mdscli.cli.tables import table_text
 from mdscli.options.compare import CompareOptions

@@ -4,8 +4,9 @@ from typing import Annotated, Any
 import typer
 
 import mdscli
-from mdscli.cli.console import describe, log, running
+from mdscli.cli.console import running
 from mdscli.cli.declare import Quiet, file_option, with_options
+from mdscli.cli.messages import describe, log
 from mdscli.errors import UsageError
 from mdscli.options.generate import GenerateOptions, ShapeName
 

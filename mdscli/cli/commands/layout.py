@@ -5,8 +5,9 @@ import typer
 
 import mdscli
 from mdscli.cli import batch
-from mdscli.cli.console import Console, describe, log, running
+from mdscli.cli.console import Console, running
 from mdscli.cli.declare import Diagnostics, Output, Quiet, SummaryFile, with_options
+from mdscli.cli.messages import describe, log
 from mdscli.cli.pictures import Plot
 from mdscli.cli.results import Targets
 from mdscli.options.cluster import ClusterOptions

@@ -5,8 +5,9 @@ from typing import Annotated, Any
 import typer
 
 import mdscli
-from mdscli.cli.console import describe, log, running, say
+from mdscli.cli.console import running
 from mdscli.cli.declare import Output, Quiet, file_option, with_options
+from mdscli.cli.messages import describe, log, say
 from mdscli.cli.pictures import Plot, draw_scores, picture_targets
 from mdscli.cli.score_batch import score_each, separate_inputs
 from mdscli.cli.scores import ARROWS, Format, Gate, Row, format_for, write_per_vertex, write_scores
