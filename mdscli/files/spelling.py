@@ -6,7 +6,7 @@ from typing import Any
 
 MISSING = {"", "na", "n/a", "nan", "null", "none", "-", "--", "–", "—", ".", "?", "#n/a", "<na>"}
 _DIGITS = (
-    r"[+\-−]?(?:\d+{mark}?\d*|{mark}\d+|[1-9]\d{{0,2}}(?:[{group}' \u00a0\u202f’]\d{{3}})+(?:{mark}\d*)?)"
+    r"[+\-−]?(?:\d++{mark}?\d*+|{mark}\d+|[1-9]\d{{0,2}}(?:[{group}' \u00a0\u202f’]\d{{3}})+(?:{mark}\d*)?)"
 )
 _EXPONENT = r"(?:[ed][+\-−]?\d+)?|[+\-−]?inf(?:inity)?"
 _PATTERNS = {
@@ -17,7 +17,7 @@ _TO_PLAIN = {
     mark: str.maketrans(f"{mark}−dD", ".-ee", f"{group}' \u00a0\u202f’") for mark, group in (".,", ",.")
 }
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_PLAIN_NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.I | re.A)
+_PLAIN_NUMBER = re.compile(r"[+-](\d++\.?\d*+|\.\d+)(e[+-]?\d+)?", re.I | re.A)
 
 
 def is_missing(cell: str) -> bool:

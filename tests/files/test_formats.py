@@ -155,6 +155,11 @@ def test_a_metis_file_that_is_cut_short_is_no_edge_list(load):
         load("4 4 / 2 3 4 / 1 3", "mesh.graph")
 
 
+def test_a_fault_at_the_end_of_a_long_metis_line_is_found_at_once(load):
+    with pytest.raises(DataError, match="line 2: expected a vertex's neighbours"):
+        load("3 2 / " + "100 " * 60 + "x", input_format="metis")
+
+
 def test_wild_files(shared):
     folder = shared / "data/wild"
     for name, expected in json.loads((folder / "expected.json").read_text()).items():

@@ -18,7 +18,7 @@ from mdscli.options.reading import ReadOptions
 _BANNER = re.compile(rb"(?:\s*%+ ?|(?s:.{1,1000}?)%%(?=MatrixMarket +matrix))matrix ?market(.*)", re.I)
 _FIELDS = {"pattern": 0, "integer": 1, "real": 1, "double": 1, "unsigned-integer": 1, "complex": 2}
 _SYMMETRIES = ("general", "symmetric", "skew-symmetric", "hermitian")
-_NUMBER = rb"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf(?:inity)?|nan)"
+_NUMBER = rb"[+-]?(?:(?:\d++\.?\d*+|\.\d+)(?:e[+-]?\d+)?|inf(?:inity)?|nan)"
 _FOLLOWERS = {" ": " \n-.eE", "\n": " \n-.eE", "-": ".eE\n", ".": "eE\n", "e": "+-\n", "E": "+-\n", "+": "\n"}
 _USUAL_MARKS = {(mark + after).encode() for mark, followers in _FOLLOWERS.items() for after in followers}
 _FORTRAN = bytes.maketrans(b"Dd\t", b"ee ")

@@ -15,7 +15,7 @@ from mdscli.options.reading import ReadOptions
 _HEADER = re.compile(
     rb"(?:\s|%[^\n]*\n)*+(\d{1,18})[ \t]+(\d{1,18})(?:[ \t]+([01]{1,3})(?:[ \t]+(\d{1,6}))?)?[ \t]*\n"
 )
-_FAULTY_LINE = re.compile(rb"(?m)^(?!%)(?![ \t]*(\d+\.?\d*[ \t]+)*(\d+\.?\d*)?$).*")
+_FAULTY_LINE = re.compile(rb"(?m)^(?!%)(?![ \t]*+(\d++\.?\d*+[ \t]++)*+(\d++\.?\d*+)?$).*")
 
 
 def recognises(source: Source) -> bool:

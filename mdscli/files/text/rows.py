@@ -12,7 +12,7 @@ from mdscli.files.spelling import is_number
 
 SAMPLE = 200  # the rows that a table is judged by
 # A comment, a code fence, or a line that is ruled under a header.
-_NO_DATA = re.compile(r"[ \t]*(?:[#%]|// |```|(?=.*(?:---|===))[-=+:|,; \t]+[\r\n]*$)")
+_NO_DATA = re.compile(r"[ \t]*+(?:[#%]|// |```|(?=[-=+:|,; \t]++[\r\n]*$).*(?:---|===))")
 
 
 class Row(NamedTuple):
