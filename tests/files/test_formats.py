@@ -160,6 +160,10 @@ def test_a_fault_at_the_end_of_a_long_metis_line_is_found_at_once(load):
         load("3 2 / " + "100 " * 60 + "x", input_format="metis")
 
 
+def test_a_phylip_count_may_be_padded_with_any_space(load):
+    assert len(load("2\x1c / a 0 1 / b 1 0", input_format="phylip")) == 2
+
+
 def test_wild_files(shared):
     folder = shared / "data/wild"
     for name, expected in json.loads((folder / "expected.json").read_text()).items():

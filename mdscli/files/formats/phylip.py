@@ -89,7 +89,7 @@ def read(source: Source, options: ReadOptions) -> Input:
     number, declared = next(lines, (1, ""))
     if not re.fullmatch(r"\s*\d{1,18}\s*", declared):
         raise source.error("expected the PHYLIP header: the count of items", number)
-    count = int(declared)
+    count = int(declared.strip())  # `int` knows fewer kinds of space
     reserve_table(source.name, count)
     rows = _rows(lines)
     first = list(islice(rows, 2))
