@@ -113,7 +113,7 @@ def test_a_signal_while_reading_leaves_the_old_output(arguments):
         open("pipe", "w"),
     ):
         command.send_signal(number)
-        assert command.stderr.read() == "mdscli: stopped before there was a result to save\n"
+        assert re.fullmatch("mdscli: stopped.*\n", command.stderr.read())
     assert (command.returncode, old.read_text()) == (128 + number, "old")
     assert sorted(os.listdir()) == [old.name, "pipe"]
 

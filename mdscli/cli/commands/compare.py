@@ -45,7 +45,8 @@ def compare(
         write.check_targets([output, *filter(None, [summary]), *picture_targets(plot)], sources)
         is_resumable = output is not None and not is_stream(output) and not options["merge"]
         mend = f"; add --resume to go on from {output}.partial" if is_resumable else ""
-        console.loss = f"stopped{mend}"  # said if a long step is cut short
+        if is_resumable:  # said if a long step is cut short
+            console.loss = f"stopped; --resume goes on from any fits in {output}.partial"
         result = mdscli.compare(*sources, output=output or "-", observer=console, **options)
         console.end_progress()
         if result.missing:
