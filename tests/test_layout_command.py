@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -86,3 +87,30 @@ def test_a_job_too_large_names_the_mend(cli):
 
 def test_a_sparse_fit_says_so(cli):
     assert "pivots 20" in cli("layout", MESH, "--pivots", 20).err
+
+
+def test_the_suffix_chooses_the_format(cli):
+    for name in "xy.csv", "xy.tsv", "xy.npy":
+        assert cli("layout", MESH, "--backend", "pivot", "-o", name).code == 0
+    rows = np.loadtxt("xy.csv", delimiter=",", skiprows=1, usecols=(1, 2))
+    assert (np.loadtxt("xy.tsv", delimiter="\t", skiprows=1, usecols=(1, 2)) == rows).all()
+    assert (np.load("xy.npy") == rows).all()
+    scores = json.loads(cli("score", MESH, "xy.csv", "xy.tsv", "xy.npy", "--format", "json").out)
+    assert len({row["raw_stress"] for row in scores}) == 1
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "layout in.csv -o out.xlsx",
+        "layout in.csv --diagnostics out.npy",
+        "gridify in.csv -o out.png",
+        "compare in.csv -o out.json",
+        "score in.csv xy.csv -o out.dot",
+        "generate helix -o out.mtx.gz",
+    ],
+)
+def test_csv_is_not_written_under_another_suffix(cli, line):
+    result = cli(*line.split())
+    assert (result.code, os.listdir()) == (2, [])
+    assert "use one of .csv" in result.err

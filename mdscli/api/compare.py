@@ -13,7 +13,7 @@ from mdscli.experiments.resuming import journal_path, journaling
 from mdscli.experiments.shards import merged
 from mdscli.experiments.tasks import log
 from mdscli.files.targets import is_stream
-from mdscli.files.write import check_targets, is_hdf5, write_tables
+from mdscli.files.write import check_targets, is_hdf5, refuse_other_formats, write_tables
 from mdscli.observer import Observer
 from mdscli.options.compare import CompareOptions
 
@@ -40,6 +40,7 @@ def compare(
     if not is_file:
         options.refuse("resume", because="without -o FILE")
     if output is not None:
+        refuse_other_formats(output)
         check_targets([output, journal_path(output)] if is_file and not options.merge else [output], inputs)
     if options.merge:
         records = merged(inputs)

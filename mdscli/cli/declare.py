@@ -17,7 +17,10 @@ def file_option(*names: str, help: str) -> Any:
 
 Output = Annotated[
     Path | None,
-    file_option("-o", "--output", help="Where to write, in the format of its suffix. Default: stdout."),
+    file_option("-o", "--output", help="Where to write: .csv, .tsv, .h5, .npy or .dot. Default: stdout."),
+]
+TableOutput = Annotated[
+    Path | None, file_option("-o", "--output", help="Where to write: .csv, .tsv or .h5. Default: stdout.")
 ]
 Diagnostics = Annotated[Path | None, file_option("--diagnostics", help="Write diagnostics as CSV or HDF5.")]
 SummaryFile = Annotated[Path | None, file_option("--summary", help="Write the run's figures as JSON.")]

@@ -30,8 +30,10 @@ class Targets:
 
     def files(self, tables: tuple[str, ...] = ()) -> list[Path | None]:
         """`tables` names the diagnostics where there are several: each takes a CSV file."""
-        from mdscli.files.write import table_targets
+        from mdscli.files.write import refuse_other_formats, table_targets
 
+        refuse_other_formats(self.output, of_layouts=True)
+        refuse_other_formats(self.diagnostics)
         optional = table_targets(list(tables), self.diagnostics) if self.diagnostics else []
         optional += [self.summary] if self.summary else []
         return [self.output, *optional, *picture_targets(self.plot)]

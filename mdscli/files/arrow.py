@@ -50,10 +50,10 @@ def as_texts(column: Array | list[str] | pa.Array) -> pa.Array:
     return from_texts(column) if isinstance(column, list) else column
 
 
-def csv_rows(columns: list[Array | list[str]]) -> memoryview:
+def csv_rows(columns: list[Array | list[str]], separator: str) -> memoryview:
     """Lines of CSV from arrays of numbers and lists of finished cells."""
-    comma, newline, nothing = from_texts([",", "\n", ""])
+    between, newline, nothing = from_texts([separator, "\n", ""])
     cells = list(map(as_texts, columns))
     cells[-1] = compute.binary_join_element_wise(cells[-1], nothing, newline, null_handling="replace")
-    lines = compute.binary_join_element_wise(*cells, comma, null_handling="replace")
+    lines = compute.binary_join_element_wise(*cells, between, null_handling="replace")
     return chars_and_offsets(lines)[0].data

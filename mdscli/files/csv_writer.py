@@ -30,17 +30,19 @@ def _cells(column: Array) -> list[str]:
     return list(map(_cell, values))
 
 
-def write_csv(columns: Columns, file: BinaryIO, names: list[str] | None = None) -> None:
+def write_csv(columns: Columns, file: BinaryIO, separator: str = ",", names: list[str] | None = None) -> None:
     arrays = [np.asarray(column) for column in columns.values()]
-    file.write((",".join(map(_cell, names or columns)) + "\n").encode())
+    file.write((separator.join(map(_cell, names or columns)) + "\n").encode())
     rows = len(arrays[0]) if arrays else 0
     step = max(BATCH_CELLS // max(len(arrays), 1), 500)
     for start in range(0, rows, step):
         batch = [array[start : start + step] for array in arrays]
         if rows * len(arrays) <= FEW_CELLS:
-            lines = map(",".join, zip(*map(_cells, batch), strict=True))
+            lines = map(separator.join, zip(*map(_cells, batch), strict=True))
             file.write(("\n".join(lines) + "\n").encode())
         else:
             from mdscli.files.arrow import csv_rows
 
-            file.write(csv_rows([each if each.dtype.kind in "iuf" else _cells(each) for each in batch]))
+            file.write(
+                csv_rows([each if each.dtype.kind in "iuf" else _cells(each) for each in batch], separator)
+            )

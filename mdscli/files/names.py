@@ -73,6 +73,8 @@ def id_column(names: list[str]) -> int | None:
 def coordinate_columns(names: list[str]) -> list[int] | None:
     """The columns named as axes: `x,y,z`, `pos_x,pos_y`, `x1,x2,...` or `lon,lat`."""
     plain = [words(_UNIT.sub("", name[:100])) for name in names]
+    if plain == ["id", "x"]:
+        return [1]
     for form in _XY_FORMS:
         axes = [form.format(axis) for axis in "xyz"]
         if axes[0] in plain and axes[1] in plain:

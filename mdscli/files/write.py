@@ -10,6 +10,7 @@ import numpy as np
 from xopen import xopen
 
 from mdscli.data import Array, Columns, DistanceTable, Graph, Input, Layout, Summary
+from mdscli.errors import UsageError
 from mdscli.files import hdf5_writer
 from mdscli.files.csv_writer import write_csv
 from mdscli.files.formats import all_formats, hdf5
@@ -21,6 +22,7 @@ __all__ = [
     "check_targets",
     "is_hdf5",
     "layout_columns",
+    "refuse_other_formats",
     "replacing",
     "table_targets",
     "together",
@@ -29,6 +31,23 @@ __all__ = [
     "write_layout",
     "write_tables",
 ]
+OTHER_SUFFIXES = (
+    *(
+        ".json",
+        ".xml",
+        ".xls",
+        ".xlsx",
+        ".ods",
+        ".parquet",
+        ".feather",
+        ".npz",
+        ".pkl",
+        ".mat",
+        ".rds",
+        ".zip",
+    ),
+    *(".mtx", ".graphml", ".gml", ".gexf", ".png", ".jpg", ".svg", ".pdf", ".gif", ".html"),
+)
 
 
 def _suffix(target: Any) -> str:
@@ -37,6 +56,24 @@ def _suffix(target: Any) -> str:
 
 def is_hdf5(target: Any) -> bool:
     return _suffix(target) in hdf5.SUFFIXES
+
+
+def _separator(target: Any) -> str:
+    return "\t" if _suffix(target) == ".tsv" else ","
+
+
+def _layout_writers() -> dict[str, Any]:
+    return {suffix: each.write_layout for each in all_formats() for suffix in each.output_suffixes}
+
+
+def refuse_other_formats(*targets: Any, of_layouts: bool = False) -> None:
+    """CSV under the suffix of another format would fail in the next program, and only after the work."""
+    known = [".csv", ".tsv", ".h5", *(_layout_writers() if of_layouts else ())]
+    for target in targets:
+        if _suffix(target) not in known and _suffix(target) in [*OTHER_SUFFIXES, *_layout_writers()]:
+            raise UsageError(
+                f"{target}: this output cannot be {_suffix(target)}; use one of {', '.join(known)}"
+            )
 
 
 @contextmanager
@@ -67,14 +104,13 @@ def layout_columns(layout: Layout) -> Columns:
 
 
 def write_layout(layout: Layout, target: Any) -> None:
-    writers = {suffix: each.write_layout for each in all_formats() for suffix in each.output_suffixes}
     with _packing(target) as file:
         if is_hdf5(target):
             hdf5_writer.write_layout(layout, file)
-        elif writer := writers.get(_suffix(target)):
+        elif writer := _layout_writers().get(_suffix(target)):
             writer(layout, file)
         else:
-            write_csv(layout_columns(layout), file)
+            write_csv(layout_columns(layout), file, _separator(target))
 
 
 def table_targets(names: list[str], target: Any) -> list[Any]:
@@ -96,7 +132,7 @@ def write_tables(tables: dict[str, Columns], target: Any, *, attributes: Summary
             return
         for place, columns in zip(table_targets(list(tables), target), tables.values() or [{}], strict=False):
             with _packing(place) as file:
-                write_csv(columns, file)
+                write_csv(columns, file, _separator(target))
 
 
 def write_json(value: Any, target: Any) -> None:
@@ -115,9 +151,9 @@ def write_input(input: Input, target: Any) -> None:
             columns = {"source": input.ids[ends[:, 0]], "target": input.ids[ends[:, 1]]}
             if input.lengths is not None:
                 columns["length"] = np.append(input.lengths, np.ones(len(alone)))
-            write_csv(columns, file)
+            write_csv(columns, file, _separator(target))
         elif isinstance(input, DistanceTable):
             rows = {"": input.ids, **{str(index): row for index, row in enumerate(input.distances)}}
-            write_csv(rows, file, names=["", *input.ids.tolist()])
+            write_csv(rows, file, _separator(target), names=["", *input.ids.tolist()])
         else:
-            write_csv(_coordinate_columns(input.ids, input.points), file)
+            write_csv(_coordinate_columns(input.ids, input.points), file, _separator(target))

@@ -323,3 +323,8 @@ def test_rows_are_matched_by_id():
     ]:
         with pytest.raises(DataError, match=message):
             match_rows(as_ids([1, 2]), other)
+
+
+def test_one_axis_named_x_is_a_layout(tmp_path):
+    (tmp_path / "line.csv").write_text("id,x\na,1\nb,2\nc,4\n")
+    assert read_any(tmp_path / "line.csv").coordinates.tolist() == [[1], [2], [4]]

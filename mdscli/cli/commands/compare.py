@@ -8,7 +8,7 @@ import typer
 import mdscli
 from mdscli.cli.batch import about
 from mdscli.cli.console import running
-from mdscli.cli.declare import Output, Quiet, file_option, with_options
+from mdscli.cli.declare import Quiet, TableOutput, file_option, with_options
 from mdscli.cli.messages import log, say
 from mdscli.cli.pictures import Plot, draw, picture_targets
 from mdscli.cli.tables import table_text
@@ -27,7 +27,7 @@ def compare(
         list[str], typer.Argument(metavar="INPUT...", help="Graphs or distance tables; - for stdin.")
     ],
     *,
-    output: Output = None,
+    output: TableOutput = None,
     summary: Annotated[
         Path | None, file_option("--summary", help="Write the summary table as JSON, CSV or HDF5.")
     ] = None,
@@ -54,7 +54,7 @@ def compare(
             say(f"stopped with {done} of {done + result.missing} fits done{mend if done else ''}")
             return
         table = as_rows(result.summary)
-        if summary and format_suffix(summary) in (".csv", ".h5", ".hdf5"):
+        if summary and format_suffix(summary) in (".csv", ".tsv", ".h5", ".hdf5"):
             write.write_tables({"summary": result.summary}, summary)
         elif summary:
             write.write_json(table, summary)

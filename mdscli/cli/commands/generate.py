@@ -39,6 +39,9 @@ def generate(
         if triangles and shape in ("helix", "blobs"):
             raise UsageError(f"--triangles does not apply to {shape}; saddle and paraboloid have them")
         named = [target for target in (output, ambient, reference, triangles) if target]
+        write.refuse_other_formats(ambient, triangles)
+        write.refuse_other_formats(output, of_layouts=shape == "blobs")
+        write.refuse_other_formats(reference, of_layouts=True)
         write.check_targets(named or [None])
         made = mdscli.generate(shape, **options)
         with write.together():

@@ -6,7 +6,7 @@ import typer
 
 import mdscli
 from mdscli.cli.console import running
-from mdscli.cli.declare import Output, Quiet, file_option, with_options
+from mdscli.cli.declare import Quiet, TableOutput, file_option, with_options
 from mdscli.cli.messages import describe, log, say
 from mdscli.cli.pictures import Plot, draw_scores, picture_targets
 from mdscli.cli.score_batch import score_each, separate_inputs
@@ -40,7 +40,7 @@ def score(
         ),
     ] = None,
     *,
-    output: Output = None,
+    output: TableOutput = None,
     format: Annotated[
         Format | None,
         typer.Option(
@@ -68,6 +68,7 @@ def score(
         gates += [Gate.parse("below", text) for text in fail_below or []]
         options["metrics"] = ",".join([options["metrics"], *(gate.name for gate in gates)])
         chosen, files = format_for(format, output), [source, *(layouts or [])]
+        write.refuse_other_formats(per_vertex, None if chosen == "json" else output)
         workers, targets, is_whole = ClusterOptions.take(options), [output, per_vertex], True
 
         def save(rows: list[Row], output: Path | None, per_vertex: Path | None) -> None:

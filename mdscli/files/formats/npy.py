@@ -1,11 +1,14 @@
 """numpy's `.npy`: square or condensed distances, points, edges or a layout."""
 
+import io
 import math
 import os
 import tokenize
+from typing import BinaryIO
 
 import numpy as np
 
+from mdscli.data import Layout
 from mdscli.files.formats import Format
 from mdscli.files.matrices import Matrix, from_array
 from mdscli.files.source import Source
@@ -36,4 +39,12 @@ def read(source: Source, options: ReadOptions) -> Matrix:
         return from_array(np.load(file, allow_pickle=False), source.name, owned=True)
 
 
-FORMAT = Format(("npy",), recognises, read, is_binary=True)
+def write_layout(layout: Layout, file: BinaryIO) -> None:
+    whole = io.BytesIO()  # numpy asks a real file for its position, which a pipe has not
+    np.save(whole, layout.coordinates)
+    file.write(whole.getbuffer())
+
+
+FORMAT = Format(
+    ("npy",), recognises, read, is_binary=True, output_suffixes=(".npy",), write_layout=write_layout
+)
