@@ -136,6 +136,23 @@ def test_the_time_limit_ends_an_input_that_never_comes(command):
     assert "raise --time-limit" in done.stderr
 
 
+@pytest.mark.parametrize("option", ["--fix", "--weights", "--init"])
+def test_the_time_limit_ends_any_file_that_never_comes(option):
+    os.mkfifo("pipe")
+    done = run(prepared("console.READING_GRACE = 0.01", "layout", MESH, option, "pipe", "--time-limit", 0.5))
+    assert (done.returncode, done.stdout) == (1, "")
+
+
+def test_a_signal_waits_for_a_finished_input_to_be_saved():
+    while_saving = (
+        "from mdscli.files import write; plain = write.write_layout\n"
+        "write.write_layout = lambda *given: (signal.raise_signal(15), time.sleep(0.7), plain(*given))"
+    )
+    inputs = MESH, MESH.with_name("cities.csv")
+    done = run(prepared(while_saving, "layout", *inputs, "--jobs", 1, "-o", "{name}.h5"))
+    assert (done.returncode, os.listdir()) == (143, ["mesh.h5"])
+
+
 def test_a_signal_saves_a_valid_grid():
     Path("xy.csv").write_text("x,y\n" + "".join(f"{at**0.5},{at % 7}.5\n" for at in range(400)))
     at_once = "console.Console.progress = lambda *_: signal.raise_signal(2)"

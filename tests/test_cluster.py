@@ -174,7 +174,7 @@ def test_a_signal_keeps_finished_fits_and_leaves_no_worker(point, number, jobs):
         eventually(lambda: jobs == "1" or resources.usable_cpus() == 1 or command.children())
         workers = command.children()
         command.send_signal(number)
-        assert "add --resume" in command.communicate(timeout=60)[1]
+        assert "--resume" in command.communicate(timeout=60)[1]
     assert command.returncode == 128 + number
     assert all(map(has_ended, workers))
     assert len(Path("f.csv.partial").read_text().splitlines()) == 1
@@ -199,7 +199,7 @@ main({[*ENDLESS, "--jobs=1", "-o", "f.csv"]})"""
             command.stdout.readline()
             time.sleep(0.1)
             command.terminate()
-            assert "add --resume" in command.communicate(timeout=60)[1]
+            assert "--resume" in command.communicate(timeout=60)[1]
         finally:
             command.kill()
     assert (command.returncode, len(Path("f.csv.partial").read_text().splitlines())) == (143, 1)
@@ -347,7 +347,7 @@ def test_a_signal_frees_the_dask_workers(point, cluster):
         saved(1)
         eventually(running)
         command.terminate()
-        assert "add --resume" in command.communicate(timeout=60)[1]
+        assert "--resume" in command.communicate(timeout=60)[1]
     eventually(lambda: not running(), 30)
 
 

@@ -70,6 +70,11 @@ def test_a_stop_at_any_moment(case, is_large, monkeypatch):
         if summary["uniform_error"] is not None and not summary["estimated"] and case != "indscal":
             error = np.linalg.norm((pdist(points) - true)[known]) / np.linalg.norm(true[known])
             assert summary["uniform_error"] == pytest.approx(error, rel=1e-4)
+        assert all(
+            np.isfinite(table["stress_share"]).all() for table in [fit.diagnostics.get("points")] if table
+        )
+        if case in ("classical", "ordinal") and summary["uniform_error"] is not None:
+            assert summary["uniform_error"] < 0.3  # random points have 0.5 or more
         if case == "pinned":
             assert points[list(PINS)].tolist() == list(map(list, PINS.values()))
         if case == "sphere":
@@ -80,3 +85,9 @@ def test_a_stop_at_any_moment(case, is_large, monkeypatch):
 def test_a_stop_while_rates_are_high_keeps_the_layout_from_before(options):
     best = mdscli.layout(MESH, **options).summary["relative_error"]
     assert max(fit.summary["relative_error"] for fit in stopped_fits(MESH, options, 40)) < 2.5 * best
+
+
+def test_a_stopped_refinement_is_no_worse_than_its_start():
+    good = mdscli.layout(MESH)
+    for fit in stopped_fits(MESH, {"init": good.coordinates}, 20):
+        assert fit.summary["raw_stress"] <= good.summary["raw_stress"] * (1 + 1e-6)

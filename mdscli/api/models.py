@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mdscli.data import Columns, Layout
+from mdscli.data import Array, Columns, Items, Layout
 from mdscli.files import models
 from mdscli.files.ids import TEXT
 from mdscli.files.read import read_input, read_start
@@ -29,41 +29,66 @@ def _log_weights(sources: Columns) -> None:
 
 
 def fit_model(source: Any, options: LayoutOptions, observer: Observer) -> Layout:
-    with observer.reading():
-        if options.model == "unfolding":
-            items, table, cell_weights = models.read_rectangle(source, options)
-        elif options.model:
-            tables = models.read_all_sources(source, options)
-            items = next(iter(tables.values()))
-        else:
-            items = one = read_input(source, options)
-        start = read_start(options.init, items) if options.has_given_start else None
-    pins = None if options.fix is None else models.read_pins(options.fix, items, options.dim)
     if options.model == "unfolding":
-        from mdscli.solvers.smacof.unfolding import fit_unfolding
-
-        return fit_unfolding(items, table, cell_weights, start, pins, options, observer)
-    weights = (
-        PairWeights(models.read_pair_weights(options.weights, items)) if options.has_weight_table else None
-    )
+        return _unfold(source, options, observer)
     if options.model:
-        from mdscli.solvers.smacof.three_way import fit_three_way
+        return _fit_sources(source, options, observer)
+    with observer.reading():
+        items = read_input(source, options)
+        start, pins, weights = _start(items, options), _pins(items, options), _weights(items, options)
+        external = (
+            None if options.external is None else models.read_variables(options.external, items, options)
+        )
+    layout = ModelProblem(items, options, weights, pins, external[1] if external else None).layout(
+        observer, start
+    )
+    if external:
+        layout.diagnostics["coefficients"] = _coefficients(*external, layout, options)
+    return layout
 
-        name = os.fspath(source) if isinstance(source, str | os.PathLike) else "sources"
-        items = replace(items, name=name, reading=f"{len(tables):,} tables of distances")
-        layout = fit_three_way(items, tables, weights, start, options, observer)
-        if options.model != "identity":
-            _log_weights(layout.diagnostics["sources"])
-        return layout
-    if options.external is None:
-        return ModelProblem(one, options, weights, pins, None).layout(observer, start)
-    names, variables = models.read_variables(options.external, items, options)
-    layout = ModelProblem(one, options, weights, pins, variables).layout(observer, start)
+
+def _start(items: Items, options: LayoutOptions) -> Array | None:
+    return read_start(options.init, items) if options.has_given_start else None
+
+
+def _pins(items: Items, options: LayoutOptions) -> Array | None:
+    return None if options.fix is None else models.read_pins(options.fix, items, options.dim)
+
+
+def _weights(items: Items, options: LayoutOptions) -> PairWeights | None:
+    return PairWeights(models.read_pair_weights(options.weights, items)) if options.has_weight_table else None
+
+
+def _unfold(source: Any, options: LayoutOptions, observer: Observer) -> Layout:
+    from mdscli.solvers.smacof.unfolding import fit_unfolding
+
+    with observer.reading():
+        items, table, weights = models.read_rectangle(source, options)
+        start, pins = _start(items, options), _pins(items, options)
+    return fit_unfolding(items, table, weights, start, pins, options, observer)
+
+
+def _fit_sources(source: Any, options: LayoutOptions, observer: Observer) -> Layout:
+    from mdscli.solvers.smacof.three_way import fit_three_way
+
+    with observer.reading():
+        tables = models.read_all_sources(source, options)
+        items = next(iter(tables.values()))
+        start, weights = _start(items, options), _weights(items, options)
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else "sources"
+    items = replace(items, name=name, reading=f"{len(tables):,} tables of distances")
+    layout = fit_three_way(items, tables, weights, start, options, observer)
+    if options.model != "identity":
+        _log_weights(layout.diagnostics["sources"])
+    return layout
+
+
+def _coefficients(names: list[str], variables: Array, layout: Layout, options: LayoutOptions) -> Columns:
+    """How the axes are made of the external variables."""
     if options.constraint == "diagonal":
         coefficients = np.diag((variables * layout.coordinates).sum(axis=0) / (variables**2).sum(axis=0))
     else:
         sizes = variables.std(axis=0)
         coefficients = np.linalg.lstsq(variables / sizes, layout.coordinates)[0] / sizes[:, None]
     axes = {f"axis_{number}": column for number, column in enumerate(coefficients.T, 1)}
-    layout.diagnostics["coefficients"] = {"variable": np.array(names, TEXT), **axes}
-    return layout
+    return {"variable": np.array(names, TEXT), **axes}

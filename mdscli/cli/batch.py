@@ -63,8 +63,9 @@ def run_batch(
                 log.log(level, "%s", about(source, note))
             try:
                 if not outcome.error:
-                    keep(source, outcome.value)
-                    kept += 1
+                    with console.saving():
+                        keep(source, outcome.value)
+                        kept += 1
             except (OSError, ValueError) as error:
                 outcome.error = describe_error(error)
             if outcome.error:

@@ -61,6 +61,15 @@ class Console(Progress):
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
 
+    @contextmanager
+    def saving(self) -> Iterator[None]:
+        """One result of a batch, for which a signal waits."""
+        self.expect_result()
+        try:
+            yield
+        finally:
+            self._has_result = bool(self.signal)  # then the batch is about to end by itself
+
     def expect_no_more(self, loss: str) -> None:
         """The results are saved, and a signal need not wait for what follows."""
         self._has_result, self.loss = False, loss

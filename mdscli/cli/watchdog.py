@@ -3,7 +3,7 @@
 import os
 import signal
 import threading
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 
 PATIENCE = 0.5  # seconds for the main thread to stop by itself
@@ -12,13 +12,14 @@ os.register_at_fork(after_in_child=lambda: signal.set_wakeup_fd(-1))  # a worker
 
 
 @contextmanager
-def watchdog(signals: Container[int], overdue: Callable[[int], None]) -> Iterator[None]:
+def watchdog(signals: Collection[int], overdue: Callable[[int], None]) -> Iterator[None]:
     """If the block outlasts one of `signals` by PATIENCE, another thread calls `overdue` with it."""
     heard, told = os.pipe()
     os.set_blocking(told, False)
     ended = threading.Event()
 
     def watch() -> None:
+        signal.pthread_sigmask(signal.SIG_BLOCK, signals)  # or the main thread could not hold them back
         while number := os.read(heard, 1)[0]:
             if number in signals and not ended.wait(PATIENCE):
                 overdue(number)

@@ -7,6 +7,7 @@ crash, or compute something else.
 """
 
 import hashlib
+import itertools
 import logging
 import os
 import pickle
@@ -31,8 +32,9 @@ from numba.core.serialize import dumps
 import mdscli
 
 ROOT = Path(__file__).parents[2]
-LONGEST_WAIT = 30  # seconds, for another process that is compiling the same kernel
+LONGEST_WAIT = 10  # seconds, for another process that is compiling the same kernel
 log = logging.getLogger("mdscli")
+_compilations = itertools.count()  # unlike a cache, it tells only one thread that it is the first
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -86,8 +88,9 @@ def _sources_behind(module: str) -> str:
     return hashlib.sha256("\0".join(modules + list(map(_source, modules))).encode()).hexdigest()
 
 
-@cache
 def _announce_compilation() -> None:
+    if next(_compilations):
+        return
     with suppress(OSError):
         cache_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
     if cache_folder().is_dir() and os.access(cache_folder(), os.W_OK):

@@ -109,6 +109,7 @@ def _block_lanczos(
         residual = np.linalg.norm(products @ leading - basis @ (leading * values[-dim:]), axis=0).max()
         observer.expect_result()
         observer.progress("classical", step + 1, MOST_STEPS)
-        if residual <= tolerance * np.abs(values).max() or observer.stop_reason:
+        if residual <= tolerance * np.abs(values).max():
             break
+        observer.give_way()
     return _coordinates(values, basis @ vectors, dim)

@@ -1,6 +1,5 @@
 """A whole input under a model: given weights, pins, a transform or a constraint. And SMACOF's diagnostics."""
 
-import math
 from contextlib import suppress
 from dataclasses import replace
 
@@ -135,7 +134,7 @@ class ModelProblem(Problem):
         fit = model.fit(start)
         points = fit.coordinates[: len(members)]
         report = model.loss.report(points, self.stride)
-        if math.isnan(report.stress) and fit.iterations:
+        if not report.is_measured and fit.iterations:
             report.stress = fit.stress
         if options.surface:
             scales = (fit.coordinates[-1] * unit).tolist()
@@ -170,6 +169,7 @@ class ModelProblem(Problem):
             found["raw_stress"] *= self.weights.unit
         elif self.weights:  # a search knows nothing of the given weights
             found |= dict.fromkeys(("raw_stress", "normalized_error", "stress_1"))
+            found.pop("normalized_error_margin", None)
         if self.whole is not self.metric:  # a pair of no weight still counts in the unweighted figures
             plain: Summary = {}
             with suppress(Unfinished):
@@ -199,6 +199,8 @@ class ModelProblem(Problem):
         if options.transform != "ratio" or options.constraint == "unique":
             stress, total = np.sum([(each.stress, each.total) for _, each in self.reports], axis=0)
             layout.summary["stress_1"] = stress_1(stress, total)
+        if not all(report.is_measured for _, report in self.reports):
+            return
         shares = np.zeros(items.size)
         for members, report in self.reports:
             shares[members] = report.by_item
@@ -206,5 +208,5 @@ class ModelProblem(Problem):
         if self.stride:
             pairs = joined([restated(each.pairs, members, items.unit) for members, each in self.reports])
             layout.diagnostics["pairs"] = labelled(restated(pairs, items.representatives(), 1), ids)
-        if options.backend == "classical":
-            add_spectrum(layout, items.parts[0], items.unit, options.trace and layout.summary["converged"])
+        if options.backend == "classical" and layout.summary["converged"]:
+            add_spectrum(layout, items.parts[0], items.unit, options.trace)

@@ -7,6 +7,7 @@ import numpy as np
 
 from mdscli.data import Array
 from mdscli.distances.metric import SMALL
+from mdscli.errors import Unfinished
 from mdscli.options.layout import DEFAULT_PIVOTS, LayoutOptions
 from mdscli.options.schedules import SCHEDULES
 from mdscli.solvers.automatic import best_of, finish, fit_all_pairs
@@ -17,7 +18,7 @@ from mdscli.solvers.fit import Fit, Run
 from mdscli.solvers.pivot_mds import pivot_mds
 from mdscli.solvers.sgd import anneal, rescaled
 from mdscli.solvers.sparse import Sparse
-from mdscli.solvers.starts import in_dimensions, separated, unflattened
+from mdscli.solvers.starts import in_dimensions, rough_fit, separated, unflattened
 from mdscli.solvers.terms import AllPairs, Terms
 
 REFINING_PASSES = 15
@@ -90,7 +91,10 @@ def _start(terms: Terms, kind: str, dim: int, options: LayoutOptions, run: Run) 
         return Fit(run.rng.standard_normal((part.metric.size, dim)), stages=(kind,))
     if kind == "classical":
         assert isinstance(terms, AllPairs)
-        return Fit(classical(terms.tiles, dim, run.observer), stages=(kind,))
+        try:
+            return Fit(classical(terms.tiles, dim, run.observer), stages=(kind,))
+        except Unfinished:  # the first steps of an eigensolver give only noise
+            return rough_fit(part, None, dim)
     if part.is_bundle and part.sizes[0] <= SMALL:
         return Fit(dense_classical(part, dim), stages=(kind,))
     if isinstance(terms, Sparse):

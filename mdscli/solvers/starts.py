@@ -70,4 +70,6 @@ def rough_fit(part: Part, start: Array | None, dim: int) -> Fit:
     points = pivot_mds(distances, dim) if start is None else in_dimensions(part, start, dim)
     drawn = known * np.array([drawn_from(points, pivot) for pivot in pivots])
     scale = np.vdot(drawn, distances) / (np.vdot(drawn, drawn) or 1)
+    if start is not None and 2 / 3 < scale < 3 / 2:  # so few pairs could only spoil a scale that is near
+        scale = 1
     return Fit(points * scale, stages=("pivot" if start is None else "given",))

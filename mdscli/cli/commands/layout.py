@@ -66,7 +66,7 @@ def _save(result: "Layout", targets: Targets) -> None:
     log.info(
         "%s: %s; %s", result.name, report["reading"], describe(report, "vertices", "edges", "components")
     )
-    if report.get("pivots") and report["backend"] == "sgd":
+    if report.get("pivots") and report["backend"] == "sgd" and report["iterations"]:
         log.info("fitted sparse stress, with pivots %s; --pivots 0 would fit all pairs", report["pivots"])
     figures = "raw_stress", error, f"{error}_margin", "iterations", "termination", "seconds"
     stages = " > ".join(report["stages"]) or "nothing to fit"

@@ -21,6 +21,10 @@ class Report:
     by_item: Array  # the mean of w(disparity - distance)² over an item's pairs
     pairs: Columns  # `first` and `second` as positions, and LENGTHS
 
+    @property
+    def is_measured(self) -> bool:
+        return not np.isnan(self.by_item).any()
+
     @classmethod
     def unmeasured(cls, total: float, size: int) -> "Report":
         """Of a large fit that was stopped."""

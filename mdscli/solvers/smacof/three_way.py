@@ -191,8 +191,10 @@ def fit_three_way(
     layout.summary |= summed_figures([source.sums(points) for source, points in views])
     layout.summary |= {"stress_1": stress_1(stresses.sum(), len(sources)), "sources": len(sources)}
     describe_model(layout, options, reports)
-    shares = np.mean([percentages(each.by_item) for each in reports], axis=0)
-    layout.diagnostics["points"] = {"id": lead.ids, "stress_share": percentages(shares)}
+    is_measured = all(report.is_measured for report in reports)
+    if is_measured:
+        shares = np.mean([percentages(each.by_item) for each in reports], axis=0)
+        layout.diagnostics["points"] = {"id": lead.ids, "stress_share": percentages(shares)}
     layout.diagnostics["sources"] = {
         "source": names,
         "stress_1": np.sqrt(stresses),
@@ -200,7 +202,7 @@ def fit_three_way(
         "scale": scales / unit,
         **_weight_columns(squares, options.model),
     }
-    if stride:
+    if stride and is_measured:
         layout.diagnostics["pairs"] = _pairs(lead.ids, names, sources, reports)
     return layout
 
