@@ -43,8 +43,14 @@ FEATURES = [
     ("layout", "ranks.csv", {"model": "unfolding"}),
     ("layout", "ranks.csv", {"model": "unfolding", "transform": "ordinal"}),
     *(("layout", name, {"backend": "pivot", "pivots": 4}) for name in ("big.txt", "big.txt.gz", "big.mtx")),
-    *(("layout", name, {"backend": "pivot", "pivots": 4}) for name in ("table.csv", "graph.graphml")),
-    *(("layout", "big.txt", {"backend": "pivot", "pivots": 4, "o": name}) for name in ("out.h5", "out.dot")),
+    *(
+        ("layout", name, {"backend": "pivot", "pivots": 4})
+        for name in ("table.csv", "graph.graphml", "graph.dot")
+    ),
+    *(
+        ("layout", "big.txt", {"backend": "pivot", "pivots": 4, "o": name})
+        for name in ("out.h5", "out.npy", "out.dot")
+    ),
     ("gridify", "big.csv", {}),
     ("gridify", "graph.csv", {"backend": "cmds"}),
     ("score", "graph.txt graph.csv", {}),
@@ -70,6 +76,7 @@ def write_inputs(vertices, rows, big):
     Path("big.txt.gz").write_bytes(gzip.compress(Path("big.txt").read_bytes()))
     Path("pins.csv").write_text("".join(Path("graph.csv").read_text().splitlines(True)[:: vertices // 4]))
     networkx.write_graphml(networkx.read_edgelist("graph.txt"), "graph.graphml")
+    write_layout(mdscli.layout("graph.txt"), "graph.dot")
     edges = sparse.triu(graphs.roads(vertices, True, seed=7)).tocoo()
     np.savetxt("lengths.csv", np.column_stack([*edges.coords, edges.data]), "%d,%d,%.4f")
     children = np.flatnonzero(np.arange(big) % 5)
@@ -134,7 +141,9 @@ def bench_warm():
 def bench_first_run():
     """Each command on a large input, with an empty kernel cache."""
     chosen = [
+        ("layout", "graph.txt", {}),
         ("layout", "lengths.csv", {}),
+        ("layout", "forest.txt", {}),
         ("layout", "big.txt", {}),
         ("layout", "table.npy", {"transform": "ordinal"}),
         ("gridify", "big.csv", {}),

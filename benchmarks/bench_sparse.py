@@ -4,8 +4,6 @@ import tempfile
 from functools import partial
 
 import numpy as np
-import scipy.io
-from scipy import sparse
 
 import mdscli
 from benchmarks import graphs, peers
@@ -89,17 +87,6 @@ def bench_gap():
     target("median gap, percent", np.median(gaps, axis=0)[0], most=1.5)
 
 
-def _lattice_file(size, folder):
-    """A triangular lattice with shuffled labels, which is quick to make at any size."""
-    side = round(size**0.5)
-    grid = np.random.default_rng(0).permutation(side * side).astype("i4").reshape(side, side)
-    pairs = (grid[1:], grid[:-1]), (grid[:, 1:], grid[:, :-1]), (grid[1:, 1:], grid[:-1, :-1])
-    ends = tuple(np.concatenate([pair[end].ravel() for pair in pairs]) for end in (0, 1))
-    path = f"{folder}/{size}.mtx"
-    scipy.io.mmwrite(path, sparse.coo_array((np.ones(len(ends[0])), ends), (grid.size,) * 2), field="pattern")
-    return path
-
-
 def _command(path, folder):
     return measure_process([*COMMAND, "layout", "-q", path, "-o", f"{folder}/out.csv"])
 
@@ -108,8 +95,8 @@ def bench_million():
     with tempfile.TemporaryDirectory() as folder:
         paths = (
             graphs.PUBLIC / "luxembourg_osm.mtx.gz",
-            _lattice_file(10**5, folder),
-            _lattice_file(10**6, folder),
+            graphs.lattice_file(10**5, folder),
+            graphs.lattice_file(10**6, folder),
         )
         roads, small, large = runs = [min(_command(path, folder) for _ in range(2)) for path in paths]
         reading, graph = timed(partial(read_input, paths[2], ReadOptions()))
@@ -127,6 +114,6 @@ def bench_million():
 
 def bench_ten_million():
     with tempfile.TemporaryDirectory() as folder:
-        seconds, megabytes = _command(_lattice_file(10**7, folder), folder)
+        seconds, megabytes = _command(graphs.lattice_file(10**7, folder), folder)
     print(f"\n{seconds:.0f} seconds")
     target("ten million vertices, MB", megabytes, most=24 * 2**30 / 1e6)

@@ -10,6 +10,7 @@ import numpy as np
 
 COMMAND = [sys.executable, "-m", "mdscli"]
 ROOT = Path(__file__).parents[1]
+ENVIRONMENT = {**os.environ, "PYTHONPATH": str(ROOT)}
 
 
 def timed(function, repeats=1):
@@ -30,7 +31,7 @@ def measure_process(command, **keywords):
         "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
         "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
-    keywords["env"] = {**os.environ, "PYTHONPATH": str(ROOT), **keywords.get("env", {})}
+    keywords["env"] = {**ENVIRONMENT, **keywords.get("env", {})}
     output = subprocess.check_output([sys.executable, "-S", "-c", script, *map(str, command)], **keywords)
     seconds, kilobytes = map(float, output.split())
     return seconds, kilobytes * 1024 / 1e6

@@ -75,3 +75,14 @@ def scale_free(size, lengths=False, seed=0):
     """Each vertex joins two earlier ones, with the odds that preferential attachment gives on average."""
     rng, first = np.random.default_rng(seed), np.repeat(np.arange(1, size), 2)
     return _random_lengths(first, (first * rng.random(len(first)) ** 2).astype(int), lengths, rng)
+
+
+def lattice_file(size, folder):
+    """A triangular lattice with shuffled labels, which is quick to make at any size."""
+    side = round(size**0.5)
+    grid = np.random.default_rng(0).permutation(side * side).astype("i4").reshape(side, side)
+    pairs = (grid[1:], grid[:-1]), (grid[:, 1:], grid[:, :-1]), (grid[1:, 1:], grid[:-1, :-1])
+    ends = tuple(np.concatenate([pair[end].ravel() for pair in pairs]) for end in (0, 1))
+    path = f"{folder}/{size}.mtx"
+    scipy.io.mmwrite(path, sparse.coo_array((np.ones(len(ends[0])), ends), (grid.size,) * 2), field="pattern")
+    return path
