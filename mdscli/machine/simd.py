@@ -293,21 +293,13 @@ def prefetch(typing: Any, array: Any, offset: Any) -> Any:
     return types.void(array, offset), emit
 
 
-@intrinsic
-def look_up(typing: Any, table: Any, positions: Any) -> Any:
-    """Lanes of the vector `table`, at float positions within it, rounded down."""
+def _register_bits(context: Any) -> int:
+    features = context.codegen().magic_tuple()[2].split(",")
+    return 512 if "+avx512f" in features else 256 if "+avx2" in features else 128
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        whole, parts = builder.fptosi(arguments[1], ir.VectorType(INDEX, positions.width)), []
-        for first in range(0, positions.width, table.width):  # LLVM knows this shape as one permutation
-            indices, part = _shuffle(builder, whole, range(first, first + table.width)), arguments[0]
-            for lane in map(INDEX, range(table.width)):
-                found = builder.extract_element(arguments[0], builder.extract_element(indices, lane))
-                part = builder.insert_element(part, found, lane)
-            parts.append(part)
-        return _join(builder, parts)
 
-    return positions(table, positions), emit
+def _split(builder: Any, value: Any, count: int) -> list[Any]:
+    return [_shuffle(builder, value, range(k, k + count)) for k in range(0, value.type.count, count)]
 
 
 def _join(builder: Any, parts: list[Any]) -> Any:
@@ -317,16 +309,49 @@ def _join(builder: Any, parts: list[Any]) -> Any:
     return parts[0]
 
 
+def _permute(builder: Any, table: Any, indices: Any) -> Any:
+    """LLVM knows this shape as one instruction, if the table is one register."""
+    picked = table
+    for lane in map(INDEX, range(table.type.count)):
+        found = builder.extract_element(table, builder.extract_element(indices, lane))
+        picked = builder.insert_element(picked, found, lane)
+    return picked
+
+
+@intrinsic
+def look_up(typing: Any, table: Any, positions: Any) -> Any:
+    """Lanes of the vector `table`, at float positions within it, rounded down."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        count = 8 if (_register_bits(context), table.element.bitwidth) == (256, 32) else table.width
+        first, *others = _split(builder, arguments[0], count)
+        whole, parts = builder.fptosi(arguments[1], ir.VectorType(INDEX, positions.width)), []
+        for indices in _split(builder, whole, count):
+            part = _permute(builder, first, indices)
+            for number, other in enumerate(others, 1):  # a lane is undefined but in the piece that holds it
+                start = indices.type([number * count] * count)
+                found = _permute(builder, other, builder.sub(indices, start))
+                part = builder.select(builder.icmp_signed(">=", indices, start), found, part)
+            parts.append(part)
+        return _join(builder, parts)
+
+    return positions(table, positions), emit
+
+
 def _estimate(context: Any, builder: Any, name: str, value: Any, kind: VectorType) -> Any:
-    """AVX-512's 14-bit estimate of `rsqrt` or `rcp`, or None where the processor has none."""
-    count = 512 // kind.element.bitwidth
-    if "+avx512f" not in context.codegen().magic_tuple()[2].split(",") or kind.width < count:
+    """The processor's estimate of `rsqrt` or `rcp`, or None. AVX2 has one only for float32."""
+    bits = _register_bits(context)
+    count = bits // kind.element.bitwidth
+    if count < 8 or kind.width < count:
         return None
-    instruction = f"llvm.x86.avx512.{name}14.{'ps' if count == 16 else 'pd'}.512"
-    parts = [_shuffle(builder, value, range(k, k + count)) for k in range(0, kind.width, count)]
-    return _join(
-        builder, [_call(builder, instruction, part.type, part, part, ir.IntType(count)(-1)) for part in parts]
-    )
+
+    def of(part: Any) -> Any:
+        if bits == 256:
+            return _call(builder, f"llvm.x86.avx.{name}.ps.256", part.type, part)
+        instruction = f"llvm.x86.avx512.{name}14.{'ps' if count == 16 else 'pd'}.512"
+        return _call(builder, instruction, part.type, part, part, ir.IntType(count)(-1))
+
+    return _join(builder, [of(part) for part in _split(builder, value, count)])
 
 
 def _inverse(name: str, rough: bool) -> Any:
@@ -352,7 +377,7 @@ def _inverse(name: str, rough: bool) -> Any:
     return inverse
 
 
-# For positive, finite lanes. The rough forms keep 14 bits of a float32, and all of a float64.
+# For positive, normal lanes. The rough forms keep at least 11 bits of a float32, and all of a float64.
 rsqrt, rough_rsqrt = _inverse("rsqrt", rough=False), _inverse("rsqrt", rough=True)
 reciprocal, rough_reciprocal = _inverse("rcp", rough=False), _inverse("rcp", rough=True)
 
