@@ -106,19 +106,16 @@ def _write_help(context: Any, formatter: Any) -> None:
     write_lines("Examples", context.command.epilog)
 
 
-class Command(TyperCommand):
-    """typer's own page gives choices and Python types a column, which leaves little room for the text."""
-
+class _Plain:
     def format_help(self, ctx: Any, formatter: Any) -> None:
+        """typer's own page gives choices and Python types a column, which leaves little room for the text."""
         _write_help(ctx, formatter)
 
     def get_params(self, ctx: Any) -> list[Any]:
-        return plainly_converted(super().get_params(ctx))
+        return plainly_converted(super().get_params(ctx))  # type: ignore[misc]
 
 
-class Group(TyperGroup):
-    def format_help(self, ctx: Any, formatter: Any) -> None:
-        _write_help(ctx, formatter)
+class Command(_Plain, TyperCommand): ...
 
-    def get_params(self, ctx: Any) -> list[Any]:
-        return plainly_converted(super().get_params(ctx))
+
+class Group(_Plain, TyperGroup): ...

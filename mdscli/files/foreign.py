@@ -66,12 +66,16 @@ SUFFIXES = {
 }
 
 
+def _matching(signatures: list[tuple[bytes, str, str]], start: bytes) -> tuple[str, str] | None:
+    return next(((name, mend) for pattern, name, mend in signatures if re.match(pattern, start, re.S)), None)
+
+
 def refuse_foreign(source: Source) -> None:
-    found = [(name, mend) for pattern, name, mend in BINARY if re.match(pattern, source.start, re.S)]
-    if not found:
-        opening = source.opening[:4096].lstrip()
-        found = [(name, mend) for pattern, name, mend in TEXT if re.match(pattern, opening, re.S)]
-    if source.suffix in SUFFIXES:
-        found.append((SUFFIXES[source.suffix], AS_GRAPH))
-    for name, mend in found:
+    by_suffix = (SUFFIXES[source.suffix], AS_GRAPH) if source.suffix in SUFFIXES else None
+    if (
+        found := _matching(BINARY, source.start)
+        or _matching(TEXT, source.opening[:4096].lstrip())
+        or by_suffix
+    ):
+        name, mend = found
         raise source.error(f"this is {name}, which mdscli does not read; {mend}")

@@ -63,7 +63,7 @@ class Source:
         self._encoding: str | None = None
         self._share_read = 1.0  # of the unpacked bytes, by the latest reader
         self._content = self._piped() if content is None else content
-        with self._raw() as raw, xopen(raw, "rb", threads=0) as file:
+        with self._raw_and_unpacked() as (raw, file):
             self._is_packed = file is not raw
             self.start = self._read(file, 1024)
         if not self.start:
@@ -107,8 +107,13 @@ class Source:
         )
 
     @contextmanager
-    def open(self) -> Iterator[BinaryIO]:
+    def _raw_and_unpacked(self) -> Iterator[tuple[BinaryIO, BinaryIO]]:
         with self._raw() as raw, xopen(raw, "rb", threads=0) as file:
+            yield raw, file
+
+    @contextmanager
+    def open(self) -> Iterator[BinaryIO]:
+        with self._raw_and_unpacked() as (_, file):
             yield file
 
     def _read(self, file: BinaryIO, size: int) -> bytes:
@@ -122,7 +127,7 @@ class Source:
         """The unpacked bytes. Of a large file with a usual compression, an estimate from its start."""
         packed = os.path.getsize(self.path) if self._content is None else len(self._content)
         size = 0
-        with self._raw() as raw, xopen(raw, "rb", threads=0) as file:
+        with self._raw_and_unpacked() as (raw, file):
             while piece := self._read(file, 1 << 18):
                 size += len(piece)
                 if raw.tell() > SAMPLE_BYTES + size / USUAL_RATIO:

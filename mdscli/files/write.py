@@ -32,22 +32,9 @@ __all__ = [
     "write_tables",
 ]
 OTHER_SUFFIXES = (
-    *(
-        ".json",
-        ".xml",
-        ".xls",
-        ".xlsx",
-        ".ods",
-        ".parquet",
-        ".feather",
-        ".npz",
-        ".pkl",
-        ".mat",
-        ".rds",
-        ".zip",
-    ),
-    *(".mtx", ".graphml", ".gml", ".gexf", ".png", ".jpg", ".svg", ".pdf", ".gif", ".html"),
-)
+    ".json", ".xml", ".xls", ".xlsx", ".ods", ".parquet", ".feather", ".npz", ".pkl", ".mat", ".rds", ".zip",
+    ".mtx", ".graphml", ".gml", ".gexf", ".png", ".jpg", ".svg", ".pdf", ".gif", ".html",
+)  # fmt: skip
 
 
 def _suffix(target: Any) -> str:
@@ -68,12 +55,11 @@ def _layout_writers() -> dict[str, Any]:
 
 def refuse_other_formats(*targets: Any, of_layouts: bool = False) -> None:
     """CSV under the suffix of another format would fail in the next program, and only after the work."""
-    known = [".csv", ".tsv", ".h5", *(_layout_writers() if of_layouts else ())]
+    for_layouts = list(_layout_writers())
+    known = [".csv", ".tsv", ".h5", *(for_layouts if of_layouts else ())]
     for target in targets:
-        if _suffix(target) not in known and _suffix(target) in [*OTHER_SUFFIXES, *_layout_writers()]:
-            raise UsageError(
-                f"{target}: this output cannot be {_suffix(target)}; use one of {', '.join(known)}"
-            )
+        if (suffix := _suffix(target)) not in known and suffix in (*OTHER_SUFFIXES, *for_layouts):
+            raise UsageError(f"{target}: this output cannot be {suffix}; use one of {', '.join(known)}")
 
 
 @contextmanager

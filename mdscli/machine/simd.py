@@ -51,6 +51,17 @@ def _shuffle(builder: Any, first: Any, lanes: Any, second: Any = None) -> Any:
     return builder.shuffle_vector(first, first if second is None else second, order)
 
 
+def _split(builder: Any, value: Any, count: int) -> list[Any]:
+    return [_shuffle(builder, value, range(k, k + count)) for k in range(0, value.type.count, count)]
+
+
+def _join(builder: Any, parts: list[Any]) -> Any:
+    while len(parts) > 1:
+        lanes = range(2 * parts[0].type.count)
+        parts = [_shuffle(builder, a, lanes, b) for a, b in zip(parts[::2], parts[1::2], strict=True)]
+    return parts[0]
+
+
 def _as_vector(context: Any, builder: Any, value: Any, given: Any, kind: VectorType) -> Any:
     if isinstance(given, VectorType):
         return value
@@ -225,11 +236,7 @@ def _reduction(combine: Callable[..., Any]) -> Any:
         def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             value = arguments[0]
             while half := value.type.count // 2:
-                halves = (
-                    _shuffle(builder, value, range(half)),
-                    _shuffle(builder, value, range(half, 2 * half)),
-                )
-                value = combine(builder, _is_float(vector), *halves)
+                value = combine(builder, _is_float(vector), *_split(builder, value, half))
             return builder.extract_element(value, INDEX(0))
 
         return vector.element(vector), emit
@@ -296,17 +303,6 @@ def prefetch(typing: Any, array: Any, offset: Any) -> Any:
 def _register_bits(context: Any) -> int:
     features = context.codegen().magic_tuple()[2].split(",")
     return 512 if "+avx512f" in features else 256 if "+avx2" in features else 128
-
-
-def _split(builder: Any, value: Any, count: int) -> list[Any]:
-    return [_shuffle(builder, value, range(k, k + count)) for k in range(0, value.type.count, count)]
-
-
-def _join(builder: Any, parts: list[Any]) -> Any:
-    while len(parts) > 1:
-        lanes = range(2 * parts[0].type.count)
-        parts = [_shuffle(builder, a, lanes, b) for a, b in zip(parts[::2], parts[1::2], strict=True)]
-    return parts[0]
 
 
 def _permute(builder: Any, table: Any, indices: Any) -> Any:

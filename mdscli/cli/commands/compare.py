@@ -37,6 +37,7 @@ def compare(
 ) -> None:
     """Compare methods from the same starts, with a row for each fit."""
     from mdscli.experiments.records import as_rows
+    from mdscli.experiments.resuming import journal_path
     from mdscli.files import write
     from mdscli.files.source import format_suffix
     from mdscli.files.targets import is_stream
@@ -44,9 +45,9 @@ def compare(
     with running(quiet) as console:
         write.check_targets([output, *filter(None, [summary]), *picture_targets(plot)], sources)
         is_resumable = output is not None and not is_stream(output) and not options["merge"]
-        mend = f"; add --resume to go on from {output}.partial" if is_resumable else ""
+        mend = f"; add --resume to go on from {journal_path(output)}" if is_resumable else ""
         if is_resumable:  # said if a long step is cut short
-            console.loss = f"stopped; --resume goes on from any fits in {output}.partial"
+            console.loss = f"stopped; --resume goes on from any fits in {journal_path(output)}"
         result = mdscli.compare(*sources, output=output or "-", observer=console, **options)
         console.end_progress()
         if result.missing:

@@ -110,8 +110,10 @@ def looks_like_coordinates(table: Table) -> bool:
             return False
     if not is_numeric(second):
         return False
-    if are_measurements(second, first) or has_fractions(second):
-        return are_measurements(second, first)
+    if are_measurements(second, first):
+        return True
+    if has_fractions(second):
+        return False
     shared, listed_once = set(first) & set(second), len(set(first)) == len(first)
     if table.used_width >= 5 and all(is_numeric(table.sample(at)) for at in range(2, 5)):
         return listed_once or not table.names
