@@ -108,12 +108,15 @@ def test_a_signal_while_reading_leaves_the_old_output(arguments):
     os.mkfifo("pipe")
     number, old = SIGNALS[len(arguments[0]) % 2], Path("old.png" if "png" in arguments else "old.csv")
     old.write_text("old")
+    loss = "stopped before there was a result to save"
+    if arguments[0] == "compare":
+        loss = "stopped; --resume goes on from any fits in old.csv.partial"
     with (
         subprocess.Popen([*COMMAND, *arguments, "-o", old], stderr=subprocess.PIPE, text=True) as command,
         open("pipe", "w"),
     ):
         command.send_signal(number)
-        assert re.fullmatch("mdscli: stopped.*\n", command.stderr.read())
+        assert command.stderr.read() == f"mdscli: {loss}\n"
     assert (command.returncode, old.read_text()) == (128 + number, "old")
     assert sorted(os.listdir()) == [old.name, "pipe"]
 

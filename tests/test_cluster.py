@@ -30,6 +30,8 @@ pytestmark = pytest.mark.usefixtures("inputs")
 two_cpus = pytest.mark.skipif(resources.usable_cpus() < 2, reason="one CPU gets no workers")
 LONG = ["compare", "graph.csv", "--backend", "sgd", "--allowances", "400", "--starts", "24"]
 ENDLESS = ["compare", "point.txt", "graph.csv", "--backend=sgd", "--allowances=1000000", "--starts=1"]
+CUT_SHORT = "mdscli: stopped; --resume goes on from any fits in f.csv.partial"  # inside a long call
+STOPPED = {"mdscli: stopped with 1 of 2 fits done; add --resume to go on from f.csv.partial", CUT_SHORT}
 
 
 def eventually(condition, seconds=120):
@@ -174,7 +176,7 @@ def test_a_signal_keeps_finished_fits_and_leaves_no_worker(point, number, jobs):
         eventually(lambda: jobs == "1" or resources.usable_cpus() == 1 or command.children())
         workers = command.children()
         command.send_signal(number)
-        assert "--resume" in command.communicate(timeout=60)[1]
+        assert STOPPED & set(command.communicate(timeout=60)[1].splitlines())
     assert command.returncode == 128 + number
     assert all(map(has_ended, workers))
     assert len(Path("f.csv.partial").read_text().splitlines()) == 1
@@ -199,7 +201,7 @@ main({[*ENDLESS, "--jobs=1", "-o", "f.csv"]})"""
             command.stdout.readline()
             time.sleep(0.1)
             command.terminate()
-            assert "--resume" in command.communicate(timeout=60)[1]
+            assert CUT_SHORT in command.communicate(timeout=60)[1].splitlines()
         finally:
             command.kill()
     assert (command.returncode, len(Path("f.csv.partial").read_text().splitlines())) == (143, 1)
@@ -347,7 +349,7 @@ def test_a_signal_frees_the_dask_workers(point, cluster):
         saved(1)
         eventually(running)
         command.terminate()
-        assert "--resume" in command.communicate(timeout=60)[1]
+        assert STOPPED & set(command.communicate(timeout=60)[1].splitlines())
     eventually(lambda: not running(), 30)
 
 
