@@ -1,5 +1,6 @@
 """What flows through mdscli: inputs from the readers, results to the writers."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,6 +19,8 @@ class Items:
     ids: Array
     name: str = "input"  # the file's, for messages
     reading: str = ""  # how the file was understood, for the summary
+    attributes: Columns = field(default_factory=dict)  # further columns, a row an item
+    nodes: list[Hashable] | None = None  # the caller's own objects for the items, if it passed any
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -59,7 +62,6 @@ class Layout(Items):
 
     coordinates: Array  # (n, dim) float64
     has_ids: bool = True  # false for a bare table, whose rows match an input's by position
-    attributes: Columns = field(default_factory=dict)  # further columns, a row a point
     summary: Summary = field(default_factory=dict)
     options: Summary = field(default_factory=dict)
     diagnostics: dict[str, Columns] = field(default_factory=dict)  # "iterations", "points", ...
@@ -68,7 +70,7 @@ class Layout(Items):
 
 
 def simple_graph(
-    ids: Array, first: Array, second: Array, lengths: Array | None = None, **about: str
+    ids: Array, first: Array, second: Array, lengths: Array | None = None, **about: Any
 ) -> Graph:
     """Drop direction and loops. Of parallel edges the shortest counts."""
     keys = np.minimum(first, second).astype(np.int64)

@@ -39,9 +39,9 @@ class Observer:
     def check(self, stage: str, done: int, total: int) -> None:
         """`progress` for work that is of no use unfinished: raises `Unfinished` when asked to stop."""
         self.progress(stage, done, total)
-        self.give_way()
+        self.raise_if_stopped()
 
-    def give_way(self) -> None:
+    def raise_if_stopped(self) -> None:
         if self.stop_reason:
             raise Unfinished
 

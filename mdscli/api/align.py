@@ -62,8 +62,8 @@ def _by_shape(
 ) -> tuple[Motion, Summary]:
     """The motion that fits the surfaces best, and how far apart they remain."""
     from mdscli.files.triangles import read_triangles
-    from mdscli.machine.resources import require_memory
-    from mdscli.machine.threads import single_threaded_blas
+    from mdscli.native.resources import require_memory
+    from mdscli.native.threads import single_threaded_blas
     from mdscli.scores import surface
 
     if points.shape[1] != 3:

@@ -11,11 +11,11 @@ from mdscli.experiments import standings
 from mdscli.experiments.records import COLUMNS, Records, as_columns
 from mdscli.experiments.resuming import journal_path, journaling
 from mdscli.experiments.shards import merged
-from mdscli.experiments.tasks import log
 from mdscli.files.targets import is_stream
 from mdscli.files.write import check_targets, is_hdf5, refuse_other_formats, write_tables
 from mdscli.observer import Observer
 from mdscli.options.compare import CompareOptions
+from mdscli.workers.tasks import log
 
 
 @dataclass

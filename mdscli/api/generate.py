@@ -4,7 +4,7 @@ from typing import Any, get_args
 
 from mdscli.errors import UsageError
 from mdscli.experiments import generators
-from mdscli.machine.resources import require_memory
+from mdscli.native.resources import require_memory
 from mdscli.options.generate import GenerateOptions, ShapeName
 
 BYTES_A_POINT = 500  # at the peak, while a surface's edges are sorted

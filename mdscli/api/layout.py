@@ -4,7 +4,7 @@ from typing import Any
 
 from mdscli.data import Layout
 from mdscli.files.read import read_input, read_start
-from mdscli.machine.threads import single_threaded_blas
+from mdscli.native.threads import single_threaded_blas
 from mdscli.observer import Observer
 from mdscli.options.layout import LayoutOptions
 from mdscli.solvers.problem import Problem

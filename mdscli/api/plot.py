@@ -15,7 +15,7 @@ from mdscli.files.ids import match_rows, matched_points
 from mdscli.files.read import open_source, read_any, read_input, read_layout
 from mdscli.files.source import Source
 from mdscli.files.write import check_targets, replacing
-from mdscli.machine.resources import require_memory
+from mdscli.native.resources import require_memory
 from mdscli.observer import Observer
 from mdscli.options.plot import PlotOptions, picture_format, require_library
 from mdscli.options.reading import ReadOptions

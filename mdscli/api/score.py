@@ -9,14 +9,14 @@ import numpy as np
 from mdscli.data import Input, Layout, Summary
 from mdscli.errors import UsageError
 from mdscli.files.read import read_any, read_input, read_layout
-from mdscli.machine.threads import single_threaded_blas
+from mdscli.native.threads import single_threaded_blas
 from mdscli.observer import Observer
 from mdscli.options.base import refuse_stdin_twice
 from mdscli.options.score import ScoreOptions
 from mdscli.scores.case import Study
 from mdscli.scores.catalogue import canonical
 from mdscli.scores.report import report
-from mdscli.stress import POWERS, default_weights
+from mdscli.stress.sums import POWERS, default_weights
 
 
 def score(
@@ -44,7 +44,9 @@ def _same(first: Any, second: Any) -> bool:
     def equal(a: Any, b: Any) -> bool:
         return np.array_equal(a, b, equal_nan=np.asarray(a).dtype.kind == np.asarray(b).dtype.kind == "f")
 
-    names = [each.name for each in fields(first) if each.name not in ("name", "reading")]
+    names = [
+        each.name for each in fields(first) if each.name not in ("name", "reading", "attributes", "nodes")
+    ]
     return type(first) is type(second) and all(equal(getattr(first, n), getattr(second, n)) for n in names)
 
 

@@ -11,8 +11,8 @@ from mdscli.cli.messages import log, say
 from mdscli.errors import Stopped, UsageError, describe_error
 
 if TYPE_CHECKING:
-    from mdscli.experiments.executor import Executor
-    from mdscli.experiments.tasks import Task
+    from mdscli.workers.executor import Executor
+    from mdscli.workers.tasks import Task
 
 
 def input_name(source: str) -> str:

@@ -52,8 +52,8 @@ def score_each(
     console: Console,
 ) -> tuple[list[Row], bool]:
     """All rows in the inputs' order, and whether none is lacking. It calls `save(rows, *targets)`."""
-    from mdscli.experiments.executor import Executor
     from mdscli.files.write import check_targets
+    from mdscli.workers.executor import Executor
 
     checked, own = ScoreOptions.parse(options), {files[0]: files for files in workers.share_of(groups)}
     written = [targets[0], *filter(None, targets[1:])]

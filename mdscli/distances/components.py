@@ -8,30 +8,34 @@ from typing import Self
 import numpy as np
 
 from mdscli.data import Array, DistanceTable, Graph, Input
-from mdscli.distances.metric import Metric
-from mdscli.distances.network import Network
-from mdscli.distances.tables import Points, Table
+from mdscli.distances.base import Distances
+from mdscli.distances.graph import GraphDistances
+from mdscli.distances.tables import PointDistances, TableDistances
 
 BUNDLE_LIMITS = (256, 128, 64, 32, 1)  # components between two of these sizes are worked on together
 
 
-def metric_of(source: Input, precise: bool = False) -> Metric:
+def distances_of(source: Input, precise: bool = False) -> Distances:
     """`precise` keeps lengths in float64 at any size."""
     if isinstance(source, Graph):
-        return Network.of(source, precise=precise)
-    return Table.of(source, precise) if isinstance(source, DistanceTable) else Points.of(source, precise)
+        return GraphDistances.of(source, precise=precise)
+    return (
+        TableDistances.of(source, precise)
+        if isinstance(source, DistanceTable)
+        else PointDistances.of(source, precise)
+    )
 
 
 @dataclass
-class Part:
+class ComponentGroup:
     """One component, or a bundle of small ones, so that thousands of those cost no more than one large."""
 
-    metric: Metric
+    distances: Distances
     members: Array  # positions in the whole input, component by component
     sizes: Array  # of the components, never rising
 
     @classmethod
-    def whole(cls, metric: Metric) -> Self:
+    def whole(cls, metric: Distances) -> Self:
         """All of a connected metric."""
         return cls(metric, np.arange(metric.size), np.array([metric.size]))
 
@@ -66,21 +70,21 @@ class Part:
             first = last
 
 
-def split(metric: Metric) -> list[Part]:
+def split(metric: Distances) -> list[ComponentGroup]:
     """The parts, largest components first. Isolated items belong to none."""
     order, sizes = metric.components()
     if len(sizes) > 1:
         order = order[np.argsort(-np.repeat(sizes, sizes), kind="stable")]
         sizes = -np.sort(-sizes)
-    whole = Part(metric.take(order), order, sizes)
+    whole = ComponentGroup(metric.take(order), order, sizes)
     larger = [int((sizes > limit).sum()) for limit in BUNDLE_LIMITS]
     cuts, bounds = sorted({*range(larger[0]), *larger, 0}), whole.bounds
     parts = []
     for first, last in pairwise(cuts):
         span = slice(int(bounds[first]), int(bounds[last]))
-        parts.append(Part(whole.metric.take(span), order[span], sizes[first:last]))
+        parts.append(ComponentGroup(whole.distances.take(span), order[span], sizes[first:last]))
     return parts
 
 
-def count_components(size: int, parts: list[Part]) -> int:
+def count_components(size: int, parts: list[ComponentGroup]) -> int:
     return size + sum(len(part.sizes) - len(part.members) for part in parts)

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.distances.metric import Metric
-from mdscli.distances.network import Network
+from mdscli.distances.base import Distances
+from mdscli.distances.graph import GraphDistances
 from mdscli.distances.search import BATCH
-from mdscli.machine import simd
-from mdscli.machine.jit import kernel
-from mdscli.machine.resources import require_memory
-from mdscli.machine.threads import map_threads
+from mdscli.native import simd
+from mdscli.native.jit import kernel
+from mdscli.native.resources import require_memory
+from mdscli.native.threads import map_threads
 from mdscli.observer import Observer
 
 BINS = 16  # steps in a pivot's table of counts: one register
@@ -39,7 +39,7 @@ class Pivots:
         return rows
 
 
-def spread_out(metric: Metric, count: int, rng: np.random.Generator, observer: Observer) -> Array:
+def spread_out(metric: Distances, count: int, rng: np.random.Generator, observer: Observer) -> Array:
     """Max/min random: each is drawn with odds in proportion to its distance from those before."""
     chosen = [int(rng.integers(metric.size))]
     nearest = metric.from_source(chosen[0])
@@ -52,13 +52,13 @@ def spread_out(metric: Metric, count: int, rng: np.random.Generator, observer: O
             if level < nearest[item] and len(chosen) < count:
                 chosen.append(item)
                 metric.from_source(item, nearest)
-                observer.give_way()
+                observer.raise_if_stopped()
         bound, tries = nearest.max(), tries if hopeful.sum() > 8 else min(2 * tries, metric.size)
         observer.check("pivots", len(chosen), count)
     return np.array(chosen)
 
 
-def sampled(metric: Metric, count: int, rng: np.random.Generator) -> Array:
+def sampled(metric: Distances, count: int, rng: np.random.Generator) -> Array:
     """Every item has equal odds. One comes from each run of nearby items, which evens the sample out."""
     cuts = np.arange(count + 1) * metric.size // count
     return rng.permutation(metric.source_order[rng.integers(cuts[:-1], cuts[1:])]).astype(int)
@@ -99,7 +99,7 @@ def _region_counts(distances: Array, size: int, count: int, whole_steps: bool) -
 
 
 def build_pivots(
-    metric: Metric,
+    metric: Distances,
     count: int,
     by_region: bool,
     rng: np.random.Generator,
@@ -122,13 +122,13 @@ def build_pivots(
     sources = np.concatenate([pivots, sampled(metric, min(size, batches * BATCH - count), rng)])
     distances = simd.aligned_zeros((math.ceil(len(sources) / BATCH), squares * BATCH, BATCH), metric.dtype)
     metric.from_scattered(sources, distances, threads, observer)
-    observer.give_way()
+    observer.raise_if_stopped()
     counts, bin_scales = np.full((count, BINS), size / count), np.zeros(count)
     if by_region:
-        whole_steps = isinstance(metric, Network) and metric.lengths is None
+        whole_steps = isinstance(metric, GraphDistances) and metric.lengths is None
         counts, bin_scales = _region_counts(distances, size, count, whole_steps)
     cut = []
-    if isinstance(metric, Network) and apart_from_edges:
+    if isinstance(metric, GraphDistances) and apart_from_edges:
         for number, pivot in enumerate(pivots):
             adjacent = metric.neighbours[metric.starts[pivot] : metric.starts[pivot + 1]]
             cut.append((adjacent, distances[number // BATCH, adjacent, number % BATCH]))
@@ -138,5 +138,5 @@ def build_pivots(
     longest = distances[:, :: 1 + size // 2048].max(axis=1).ravel()[:count].astype(float)
     targets = distances.reshape(len(distances), squares, BATCH, BATCH)
     list(map_threads(_transpose_squares, targets, threads))
-    observer.give_way()
+    observer.raise_if_stopped()
     return Pivots(sources, count, by_region, targets, counts, bin_scales, longest, cut)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.machine import simd
-from mdscli.machine.jit import inline, kernel
+from mdscli.native import simd
+from mdscli.native.jit import inline, kernel
 
 BATCH = 64  # sources searched at once, one to a vector lane
 

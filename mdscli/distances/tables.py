@@ -8,11 +8,11 @@ from typing import Any, Self
 import numpy as np
 
 from mdscli.data import Array, DistanceTable, PointTable
-from mdscli.distances.metric import FLOAT32_RANGE, SMALL, Metric, Spacing, round_off
-from mdscli.distances.network import groups_joined_by
+from mdscli.distances.base import FLOAT32_RANGE, SMALL, Distances, Spacing, round_off
+from mdscli.distances.graph import groups_joined_by
 from mdscli.distances.search import BATCH
 from mdscli.errors import DataError
-from mdscli.machine.jit import kernel
+from mdscli.native.jit import kernel
 
 CACHED = 2048  # points whose distances from a batch stay in the cache
 ANGULAR = ("cosine", "correlation")  # these see only a row's direction
@@ -28,7 +28,7 @@ def _gather(rows: Array, sources: Array, members: Array, factor: float, out: Arr
                 out[np.uint64(item), lane] = value * factor if value == value else np.inf
 
 
-class _Direct(Metric):
+class _Direct(Distances):
     def _sample(self) -> Array:
         """Distances from a few items, in the input's units; NaN where they are zero or unknown."""
         chosen = np.linspace(0, self.size - 1, min(self.size, 16)).astype(np.uint32)
@@ -74,7 +74,7 @@ class _Direct(Metric):
 
 
 @dataclass
-class Table(_Direct):
+class TableDistances(_Direct):
     distances: Array
     members: Array
     unit: float
@@ -135,7 +135,7 @@ class Table(_Direct):
 
 
 @dataclass
-class Points(_Direct):
+class PointDistances(_Direct):
     points: Array
     metric: str
     constants: dict[str, Any]  # what cdist would otherwise estimate afresh from each batch

@@ -9,8 +9,8 @@ from typing import Any
 from numba.core.event import install_timer
 
 from mdscli.data import Array, Input, Summary
-from mdscli.distances.metric import SMALL
-from mdscli.machine.threads import single_threaded_blas
+from mdscli.distances.base import SMALL
+from mdscli.native.threads import single_threaded_blas
 from mdscli.observer import Observer
 from mdscli.options.layout import LayoutOptions
 from mdscli.solvers.problem import Problem

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from mdscli.data import Array, DistanceTable, Graph, Layout, simple_graph
-from mdscli.machine.resources import require_memory
+from mdscli.native.resources import require_memory
 
 CURVATURE = 0.8
 HELIX_REACH = 7  # besides its successor, a vertex is joined to the one this far along

@@ -12,19 +12,19 @@ from typing import Any
 import mdscli
 from mdscli.data import Input
 from mdscli.experiments import fits
-from mdscli.experiments.executor import Executor
 from mdscli.experiments.inputs import NamedInput, named_inputs
 from mdscli.experiments.records import COLUMNS, Records, Row, typed_row
-from mdscli.experiments.tasks import Outcome, Task, log
 from mdscli.files.source import Source
-from mdscli.machine.resources import require_memory
+from mdscli.native.resources import require_memory
 from mdscli.observer import Observer
 from mdscli.options.base import flag
 from mdscli.options.compare import CompareOptions, Method, is_iterative
 from mdscli.options.layout import LayoutOptions
 from mdscli.options.reading import ReadOptions
 from mdscli.solvers.automatic import CALL_COST
-from mdscli.stress import default_weights
+from mdscli.stress.sums import default_weights
+from mdscli.workers.executor import Executor
+from mdscli.workers.tasks import Outcome, Task, log
 
 LIGHT_WORK = 1e8  # pair updates: about a tenth of a second, which workers would not shorten
 EXTRA_PASSES = 5  # what a fit's start and final scoring cost

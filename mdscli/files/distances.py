@@ -7,7 +7,7 @@ import numpy as np
 from mdscli.data import Array, DistanceTable
 from mdscli.errors import DataError
 from mdscli.files.ids import quoted, require_distinct
-from mdscli.machine.resources import require_memory
+from mdscli.native.resources import require_memory
 from mdscli.options.reading import ReadOptions
 
 TILE = 256  # a tile and its mirror image fit in the cache

@@ -1,17 +1,17 @@
 """From edges with values to a graph, or to a table where the edges are the distances themselves."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from mdscli.data import Array, DistanceTable, Input, simple_graph
+from mdscli.data import Array, Columns, DistanceTable, Input, simple_graph
 from mdscli.errors import DataError, UsageError
 from mdscli.files.distances import reserve_table, to_distances
 from mdscli.files.ids import numbered, quoted, two_sided
 from mdscli.files.names import is_length, is_weight
-from mdscli.machine.resources import require_memory
+from mdscli.native.resources import require_memory
 from mdscli.options.reading import ReadOptions
 
 MOST_VERTICES = 2**31 - 1
@@ -28,6 +28,9 @@ class Edges:
     values_name: str = ""  # of the values that the file has, used or not
     are_lengths: bool = False  # by default
     line_of: Callable[[int], int] | None = None
+    directed: bool | None = None  # None where the file does not say, as in a plain edge list
+    attributes: Columns = field(default_factory=dict)  # a row an edge; every column but the two ends
+    vertex_attributes: Columns = field(default_factory=dict)  # a row for each of `ids`
 
     def names_of(self, at: int) -> tuple[str, str]:
         return quoted(self.ids[self.first[at]]), quoted(self.ids[self.second[at]])

@@ -8,8 +8,9 @@ import numpy as np
 
 from mdscli.data import Input, Items, Layout
 from mdscli.errors import DataError
-from mdscli.files.graphs import from_attributes, from_sparse
-from mdscli.files.ids import as_ids, require_distinct
+from mdscli.files.graph_objects import is_graph, read_graph
+from mdscli.files.graphs import from_sparse
+from mdscli.files.ids import as_ids
 from mdscli.files.matrices import Matrix, from_array
 from mdscli.files.names import end_columns
 from mdscli.files.source import Source
@@ -46,19 +47,9 @@ def as_text(data: Any, options: ReadOptions) -> Source | None:
     return source
 
 
-def _from_networkx(graph: Any, options: ReadOptions) -> Input:
-    position = {vertex: at for at, vertex in enumerate(graph.nodes)}
-    edges = list(graph.edges(data=True))
-    keys = dict.fromkeys(key for edge in edges for key in edge[2])
-    attributes = {str(key): [edge[2].get(key) for edge in edges] for key in keys}
-    ends = np.array([(position[tail], position[head]) for tail, head, _ in edges])
-    require_distinct(ids := as_ids(position), "graph")
-    return from_attributes(ids, ends, attributes, options, "graph", "networkx graph")
-
-
 def read(data: Any, options: ReadOptions) -> Input | Layout | Matrix:
-    if hasattr(data, "nodes") and hasattr(data, "adj") and not hasattr(data, "columns"):
-        return _from_networkx(data, options)
+    if is_graph(data):
+        return read_graph(data, options)
     options.refuse("columns", because="to an array")
     if isinstance(data, Items | Matrix):
         return data  # type: ignore[return-value]

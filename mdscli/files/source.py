@@ -17,7 +17,7 @@ from xopen import xopen
 
 from mdscli.errors import DataError
 from mdscli.files.encoding import LEGACY, encoding_of
-from mdscli.machine import resources
+from mdscli.native import resources
 
 log = logging.getLogger("mdscli")
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")

@@ -12,7 +12,7 @@ from mdscli.grid.bisection import NUMBER, X, Y, first_board
 from mdscli.grid.cycles import cancel_cycles
 from mdscli.grid.matching import CELLS
 from mdscli.grid.windows import sweep
-from mdscli.machine.threads import run_together
+from mdscli.native.threads import run_together
 from mdscli.observer import Observer
 
 EXACT_POINTS, EXACT_ENTRIES = 500, 10_000_000  # the dense solver takes cubic time, and points × cells memory

@@ -3,8 +3,8 @@
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.machine.jit import inline, kernel
-from mdscli.machine.threads import map_threads
+from mdscli.native.jit import inline, kernel
+from mdscli.native.threads import map_threads
 from mdscli.observer import Observer
 
 X, Y, NUMBER = range(3)  # the fields of a board's cell, which describe the point in it

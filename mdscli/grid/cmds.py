@@ -12,7 +12,7 @@ from mdscli.grid.assign import assign, assign_by_windows
 from mdscli.grid.delaunay import insertion_order, triangulate
 from mdscli.grid.lattice import Lattice, finest_size, open_cells, require_room, smallest_shape, unit_free
 from mdscli.grid.proximity import TOLERANCE, empty_bins, find_edges, relax, set_springs
-from mdscli.machine.resources import require_memory
+from mdscli.native.resources import require_memory
 from mdscli.observer import Observer
 from mdscli.options.gridify import CMDS_DEFAULTS, GridifyOptions
 from mdscli.scores.grid import bounds

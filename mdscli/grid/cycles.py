@@ -9,7 +9,7 @@ import numpy as np
 
 from mdscli.data import Array
 from mdscli.grid.bisection import EMPTY, NUMBER, X, Y
-from mdscli.machine.jit import inline, kernel
+from mdscli.native.jit import inline, kernel
 
 LEAST_FALL = 1e-9  # a smaller one sets no link, or ties would be passed round for ever
 

@@ -8,7 +8,7 @@ the same side seen from the other triangle.
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.machine.jit import inline, kernel
+from mdscli.native.jit import inline, kernel
 from mdscli.observer import Observer
 
 RESOLUTION = 1 << 24  # whole coordinates make every orientation test exact

@@ -7,7 +7,7 @@ import numpy as np
 
 from mdscli.data import Array
 from mdscli.errors import DataError
-from mdscli.machine.resources import require_memory
+from mdscli.native.resources import require_memory
 from mdscli.scores.grid import bounds
 
 BYTES_PER_CELL = 90

@@ -7,8 +7,8 @@ so that one minimum finds both. The arithmetic is exact, which keeps every reduc
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.machine.jit import inline
-from mdscli.machine.simd import full, lane_min, load, minimum, store, where
+from mdscli.native.jit import inline
+from mdscli.native.simd import full, lane_min, load, minimum, store, where
 
 CELLS = 64
 LEVELS = 1 << 22  # the largest cost or first price, before the shift: sums then stay within 32 bits

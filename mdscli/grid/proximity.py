@@ -6,7 +6,7 @@ import numpy as np
 
 from mdscli.data import Array
 from mdscli.grid.delaunay import following
-from mdscli.machine.jit import inline, kernel
+from mdscli.native.jit import inline, kernel
 
 TOLERANCE = 1e-6  # of the size: the overlap, or overhang at the boundary, that the end test lets pass
 MARGIN = 1.01  # squares aim a little further apart than they need be, and so get there in finite time

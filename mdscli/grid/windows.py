@@ -9,9 +9,9 @@ import numpy as np
 from mdscli.data import Array
 from mdscli.grid.bisection import BLOCKED, EMPTY, NUMBER, X, Y
 from mdscli.grid.matching import CELLS, CLOSED, FREE, HOLDER, LANE, LEVELS, PRICE, SHUT, WORK_ROWS, insert
-from mdscli.machine.jit import inline, kernel
-from mdscli.machine.simd import Vector, lane_max, lane_min, lane_sum, load, maximum, store, where
-from mdscli.machine.threads import increment
+from mdscli.native.jit import inline, kernel
+from mdscli.native.simd import Vector, lane_max, lane_min, lane_sum, load, maximum, store, where
+from mdscli.native.threads import increment
 
 # A window's table has a row for each field of the board, then the cell's place, and figures scaled as costs.
 CELL_X, CELL_Y, SLOPE_X, SLOPE_Y, VACANCY, GUESS, TABLE_ROWS = range(3, 10)

@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any, Literal, Self, get_args, get_origin
 
 from mdscli.errors import UsageError
-from mdscli.machine.resources import usable_cpus
+from mdscli.native.resources import usable_cpus
 
 Data = Any  # a path on the command line; from Python also an array or a result
 

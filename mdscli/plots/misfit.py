@@ -7,7 +7,7 @@ from mdscli.files.ids import match_rows, matched_points
 from mdscli.observer import Observer
 from mdscli.options.plot import PlotOptions
 from mdscli.scores.pointwise import shepard_pairs, stress_per_point
-from mdscli.stress import POWERS, default_weights
+from mdscli.stress.sums import POWERS, default_weights
 
 
 class Misfit:

@@ -18,10 +18,12 @@ def spaced(count: int, most: int, power: float = 1) -> Array:
 def _components(layout: Layout) -> list[Array]:
     if layout.summary.get("components", 1) == 1 or layout.input is None:
         return [np.arange(len(layout))]
-    from mdscli.distances.components import metric_of, split
+    from mdscli.distances.components import distances_of, split
 
     found = [
-        rows for part in split(metric_of(layout.input)) for rows in np.split(part.members, part.bounds[1:-1])
+        rows
+        for part in split(distances_of(layout.input))
+        for rows in np.split(part.members, part.bounds[1:-1])
     ]
     return sorted(found, key=len, reverse=True)[:MOST_ALIGNED]
 

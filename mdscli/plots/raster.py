@@ -6,8 +6,8 @@ from itertools import product
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.machine.jit import kernel
-from mdscli.machine.threads import map_threads
+from mdscli.native.jit import kernel
+from mdscli.native.threads import map_threads
 
 PIECES = 4  # fixed, so that the sums are the same at any thread count
 STEPS = 6e7  # pixels to visit: longer lines than that allows are dotted, which their overlap hides

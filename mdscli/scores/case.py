@@ -9,9 +9,8 @@ import numpy as np
 
 from mdscli import procrustes
 from mdscli.data import Array, Columns, Graph, Input, Layout
-from mdscli.distances.components import Part, metric_of, split
-from mdscli.distances.metric import Metric
-from mdscli.distances.streaming import Stress, measure_stress
+from mdscli.distances.base import Distances
+from mdscli.distances.components import ComponentGroup, distances_of, split
 from mdscli.errors import UsageError
 from mdscli.files.ids import match_rows
 from mdscli.observer import Observer
@@ -24,7 +23,8 @@ from mdscli.scores.drawing import Drawing
 from mdscli.scores.neighbours import NeighbourRanks, neighbour_ranks
 from mdscli.scores.ranks import Agreement, RankedPairs
 from mdscli.scores.rows import measurable_points, with_evident_ids
-from mdscli.stress import POWERS, Errors
+from mdscli.stress.streaming.measure import Stress, measure_stress
+from mdscli.stress.sums import POWERS, StressSums
 
 
 @dataclass
@@ -50,12 +50,12 @@ class Study:
         return measurable_points(self.items.ids, with_evident_ids(self.reference, self.items))
 
     @cached_property
-    def metric(self) -> Metric:
+    def metric(self) -> Distances:
         assert not isinstance(self.items, Layout)
-        return metric_of(self.items, precise=True)
+        return distances_of(self.items, precise=True)
 
     @cached_property
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[ComponentGroup]:
         return split(self.metric)
 
     @cached_property
@@ -147,7 +147,7 @@ class Case:
         return self.stress.best(self.power)[0]
 
     @property
-    def at_best_scale(self) -> Errors:
+    def at_best_scale(self) -> StressSums:
         return self.stress.best(self.power)[1]
 
     @cached_property

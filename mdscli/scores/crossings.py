@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.machine import simd
-from mdscli.machine.jit import inline, kernel
-from mdscli.machine.simd import Vector
-from mdscli.machine.threads import map_threads
+from mdscli.native import simd
+from mdscli.native.jit import inline, kernel
+from mdscli.native.simd import Vector
+from mdscli.native.threads import map_threads
 from mdscli.observer import Observer
 
 WIDTH = 8

@@ -9,8 +9,8 @@ import math
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.machine.jit import kernel
-from mdscli.machine.threads import map_threads
+from mdscli.native.jit import kernel
+from mdscli.native.threads import map_threads
 from mdscli.observer import Observer
 from mdscli.options.score import EXACT_GRID_NEIGHBOURHOODS, EXACT_GRID_PAIRS
 

@@ -6,9 +6,9 @@ The last answer bounds the search, which makes this several times quicker than s
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.machine import simd
-from mdscli.machine.jit import kernel
-from mdscli.machine.simd import LANES
+from mdscli.native import simd
+from mdscli.native.jit import kernel
+from mdscli.native.simd import LANES
 
 
 @kernel

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.distances.metric import Metric
-from mdscli.machine.jit import inline, kernel
-from mdscli.machine.threads import map_threads
+from mdscli.distances.base import Distances
+from mdscli.native.jit import inline, kernel
+from mdscli.native.threads import map_threads
 from mdscli.observer import Observer
 
 NOISE_BITS = 18  # of a float64: distances that differ only in these are tied
@@ -104,7 +104,7 @@ def _worst_excess(others: Array, k: int) -> float:
 
 
 def neighbour_ranks(
-    metric: Metric, layouts: list[Array], k: int, threads: int, observer: Observer
+    metric: Distances, layouts: list[Array], k: int, threads: int, observer: Observer
 ) -> list[NeighbourRanks]:
     """For each layout, with neighbourhoods of k, which must be below half the items."""
     size, totals, worst = metric.size, np.zeros((len(layouts), 2)), 0.0

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from mdscli.data import Array, Input
-from mdscli.distances.components import Part, metric_of, split
-from mdscli.distances.streaming import stress_by_item
-from mdscli.machine.threads import map_threads
+from mdscli.distances.components import ComponentGroup, distances_of, split
+from mdscli.native.threads import map_threads
 from mdscli.observer import Observer
-from mdscli.stress import POWERS, default_weights
+from mdscli.stress.streaming.measure import stress_by_item
+from mdscli.stress.sums import POWERS, default_weights
 
 SEARCH_BUDGET = 10_000_000  # distances that may be found for a sample of pairs
 
@@ -40,7 +40,7 @@ def stress_per_point(
     observer: Observer | None = None,
 ) -> Array:
     """Each item's percentage of the stress over all pairs, as drawn."""
-    metric, power = metric_of(source, precise=True), POWERS[weights or default_weights(source)]
+    metric, power = distances_of(source, precise=True), POWERS[weights or default_weights(source)]
     stress = stress_by_item(metric, split(metric), [coordinates], power, threads, observer or Observer())
     return percentages(stress[0])
 
@@ -49,7 +49,7 @@ def shepard_pairs(
     source: Input, coordinates: Array, most: int = 20_000, seed: int = 0, threads: int = 1
 ) -> ShepardPairs:
     """Every pair with a known distance, or an even sample of up to `most` of them, none twice."""
-    metric, rng = metric_of(source, precise=True), np.random.default_rng(seed)
+    metric, rng = distances_of(source, precise=True), np.random.default_rng(seed)
     parts = split(metric)
     total = sum(part.pair_count for part in parts)
     pieces = [(np.empty(0, int), np.empty(0, int), np.empty(0))]
@@ -63,7 +63,7 @@ def shepard_pairs(
     return ShepardPairs(first, second, distances[known] * metric.unit, drawn, total > most)
 
 
-def _some_pairs(part: Part, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
+def _some_pairs(part: ComponentGroup, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
     """Sorted by their first items, which are few where searches are costly."""
     size = len(part.members)
     sizes, starts = part.spread(part.sizes), part.spread(part.bounds[:-1])
@@ -78,10 +78,10 @@ def _some_pairs(part: Part, count: int, rng: np.random.Generator) -> tuple[Array
     return first, starts[first] + (first - starts[first] + steps) % sizes[first]
 
 
-def _look_up(part: Part, first: Array, second: Array, threads: int) -> Array:
+def _look_up(part: ComponentGroup, first: Array, second: Array, threads: int) -> Array:
     def from_one(source: int) -> Array:
         start, stop = bounds[bounds.searchsorted(source, "right") - 1 :][:2]
-        metric = part.metric if len(part.sizes) == 1 else part.metric.take(slice(start, stop))
+        metric = part.distances if len(part.sizes) == 1 else part.distances.take(slice(start, stop))
         return metric.row(source - start)[second[slice(*first.searchsorted([source, source + 1]))] - start]
 
     bounds = part.bounds

@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from mdscli.data import Array
+from mdscli.distances.base import unknown
 from mdscli.distances.batches import Batch, map_batches
-from mdscli.distances.components import Part
-from mdscli.distances.metric import unknown
+from mdscli.distances.components import ComponentGroup
 from mdscli.errors import DataError
-from mdscli.machine.jit import inline, kernel
-from mdscli.machine.resources import require_memory
-from mdscli.machine.sorting import sort_keys
-from mdscli.machine.threads import map_threads
+from mdscli.native.jit import inline, kernel
+from mdscli.native.resources import require_memory
+from mdscli.native.sorting import sort_keys
+from mdscli.native.threads import map_threads
 from mdscli.observer import Observer
 
 EXPONENT_BITS, MOST_DIGITS = 6, 36  # of a key; values 2^63 times below the greatest count as zero
@@ -138,10 +138,10 @@ def _known_pairs(batch: Batch) -> tuple[Array, Array, Array, Array]:
 class RankedPairs:
     """The pairs with a known distance. Those at the same distance share a level."""
 
-    def __init__(self, parts: list[Part], threads: int, observer: Observer) -> None:
+    def __init__(self, parts: list[ComponentGroup], threads: int, observer: Observer) -> None:
         self.threads, self.observer = threads, observer
         most = sum(part.pair_count for part in parts)
-        hops = all(part.metric.dtype.kind == "u" for part in parts)
+        hops = all(part.distances.dtype.kind == "u" for part in parts)
         require_memory((25 if hops else 33) * most, f"ranking {most:,} pairs", MEND)
         if most > MOST_PAIRS:
             raise DataError(f"{most:,} pairs are more than the {MOST_PAIRS:,} that can be ranked; {MEND}")

@@ -8,11 +8,11 @@ import numpy as np
 
 from mdscli.data import Columns, Graph, Layout, Summary
 from mdscli.distances.components import count_components
-from mdscli.distances.streaming import Stress, stress_by_item
 from mdscli.errors import UsageError
 from mdscli.scores.case import Case, Study
 from mdscli.scores.catalogue import LEADING, MEASURES, SETS, Measure, Setting
 from mdscli.scores.pointwise import percentages
+from mdscli.stress.streaming.measure import Stress, stress_by_item
 
 
 def _chosen(case: Case, names: list[str]) -> list[Measure]:

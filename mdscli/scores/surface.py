@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.machine.threads import map_threads
+from mdscli.native.threads import map_threads
 from mdscli.observer import Observer
 from mdscli.procrustes import Motion, best_motion
 from mdscli.scores.nearest import NearestTree

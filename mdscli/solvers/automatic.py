@@ -26,7 +26,7 @@ MELTING_STEP = 0.3  # the step size of a pair of mean weight
 def sketch(terms: Terms, dim: int, lifted: bool, share: float, cool: float, run: Run) -> Fit:
     """A quick anneal down to the rate `cool`. An extra dimension at first lets a twisted sheet unfold."""
     rates = np.geomspace(max(0.5 / terms.weight_range()[0], cool), cool, SKETCH_RATES)
-    fit = Fit(run.rng.random((terms.part.metric.size, dim + lifted)))
+    fit = Fit(run.rng.random((terms.part.distances.size, dim + lifted)))
     if lifted:
         fit = anneal(terms, fit, rates[: SKETCH_RATES // 3], run, "lift", share)
         fit.coordinates, rates = principal_axes(terms.part, fit.coordinates, dim), rates[SKETCH_RATES // 3 :]
@@ -41,7 +41,7 @@ def best_of(terms: Terms, fits: list[Fit]) -> Fit:
     assert isinstance(terms, AllPairs)  # a bundle has no pivots
     stresses = np.array([part.sum_by_component(terms.stress_by_item(fit.coordinates)) for fit in fits])
     best_for_item = part.spread(stresses.argmin(axis=0))
-    chosen = np.array([fit.coordinates for fit in fits])[best_for_item, np.arange(part.metric.size)]
+    chosen = np.array([fit.coordinates for fit in fits])[best_for_item, np.arange(part.distances.size)]
     return replace(winner, coordinates=chosen, stress=stresses.min(axis=0).sum() / 2)
 
 

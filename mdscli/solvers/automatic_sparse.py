@@ -29,7 +29,7 @@ SMALL_WORLD = 35  # edges across; in longer graphs, regions are compact and thei
 
 
 def fit_sparse(terms: Sparse, dim: int, run: Run) -> Fit:
-    pivots, metric = terms.pivots, terms.part.metric
+    pivots, metric = terms.pivots, terms.part.distances
     flat = pivot_mds(pivots.rows(min(pivots.count, BATCH), metric.size), dim)
     start = rescaled(terms, Fit(flat, stages=("pivot",)))
     run.observer.expect_result()
@@ -49,7 +49,7 @@ def fit_sparse(terms: Sparse, dim: int, run: Run) -> Fit:
 
 def _widened(terms: Sparse, run: Run) -> Sparse:
     """Terms with more, fresh sources, wherever those are worth having."""
-    pivots, metric = terms.pivots, terms.part.metric
+    pivots, metric = terms.pivots, terms.part.distances
     by_region = pivots.by_region and terms.longest > SMALL_WORLD * metric.spacing.step
     # Regions need fewer sources than a plain sample does, and lengths cost twice what hops do.
     widening = WIDENING * (0.65 if by_region or metric.dtype.kind == "f" else 1)
@@ -73,7 +73,7 @@ def settle(terms: Sparse, fit: Fit, warmth: float, run: Run, passes: int | None 
     # Very short edges weigh most, and others' steps keep them stretched until those are as short.
     while (
         not run.observer.stop_reason
-        and wide.strain(fit.coordinates, rates[-1]) > STRAIN * terms.part.metric.size**2
+        and wide.strain(fit.coordinates, rates[-1]) > STRAIN * terms.part.distances.size**2
         and rate * wide.weight_range()[1] > 1e-4
     ):
         cooler = rate * np.geomspace(0.1, 1e-4, 8)

@@ -3,10 +3,10 @@
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.distances.components import Part
+from mdscli.distances.components import ComponentGroup
 
 
-def principal_axes(part: Part, coordinates: Array, dim: int) -> Array:
+def principal_axes(part: ComponentGroup, coordinates: Array, dim: int) -> Array:
     """Each component centred and projected on its leading axes, with the long tail of each on the right."""
     centred = part.centred(coordinates)
     if not part.is_bundle:

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.distances.components import Part
-from mdscli.distances.metric import SMALL
-from mdscli.distances.sweep import Ends, product, traverse
-from mdscli.distances.tiles import Tiles
-from mdscli.machine import simd
-from mdscli.machine.jit import inline, kernel
-from mdscli.machine.simd import LANES, Vector
+from mdscli.distances.base import SMALL
+from mdscli.distances.components import ComponentGroup
+from mdscli.native import simd
+from mdscli.native.jit import inline, kernel
+from mdscli.native.simd import LANES, Vector
 from mdscli.observer import Observer
 from mdscli.solvers.terms import AllPairs
+from mdscli.stress.dense.tiles import Tiles
+from mdscli.stress.dense.traversal import Ends, product, traverse
 
 MOST_STEPS = 100
 
@@ -62,11 +62,11 @@ def _coordinates(values: Array, vectors: Array, dim: int) -> Array:
     return np.pad(scaled, [(0, 0)] * (scaled.ndim - 1) + [(0, dim - scaled.shape[-1])])
 
 
-def dense_classical(part: Part, dim: int) -> Array:
+def dense_classical(part: ComponentGroup, dim: int) -> Array:
     """For small components. Those of one size are solved in one call."""
-    coordinates, bounds = np.empty((part.metric.size, dim)), part.bounds
+    coordinates, bounds = np.empty((part.distances.size, dim)), part.bounds
     for run in part.runs(64):
-        distances, first = part.metric.take(run).square(), bounds.searchsorted(run.start)
+        distances, first = part.distances.take(run).square(), bounds.searchsorted(run.start)
         sizes = part.sizes[first : bounds.searchsorted(run.stop)]
         for size in set(sizes.tolist()):
             items = bounds[first + np.flatnonzero(sizes == size), None] + np.arange(size)
@@ -76,7 +76,7 @@ def dense_classical(part: Part, dim: int) -> Array:
 
 
 def classical(tiles: Tiles, dim: int, observer: Observer) -> Array:
-    metric = tiles.part.metric
+    metric = tiles.part.distances
     if tiles.part.sizes[0] <= max(SMALL, 8 * dim):
         return dense_classical(tiles.part, dim)
     # A gap takes the mean distance. With its square taken from every pair, the gaps can be passed over.
@@ -111,5 +111,5 @@ def _block_lanczos(
         observer.progress("classical", step + 1, MOST_STEPS)
         if residual <= tolerance * np.abs(values).max():
             break
-        observer.give_way()
+        observer.raise_if_stopped()
     return _coordinates(values, basis @ vectors, dim)

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from mdscli.data import simple_graph
-from mdscli.distances.metric import SMALL
-from mdscli.distances.network import Network
+from mdscli.distances.base import SMALL
+from mdscli.distances.graph import GraphDistances
 from mdscli.distances.search import BATCH
 from mdscli.options.layout import LayoutOptions
 from mdscli.solvers.classical import dense_classical
@@ -23,15 +23,15 @@ MOST_EDGES = 2e6
 def path_start(terms: AllPairs, options: LayoutOptions, run: Run) -> Fit | None:
     """None where few pairs are missing, or the options name a method in full."""
     free = options.is_automatic or (options.backend == "smacof" and not options.names_method)
-    if not (free and terms.part.metric.has_gaps) or run.observer.stop_reason:
+    if not (free and terms.part.distances.has_gaps) or run.observer.stop_reason:
         return None
     if pairs_by_item(terms).sum() / 2 > min(MOST_KNOWN * terms.count, MOST_EDGES):
         return None
     first, second, lengths, _ = map(np.concatenate, zip(*weighted_pairs(terms), strict=True))
-    size = terms.part.metric.size
-    paths = Network.of(simple_graph(np.arange(size), first, second, lengths))
+    size = terms.part.distances.size
+    paths = GraphDistances.of(simple_graph(np.arange(size), first, second, lengths))
     if terms.part.sizes[0] <= SMALL:
-        points = dense_classical(replace(terms.part, metric=paths), options.dim)
+        points = dense_classical(replace(terms.part, distances=paths), options.dim)
     else:
         points = pivot_mds(paths.rows(run.rng.permutation(size)[: 2 * BATCH]), options.dim)
     return rescaled(terms, Fit(points, stages=("paths",)))

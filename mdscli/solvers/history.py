@@ -3,7 +3,7 @@
 import numpy as np
 
 from mdscli.data import Array, Columns, Frames
-from mdscli.distances.components import Part
+from mdscli.distances.components import ComponentGroup
 from mdscli.solvers.fit import Step
 from mdscli.solvers.starts import in_dimensions
 
@@ -26,7 +26,7 @@ def iteration_table(steps: tuple[Step, ...], estimated: bool = False) -> Columns
 
 
 def frames_of(
-    steps: tuple[Step, ...], part: Part, final: Array, shifts: Array, estimated: bool = False
+    steps: tuple[Step, ...], part: ComponentGroup, final: Array, shifts: Array, estimated: bool = False
 ) -> Frames:
     """The recorded states of one part, with all others at rest. Higher dimensions are projected."""
     coordinates = np.repeat((final + shifts).astype(np.float32)[None], len(steps), axis=0)

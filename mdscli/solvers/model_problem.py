@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from mdscli.data import Array, Columns, Input, Layout, Summary
-from mdscli.distances.components import Part, split
+from mdscli.distances.components import ComponentGroup, split
 from mdscli.errors import DataError, Unfinished
 from mdscli.observer import Observer
 from mdscli.options.layout import LayoutOptions
@@ -25,20 +25,25 @@ from mdscli.solvers.split import Split
 from mdscli.solvers.summary import searched_figures
 from mdscli.solvers.terms import AllPairs, Terms
 from mdscli.solvers.weights import PairWeights
-from mdscli.stress import POWERS, default_weights
+from mdscli.stress.sums import POWERS, default_weights
 
 UNWEIGHTED = ("uniform_error", "relative_error", "scale_normalized_stress", "scaled_relative_error")
 
 
-def _separated(part: Part, alone: Array) -> list[Part]:
+def _separated(part: ComponentGroup, alone: Array) -> list[ComponentGroup]:
     """A bundle, with the chosen components taken out as parts of their own."""
     if not part.is_bundle or not alone.any():
         return [part]
     rest, bounds = np.flatnonzero(~part.spread(alone)), part.bounds
     spans = {at: slice(int(bounds[at]), int(bounds[at + 1])) for at in np.flatnonzero(alone)}
-    parts = [Part(part.metric.take(span), part.members[span], part.sizes[[at]]) for at, span in spans.items()]
+    parts = [
+        ComponentGroup(part.distances.take(span), part.members[span], part.sizes[[at]])
+        for at, span in spans.items()
+    ]
     return parts + (
-        [Part(part.metric.take(rest), part.members[rest], part.sizes[~alone])] if len(rest) else []
+        [ComponentGroup(part.distances.take(rest), part.members[rest], part.sizes[~alone])]
+        if len(rest)
+        else []
     )
 
 
@@ -74,13 +79,13 @@ class ModelProblem(Problem):
         self.attributes: Columns = {}
         self.parameters: Summary = {}
 
-    def _fitted_alone(self, part: Part) -> Array:
+    def _fitted_alone(self, part: ComponentGroup) -> Array:
         alone = (part.sizes > 2) & (self.options.transform != "ratio")
         if self.pins is not None:
             alone |= part.sum_by_component(~is_free(self.pins[part.members])) > 0
         return alone
 
-    def _pins_of(self, part: Part) -> Array | None:
+    def _pins_of(self, part: ComponentGroup) -> Array | None:
         pins = None if self.pins is None else self.pins[part.members]
         return None if pins is None or is_free(pins).all() else pins
 
@@ -92,7 +97,7 @@ class ModelProblem(Problem):
             self.weights.attach(terms.tiles)
         return terms
 
-    def stand_in(self, job: Job, part: Part, start: Array | None) -> Fit:
+    def stand_in(self, job: Job, part: ComponentGroup, start: Array | None) -> Fit:
         fit, pins = super().stand_in(job, part, start), self._pins_of(part)
         return fit if pins is None else placed(fit, pins)
 

@@ -6,22 +6,22 @@ from typing import Any
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.distances.components import Part
-from mdscli.distances.sweep import Ends, sweep, to_state, traverse
-from mdscli.machine import simd
-from mdscli.machine.jit import inline, kernel
-from mdscli.machine.simd import LANES, Vector, load
+from mdscli.distances.components import ComponentGroup
+from mdscli.native import simd
+from mdscli.native.jit import inline, kernel
+from mdscli.native.simd import LANES, Vector, load
 from mdscli.options.layout import LayoutOptions
 from mdscli.solvers.automatic import finish
 from mdscli.solvers.fit import Fit, Run
-from mdscli.solvers.pairs import closing_share, gap, squared_distance
 from mdscli.solvers.pins import is_free, placed
 from mdscli.solvers.recipe import fit_part, run_schedule, starts_for
 from mdscli.solvers.sgd import anneal, rescaled
 from mdscli.solvers.sparse import Sparse
 from mdscli.solvers.starts import separated
 from mdscli.solvers.terms import AllPairs, Terms
-from mdscli.stress import Errors
+from mdscli.stress.dense.kernels import closing_share, gap, squared_distance
+from mdscli.stress.dense.traversal import Ends, sweep, to_state, traverse
+from mdscli.stress.sums import StressSums
 
 PASSES = 12
 
@@ -43,15 +43,15 @@ def _move_free_ends(plan: Any, state: Array, axes: Any, settings: Any) -> None:
     traverse(_move, plan, state, axes, settings)
 
 
-class _Anchored(Part):
+class _Anchored(ComponentGroup):
     def centred(self, coordinates: Array) -> Array:
         return coordinates
 
 
-class _AtOwnScale(Errors):
+class _AtOwnScale(StressSums):
     best_scale = 1.0
 
-    def at_best_scale(self) -> Errors:
+    def at_best_scale(self) -> StressSums:
         return self
 
 
@@ -63,7 +63,7 @@ class _Held(Terms):
         self.loose, self.part = terms, _Anchored(**vars(terms.part))
         self.pins, self.free = pins, is_free(pins)[:, None]
 
-    def errors(self, coordinates: Array, *some: Any) -> Errors:
+    def errors(self, coordinates: Array, *some: Any) -> StressSums:
         return _AtOwnScale(**vars(self.loose.errors(coordinates, *some)))
 
     def unload(self, state: Array) -> Array:

@@ -9,8 +9,7 @@ from functools import partial
 import numpy as np
 
 from mdscli.data import Array, Graph, Input, Layout, Summary
-from mdscli.distances.components import Part, count_components, metric_of, split
-from mdscli.distances.tiles import build_tiles
+from mdscli.distances.components import ComponentGroup, count_components, distances_of, split
 from mdscli.errors import Unfinished
 from mdscli.observer import Observer
 from mdscli.options.layout import LayoutOptions
@@ -24,7 +23,8 @@ from mdscli.solvers.split import Split, pivot_count
 from mdscli.solvers.starts import rough_fit
 from mdscli.solvers.summary import UNMEASURED, fit_summary, input_summary, searched_figures, summed_figures
 from mdscli.solvers.terms import AllPairs, Terms
-from mdscli.stress import POWERS, Errors, default_weights
+from mdscli.stress.dense.tiles import build_tiles
+from mdscli.stress.sums import POWERS, StressSums, default_weights
 
 log = logging.getLogger("mdscli")
 # After a stop, figures may take about a third of a second:
@@ -41,7 +41,9 @@ class Job:
     items: Split
     power: int
     seconds: float = 0.0
-    sums: list[tuple[Errors, Errors, Errors]] = field(default_factory=list)  # of the parts that have them
+    sums: list[tuple[StressSums, StressSums, StressSums]] = field(
+        default_factory=list
+    )  # of the parts that have them
 
     @property
     def has_all_sums(self) -> bool:
@@ -55,7 +57,7 @@ class Problem:
     """
 
     def __init__(self, source: Input, keep: bool = False, precise: bool = False) -> None:
-        self.source, self.keep, self.metric = source, keep, metric_of(source, precise)
+        self.source, self.keep, self.metric = source, keep, distances_of(source, precise)
         self._splits: dict[bool, Split] = {}
 
     def split(self, merge: bool) -> Split:
@@ -86,7 +88,7 @@ class Problem:
         if isinstance(terms, AllPairs) and job.items.merged is None and not hurried:
             own, uniform, relative = terms.measure(fit.coordinates)
             if terms.is_flat:  # all that was summed of the targets is what stands for zero
-                own, uniform = Errors(stress=own.stress), Errors(stress=uniform.stress)
+                own, uniform = StressSums(stress=own.stress), StressSums(stress=uniform.stress)
             job.sums.append((own * job.items.unit ** (2 - job.power), uniform, relative))
         return fit
 
@@ -107,6 +109,7 @@ class Problem:
         pivots = pivot_count(items.parts[0], options) if items.parts else 0
         measured = self.figures(job, final)
         layout = Layout(ids=self.source.ids, name=self.source.name, coordinates=final, input=self.source)
+        layout.attributes, layout.nodes = dict(self.source.attributes), self.source.nodes
         layout.options = options.as_dict()
         layout.summary = input_summary(self.source, count_components(items.size, items.parts))
         layout.summary |= fit_summary(lead, weights, pivots, job.seconds, options, observer) | measured
@@ -121,7 +124,7 @@ class Problem:
         count = pivot_count(part, options)
         if number in job.items.tiles and not count:
             return AllPairs(job.items.tiles[number], job.power)
-        job.observer.give_way()
+        job.observer.raise_if_stopped()
         if count:
             return Sparse.of(
                 part,
@@ -140,13 +143,13 @@ class Problem:
 
     def fit(self, terms: Terms, start: Array | None, options: LayoutOptions, run: Run) -> Fit:
         if terms.is_flat:
-            return Fit(np.zeros((terms.part.metric.size, options.dim)), termination="closed_form")
+            return Fit(np.zeros((terms.part.distances.size, options.dim)), termination="closed_form")
         fit = fit_part(terms, start, options, run)
         if start is not None:  # the user's orientation is worth keeping
             return fit
         return replace(fit, coordinates=principal_axes(terms.part, fit.coordinates, options.dim))
 
-    def stand_in(self, job: Job, part: Part, start: Array | None) -> Fit:
+    def stand_in(self, job: Job, part: ComponentGroup, start: Array | None) -> Fit:
         """For a part whose distances were not ready when the run had to stop."""
         job.observer.expect_result()
         return rough_fit(part, start, job.options.dim)

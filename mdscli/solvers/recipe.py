@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.distances.metric import SMALL
+from mdscli.distances.base import SMALL
 from mdscli.errors import Unfinished
 from mdscli.options.layout import DEFAULT_PIVOTS, LayoutOptions
 from mdscli.options.schedules import SCHEDULES
@@ -31,7 +31,7 @@ def fit_part(terms: Terms, given: Array | None, options: LayoutOptions, run: Run
         if run.observer.stop_reason:
             break
         best = best_of(terms, [best, _fit_once(terms, "random", None, options, run)])
-    if terms.part.metric.has_gaps:
+    if terms.part.distances.has_gaps:
         from mdscli.solvers.gaps import path_start
         from mdscli.solvers.smacof import majorize
 
@@ -88,7 +88,7 @@ def _given_start(terms: Terms, given: Array, dim: int) -> Fit:
 def _start(terms: Terms, kind: str, dim: int, options: LayoutOptions, run: Run) -> Fit:
     part = terms.part
     if kind == "random":
-        return Fit(run.rng.standard_normal((part.metric.size, dim)), stages=(kind,))
+        return Fit(run.rng.standard_normal((part.distances.size, dim)), stages=(kind,))
     if kind == "classical":
         assert isinstance(terms, AllPairs)
         try:
@@ -98,9 +98,9 @@ def _start(terms: Terms, kind: str, dim: int, options: LayoutOptions, run: Run) 
     if part.is_bundle and part.sizes[0] <= SMALL:
         return Fit(dense_classical(part, dim), stages=(kind,))
     if isinstance(terms, Sparse):
-        distances = terms.pivots.rows(terms.pivots.count, part.metric.size)
+        distances = terms.pivots.rows(terms.pivots.count, part.distances.size)
     else:
-        distances = part.metric.rows(run.rng.permutation(part.metric.size)[:DEFAULT_PIVOTS])
+        distances = part.distances.rows(run.rng.permutation(part.distances.size)[:DEFAULT_PIVOTS])
         distances[np.isinf(distances)] = distances.mean(where=np.isfinite(distances))
     return rescaled(terms, Fit(pivot_mds(distances, dim), stages=(kind,)))
 
@@ -129,7 +129,7 @@ def _improve(terms: Terms, start: Fit, is_layout: bool, options: LayoutOptions, 
 def run_schedule(terms: Terms, start: Fit, options: LayoutOptions, run: Run) -> Fit:
     schedule, settled = SCHEDULES[options.schedule_name](terms, options), None
     if "tol" in schedule.constants:
-        settled = (SETTLED if options.tol is None else options.tol) * terms.part.metric.spacing.step
+        settled = (SETTLED if options.tol is None else options.tol) * terms.part.distances.spacing.step
     fit = anneal(
         terms, start, schedule, run, options.schedule_name, keep_best=schedule.keeps_best, settled=settled
     )

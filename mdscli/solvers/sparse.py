@@ -7,24 +7,24 @@ from typing import Self
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.distances.components import Part
-from mdscli.distances.metric import coordinate_type
-from mdscli.distances.network import Network
+from mdscli.distances.base import coordinate_type
+from mdscli.distances.components import ComponentGroup
+from mdscli.distances.graph import GraphDistances
 from mdscli.distances.pivots import BINS, Pivots, build_pivots
 from mdscli.distances.search import BATCH
-from mdscli.machine.jit import sized
-from mdscli.machine.simd import LANES, aligned_zeros
-from mdscli.machine.threads import LINE, run_together
+from mdscli.native.jit import sized
+from mdscli.native.simd import LANES, aligned_zeros
+from mdscli.native.threads import LINE, run_together
 from mdscli.observer import Observer
 from mdscli.solvers.sparse_pairs import VISIT, judge, move_sparse
 from mdscli.solvers.terms import Terms
-from mdscli.stress import Errors
+from mdscli.stress.sums import StressSums
 
 SIBLINGS = 3  # drawn for each leaf
 JUDGED_SQUARES = 256
 
 
-def _edges(network: Network) -> tuple[Array, Array, Array]:
+def _edges(network: GraphDistances) -> tuple[Array, Array, Array]:
     """Near terms: their ends, their lengths, and how many pairs each stands for."""
     tails = network.tails()
     once = tails < network.neighbours
@@ -33,7 +33,9 @@ def _edges(network: Network) -> tuple[Array, Array, Array]:
     return ends, lengths, np.ones(len(lengths), np.float32)
 
 
-def _siblings(network: Network, pivot_share: float, rng: np.random.Generator) -> tuple[Array, Array, Array]:
+def _siblings(
+    network: GraphDistances, pivot_share: float, rng: np.random.Generator
+) -> tuple[Array, Array, Array]:
     """The leaves of one vertex are alike to every pivot, and would pile up. A few pairs fan them out."""
     degrees = np.diff(network.starts).astype(int)
     leaves = np.repeat(np.flatnonzero(degrees == 1), SIBLINGS)
@@ -60,15 +62,20 @@ class Sparse(Terms):
     exact = False
 
     def __init__(
-        self, part: Part, pivots: Pivots, power: int, threads: int, rng: np.random.Generator | None = None
+        self,
+        part: ComponentGroup,
+        pivots: Pivots,
+        power: int,
+        threads: int,
+        rng: np.random.Generator | None = None,
     ) -> None:
         """Given `rng`, leaves get terms with their siblings, which the published method lacks."""
         self.part, self.pivots, self.power, self.threads = part, pivots, power, threads
-        metric, squares = part.metric, pivots.targets.shape[1]
+        metric, squares = part.distances, pivots.targets.shape[1]
         self.visits, self.chunk = math.ceil(pivots.count / VISIT), max(32, 2 * math.ceil(squares / 64))
         self.tasks = 1 + math.ceil(squares / self.chunk)
         near = [(np.empty((0, 2), np.uint32), np.empty(0, np.float32), np.empty(0, np.float32))]
-        if isinstance(metric, Network) and pivots.cut:
+        if isinstance(metric, GraphDistances) and pivots.cut:
             near += [_edges(metric), *([_siblings(metric, pivots.count / metric.size, rng)] if rng else [])]
         ends, lengths, counts = map(np.concatenate, zip(*near, strict=True))
         self.longest = max(pivots.longest.max(), lengths.min() if len(lengths) else 0)
@@ -83,7 +90,7 @@ class Sparse(Terms):
     @classmethod
     def of(
         cls,
-        part: Part,
+        part: ComponentGroup,
         count: int,
         power: int,
         by_region: bool,
@@ -93,7 +100,7 @@ class Sparse(Terms):
         observer: Observer,
     ) -> Self:
         pivots = build_pivots(
-            part.metric, count, by_region, rng, threads, observer, apart_from_edges=power > 0
+            part.distances, count, by_region, rng, threads, observer, apart_from_edges=power > 0
         )
         return cls(part, pivots, power, threads, rng if siblings else None)
 
@@ -153,7 +160,7 @@ class Sparse(Terms):
 
     def unload(self, state: Array) -> Array:
         axes = state.transpose(1, 0, 2).astype(float, order="C").reshape(state.shape[1], -1)
-        return axes[:, : self.part.metric.size].T
+        return axes[:, : self.part.distances.size].T
 
     def move(self, state: Array, rate: float, visits: Array, long_move: float | None) -> bool:
         dim, longest = state.shape[1], np.zeros(self.tasks)
@@ -168,9 +175,9 @@ class Sparse(Terms):
         moved = longest.max() ** 0.5 if before is None else np.abs(state - before).max()
         return long_move is None or moved >= long_move
 
-    def errors(self, coordinates: Array) -> Errors:
+    def errors(self, coordinates: Array) -> StressSums:
         """An estimate over all pairs, from sources that take no part in the fit."""
         pivots, state, totals = self.pivots, self.load(coordinates), np.zeros(3)
         stride, axes = 1 + pivots.targets.shape[1] // JUDGED_SQUARES, sized(coordinates.shape[1])
         judge(state, pivots.sources, pivots.count, pivots.targets, stride, axes, (self.power,), totals)
-        return Errors(*totals) * (stride * len(coordinates) / 2 / (len(pivots.sources) - pivots.count))
+        return StressSums(*totals) * (stride * len(coordinates) / 2 / (len(pivots.sources) - pivots.count))

@@ -5,13 +5,13 @@ from typing import Any
 from mdscli.data import Array
 from mdscli.distances.pivots import BINS
 from mdscli.distances.search import BATCH
-from mdscli.distances.sweep import Ends
-from mdscli.machine import simd
-from mdscli.machine.jit import inline, kernel
-from mdscli.machine.simd import LANES, load, store
-from mdscli.machine.threads import LINE, increment, wait_for
-from mdscli.solvers.pairs import TINY, closing_share, gap, squared_distance
-from mdscli.stress import add_errors
+from mdscli.native import simd
+from mdscli.native.jit import inline, kernel
+from mdscli.native.simd import LANES, load, store
+from mdscli.native.threads import LINE, increment, wait_for
+from mdscli.stress.dense.kernels import TINY, closing_share, gap, squared_distance
+from mdscli.stress.dense.traversal import Ends
+from mdscli.stress.sums import add_errors
 
 VISIT = 16  # pivots that an item meets between two helpings of its near terms
 
@@ -127,7 +127,7 @@ def judge(
     powers: Any,
     totals: Array,
 ) -> None:
-    """Sum the fields of Errors over the pairs of sources[first:] with every `stride`-th square of items."""
+    """Sum StressSums over the pairs of sources[first:] with every `stride`-th square of items."""
     held, sums = simd.scratch(state, len(axes) * LANES), simd.scratch(state, 3 * LANES)
     for source in range(first, len(sources)):
         _hold(state, _place(sources[source], axes), LANES, held, axes)

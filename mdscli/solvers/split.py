@@ -5,20 +5,20 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.distances.components import Part
-from mdscli.distances.metric import Metric
-from mdscli.distances.tables import Table
-from mdscli.distances.tiles import Tiles
+from mdscli.distances.base import Distances
+from mdscli.distances.components import ComponentGroup
+from mdscli.distances.tables import TableDistances
 from mdscli.errors import UsageError
 from mdscli.options.layout import ALL_PAIRS_LIMIT, DEFAULT_PIVOTS, LayoutOptions
+from mdscli.stress.dense.tiles import Tiles
 
 
 @dataclass
 class Split:
     """Under inverse weights, items at distance zero count as one. Lengths are in multiples of `unit`."""
 
-    metric: Metric
-    parts: list[Part]
+    metric: Distances
+    parts: list[ComponentGroup]
     merged: Array | None = None  # each input item's position among these
     tiles: dict[int, Tiles] = field(default_factory=dict)  # by the part's number
 
@@ -58,15 +58,15 @@ class Split:
         return numbers
 
 
-def pivot_count(part: Part, options: LayoutOptions) -> int:
+def pivot_count(part: ComponentGroup, options: LayoutOptions) -> int:
     """Zero for all pairs, which cost less than pivots in a bundle of small components."""
-    if part.metric.has_gaps and options.pivots:
+    if part.distances.has_gaps and options.pivots:
         raise UsageError("--pivots does not apply to a table with missing distances")
-    if part.is_bundle or part.metric.has_gaps:
+    if part.is_bundle or part.distances.has_gaps:
         return 0
     count = options.pivots
     if count is None:
-        large = part.metric.size > ALL_PAIRS_LIMIT and not isinstance(part.metric, Table)
+        large = part.distances.size > ALL_PAIRS_LIMIT and not isinstance(part.distances, TableDistances)
         sparse = large and options.backend == "sgd" and options.named_start != "classical"
         count = DEFAULT_PIVOTS if sparse or options.backend == "pivot" else 0
-    return min(part.metric.size, count)
+    return min(part.distances.size, count)

@@ -5,26 +5,26 @@ from dataclasses import replace
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.distances.components import Part
-from mdscli.distances.metric import Metric
-from mdscli.distances.sampling import drawn_from
+from mdscli.distances.base import Distances
+from mdscli.distances.components import ComponentGroup
 from mdscli.solvers.axes import principal_axes
 from mdscli.solvers.classical import dense_classical
 from mdscli.solvers.fit import Fit
 from mdscli.solvers.pivot_mds import pivot_mds
+from mdscli.stress.streaming.sampling import drawn_from
 
 QUICKLY_SOLVED = 10_000  # items in small components
 QUICKLY_SEARCHED = 2e6  # items, over all searches
 FLAT = 1e-6  # an axis this much shorter than the longest is missing
 
 
-def in_dimensions(part: Part, coordinates: Array, dim: int) -> Array:
+def in_dimensions(part: ComponentGroup, coordinates: Array, dim: int) -> Array:
     if coordinates.shape[1] > dim:
         return principal_axes(part, coordinates, dim)
     return np.pad(coordinates, [(0, 0), (0, dim - coordinates.shape[1])])
 
 
-def unflattened(part: Part, coordinates: Array, rng: np.random.Generator) -> Array | None:
+def unflattened(part: ComponentGroup, coordinates: Array, rng: np.random.Generator) -> Array | None:
     """No update leaves the start's span. If that lacks an axis, the start with random values along it."""
     turned = principal_axes(part, coordinates, coordinates.shape[1])
     spreads = np.sqrt(part.sum_by_component(turned**2) / part.sizes[:, None])
@@ -47,7 +47,7 @@ def separated(start: Fit, rng: np.random.Generator) -> Fit:
     return replace(start, coordinates=points + noise * (counts[group, None] > 1))
 
 
-def _far_apart(metric: Metric, count: int) -> tuple[list[int], Array]:
+def _far_apart(metric: Distances, count: int) -> tuple[list[int], Array]:
     """Items, each the farthest from those before, and their rows of distances."""
     chosen, rows, nearest = [], [], np.arange(float(metric.size))
     for _ in range(count):
@@ -57,14 +57,14 @@ def _far_apart(metric: Metric, count: int) -> tuple[list[int], Array]:
     return chosen, np.array(rows)
 
 
-def rough_fit(part: Part, start: Array | None, dim: int) -> Fit:
+def rough_fit(part: ComponentGroup, start: Array | None, dim: int) -> Fit:
     """The start at the right scale, or else the best layout that takes next to no time."""
-    size = part.metric.size
+    size = part.distances.size
     if start is None and part.is_bundle:
         if size <= QUICKLY_SOLVED:
             return Fit(dense_classical(part, dim), stages=("classical",))
         return Fit(np.random.default_rng(0).random((size, dim)), stages=("random",))
-    pivots, distances = _far_apart(part.metric, int(np.clip(QUICKLY_SEARCHED / size, 3, 8)))
+    pivots, distances = _far_apart(part.distances, int(np.clip(QUICKLY_SEARCHED / size, 3, 8)))
     known = np.isfinite(distances)
     distances[~known] = distances.mean(where=known)
     points = pivot_mds(distances, dim) if start is None else in_dimensions(part, start, dim)

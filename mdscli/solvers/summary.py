@@ -1,18 +1,18 @@
 """The summary of a finished fit."""
 
 from mdscli.data import Array, Graph, Items, Summary
-from mdscli.distances.components import Part
-from mdscli.distances.metric import Metric
-from mdscli.distances.streaming import measure_stress
+from mdscli.distances.base import Distances
+from mdscli.distances.components import ComponentGroup
 from mdscli.observer import Observer
 from mdscli.options.layout import LayoutOptions
 from mdscli.solvers.fit import Fit
-from mdscli.stress import Errors, figures
+from mdscli.stress.streaming.measure import measure_stress
+from mdscli.stress.sums import StressSums, figures
 
 CONVERGED = ("stress_tolerance", "movement_tolerance", "closed_form")
 SAMPLED_SOURCES = 16  # for the figures of a large fit, or more where they come cheap
 SAMPLED_PAIRS = 250_000
-UNMEASURED = {**dict.fromkeys(figures(Errors(), Errors(), Errors())), "estimated": False}
+UNMEASURED = {**dict.fromkeys(figures(StressSums(), StressSums(), StressSums())), "estimated": False}
 
 
 def input_summary(source: Items, components: int) -> Summary:
@@ -43,15 +43,15 @@ def fit_summary(
     }
 
 
-def summed_figures(sums: list[tuple[Errors, Errors, Errors]]) -> Summary:
+def summed_figures(sums: list[tuple[StressSums, StressSums, StressSums]]) -> Summary:
     """From the sums of several parts or sources, each as `figures` takes them."""
-    own, uniform, relative = (sum((each[kind] for each in sums), Errors()) for kind in range(3))
+    own, uniform, relative = (sum((each[kind] for each in sums), StressSums()) for kind in range(3))
     return {**figures(own, uniform, relative), "estimated": False}
 
 
 def searched_figures(
-    metric: Metric,
-    parts: list[Part],
+    metric: Distances,
+    parts: list[ComponentGroup],
     coordinates: Array,
     power: int,
     exact: bool,
@@ -59,7 +59,7 @@ def searched_figures(
     observer: Observer,
 ) -> Summary:
     """From distances found afresh: all of them if `exact`, else those of a sample of sources."""
-    observer.give_way()
+    observer.raise_if_stopped()
     sources = None if exact else max(SAMPLED_SOURCES, SAMPLED_PAIRS // len(coordinates))
     (stress,) = measure_stress(
         metric, parts, [coordinates], power, options.thread_count, observer, sources, options.seed

@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.distances.components import Part
-from mdscli.distances.sweep import from_state, sweep, to_state
-from mdscli.distances.tiles import Tiles
-from mdscli.machine.simd import LANES
-from mdscli.solvers import pairs
-from mdscli.stress import ZERO, Errors
+from mdscli.distances.components import ComponentGroup
+from mdscli.native.simd import LANES
+from mdscli.stress.dense import kernels as pairs
+from mdscli.stress.dense.tiles import Tiles
+from mdscli.stress.dense.traversal import from_state, sweep, to_state
+from mdscli.stress.sums import ZERO, StressSums
 
 JUDGED_PAIRS = 1e6
 DRIFT = 0.6  # the sum of an item's step sizes in one visit
@@ -21,7 +21,7 @@ DRIFT = 0.6  # the sum of an item's step sizes in one visit
 class Terms(ABC):
     """Coordinates have a row for each of the part's items, in multiples of its metric's unit."""
 
-    part: Part
+    part: ComponentGroup
     power: int
     exact = True  # whether `errors` covers every pair
     longest: float  # target
@@ -42,12 +42,12 @@ class Terms(ABC):
 
     def rate_unit(self) -> float:
         """Below this rate the layout's overall shape is frozen, and only near neighbours still move."""
-        return (6 * self.part.metric.spacing.nearest) ** self.power / 4
+        return (6 * self.part.distances.spacing.nearest) ** self.power / 4
 
     @abstractmethod
-    def errors(self, coordinates: Array) -> Errors: ...
+    def errors(self, coordinates: Array) -> StressSums: ...
 
-    def rough_errors(self, coordinates: Array) -> Errors:
+    def rough_errors(self, coordinates: Array) -> StressSums:
         """Enough to rank layouts: over some of the pairs, always the same."""
         return self.errors(coordinates)
 
@@ -79,7 +79,7 @@ class AllPairs(Terms):
 
     def rms_target(self) -> float:
         _, uniform, relative = self.measure(np.zeros((len(self.tiles.slots), 1)))
-        return math.sqrt(uniform.targets / (relative.targets if self.part.metric.has_gaps else self.count))
+        return math.sqrt(uniform.targets / (relative.targets if self.part.distances.has_gaps else self.count))
 
     def load(self, coordinates: Array) -> Array:
         return to_state(self.tiles, coordinates)
@@ -103,24 +103,24 @@ class AllPairs(Terms):
         typical_step = rate * (self.longest / 2.5) ** -self.power
         return 2 ** min(3, max(0, int(math.log2(DRIFT / typical_step / self.tiles.groups))))
 
-    def errors(self, coordinates: Array, visits: Array | None = None) -> Errors:
+    def errors(self, coordinates: Array, visits: Array | None = None) -> StressSums:
         state, dim = self.load(coordinates), coordinates.shape[1]
-        return Errors(*sweep(self.tiles, pairs.measure_pairs, state, dim, (self.power,), 3, visits))
+        return StressSums(*sweep(self.tiles, pairs.measure_pairs, state, dim, (self.power,), 3, visits))
 
     @cached_property
     def _judged(self) -> Array:
         count = max(LANES, int(self.visits * JUDGED_PAIRS / self.count))
         return np.random.default_rng(0).permutation(self.visits)[:count]
 
-    def rough_errors(self, coordinates: Array) -> Errors:
+    def rough_errors(self, coordinates: Array) -> StressSums:
         return self.errors(coordinates, self._judged)
 
-    def measure(self, coordinates: Array) -> tuple[Errors, Errors, Errors]:
+    def measure(self, coordinates: Array) -> tuple[StressSums, StressSums, StressSums]:
         """In float64: under these terms' own weights, uniform ones and inverse-squared ones."""
         powers = (0, 2) if self.power != 1 and self.tiles.weights is None else (self.power, 0, 2)
         state = to_state(self.tiles, coordinates, dtype=np.float64)
         sums = sweep(self.tiles, pairs.measure_pairs, state, coordinates.shape[1], powers, 3 * len(powers))
-        found = [Errors(*row) for row in sums.reshape(-1, 3)]
+        found = [StressSums(*row) for row in sums.reshape(-1, 3)]
         return found[powers.index(self.power)], found[-2], found[-1]
 
     def gradient(self, coordinates: Array, dtype: type | None = None) -> tuple[float, Array]:

@@ -17,7 +17,7 @@ from mdscli.files import source
 from mdscli.files.read import read_any
 from mdscli.files.source import Source
 from mdscli.files.text import sheet
-from mdscli.machine import resources
+from mdscli.native import resources
 from tests.conftest import COMMAND
 
 WESTERN = "José Zoë François Björn Müller Søren Núñez Forlì Genève Málaga O’Hare £5 5°C A–B São Þór é ½"

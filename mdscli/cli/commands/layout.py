@@ -76,8 +76,8 @@ def _save(result: "Layout", targets: Targets) -> None:
 def _lay_out_each(
     sources: list[str], options: dict[str, Any], patterns: Targets, workers: ClusterOptions, console: Console
 ) -> None:
-    from mdscli.experiments.executor import Executor
     from mdscli.files.write import check_targets
+    from mdscli.workers.executor import Executor
 
     batch.refuse_shared_names(sources)
     checked = LayoutOptions.parse(options)

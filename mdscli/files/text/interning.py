@@ -6,7 +6,7 @@ pyarrow's dictionary encoding takes twice as long, and cannot be interrupted.
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.machine.jit import inline, kernel
+from mdscli.native.jit import inline, kernel
 
 BATCH = 64  # labels whose cache misses overlap
 _LOW = 0xFFFFFFFF  # the half of a slot that holds a code

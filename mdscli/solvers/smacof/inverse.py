@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.distances.sweep import Ends, product, traverse
-from mdscli.distances.tiles import tile_places
-from mdscli.machine.jit import inline, kernel
-from mdscli.machine.simd import LANES, Vector
-from mdscli.machine.threads import single_threaded_blas
+from mdscli.native.jit import inline, kernel
+from mdscli.native.simd import LANES, Vector
+from mdscli.native.threads import single_threaded_blas
 from mdscli.observer import Observer
 from mdscli.solvers.classical import add_products
 from mdscli.solvers.terms import AllPairs
-from mdscli.stress import ZERO
+from mdscli.stress.dense.tiles import tile_places
+from mdscli.stress.dense.traversal import Ends, product, traverse
+from mdscli.stress.sums import ZERO
 
 RIDGE = 1e-13  # keeps V invertible under weights of any range, and only shortens a step
 FLOAT32_CONDITION = 1e4
@@ -87,17 +87,17 @@ def _large_inverse(terms: AllPairs, scale: Array, level: Array, observer: Observ
             squares = _squares(terms, scale.astype(dtype), level.astype(dtype))
             for (one, other), square in zip(tiles.blocks, squares, strict=True):
                 lower.reshape(scale.shape * 2)[other, :, one] = square
-                observer.give_way()
+                observer.raise_if_stopped()
             routines = get_lapack_funcs(("potrf", "pocon", "trtri", "lauum"), (lower,))
             factorise, condition, invert, multiply_out = routines  # the last two are potri, in halves
             upper, failed = factorise(lower.T, overwrite_a=True)
-            observer.give_way()
+            observer.raise_if_stopped()
             if not failed and condition(upper, 1)[0] * FLOAT32_CONDITION > 1:
                 break
         upper = invert(upper, overwrite_c=True)[0]
-        observer.give_way()
+        observer.raise_if_stopped()
         blocks = multiply_out(upper, overwrite_c=True)[0].T.reshape(scale.shape * 2)
-    observer.give_way()
+    observer.raise_if_stopped()
     first, second = tile_places(tiles.groups)
     packed, places = np.empty(tiles.targets.shape, dtype), second * scale.shape[1] + first
     for tile, (one, other) in zip(packed, tiles.blocks, strict=True):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.machine.jit import inline, kernel
+from mdscli.native.jit import inline, kernel
 from mdscli.solvers.smacof.pair_list import weight_at
 
 

@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.distances.metric import SMALL
-from mdscli.distances.sweep import Ends, product, traverse
-from mdscli.machine.jit import inline, kernel
-from mdscli.machine.simd import Vector
+from mdscli.distances.base import SMALL
+from mdscli.native.jit import inline, kernel
+from mdscli.native.simd import Vector
 from mdscli.observer import Observer
 from mdscli.options.layout import LayoutOptions
-from mdscli.solvers.pairs import push_apart
 from mdscli.solvers.smacof.inverse import inverted
 from mdscli.solvers.terms import AllPairs
-from mdscli.stress import weight
+from mdscli.stress.dense.kernels import push_apart
+from mdscli.stress.dense.traversal import Ends, product, traverse
+from mdscli.stress.sums import weight
 
 ACCURACY = 1e-3  # of a step found by conjugate gradients; what it misses, the next step makes up
 MOST_PRODUCTS = 50  # in one solution
@@ -74,7 +74,7 @@ class Laplacian:
         observer: Observer | None = None,
     ) -> None:
         self.terms, self.part, self.free, self.observer = terms, terms.part, free, observer or Observer()
-        self.uniform = not (terms.power or terms.part.metric.has_gaps or terms.tiles.weights is not None)
+        self.uniform = not (terms.power or terms.part.distances.has_gaps or terms.tiles.weights is not None)
         self.exact, self.products = options.names_method, 0
         self.iterations = options.max_iter or np.inf
         self._worth_inverting = self.part.sizes[0] <= (QUICK_INVERSE if self.exact else SMALL)

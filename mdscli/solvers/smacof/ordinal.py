@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.machine.jit import kernel
+from mdscli.native.jit import kernel
 from mdscli.solvers.smacof.isotonic import Isotonic
 from mdscli.solvers.smacof.pair_list import PairList, weight_at
 
@@ -62,7 +62,7 @@ class _Cuts:
         masses, pulls = np.empty((2, len(self.cuts)))
         least, trial = np.inf, self.cuts
         for _ in range(200):
-            self.observer.give_way()
+            self.observer.raise_if_stopped()
             stress = _overlaps(values, self.weights, self.bounds, trial, masses, pulls)
             if stress <= least * (1 + 1e-12):
                 least, self.cuts = stress, trial
@@ -115,14 +115,14 @@ class _Pools:
         unsorted, weights = values.copy(), None if self.pairs.weights is None else self.pairs.weights.copy()
         _sort_short(values, np.empty(0) if weights is None else weights, self.short)
         for tie in self.long:
-            self.pairs.observer.give_way()
+            self.pairs.observer.raise_if_stopped()
             if weights is None:
                 values[tie].sort()
             else:
                 order = values[tie].argsort()
                 values[tie], weights[tie] = values[tie][order], weights[tie][order]
-        self.pairs.observer.give_way()
+        self.pairs.observer.raise_if_stopped()
         self.isotonic(values, weights)
         # Only a sorted tie's two ends get pooled, so the fit clips its values, whatever their order.
-        self.pairs.observer.give_way()
+        self.pairs.observer.raise_if_stopped()
         _clip(unsorted, values[self.starts], values[self.stops - 1], self.starts, self.stops, values)

@@ -8,17 +8,17 @@ from typing import Any, Self
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.distances.metric import round_off
-from mdscli.distances.tiles import tile_places
-from mdscli.machine.jit import inline, kernel
-from mdscli.machine.resources import require_memory
-from mdscli.machine.simd import LANES
-from mdscli.machine.sorting import sort_keys
-from mdscli.machine.threads import map_threads
+from mdscli.distances.base import round_off
+from mdscli.native.jit import inline, kernel
+from mdscli.native.resources import require_memory
+from mdscli.native.simd import LANES
+from mdscli.native.sorting import sort_keys
+from mdscli.native.threads import map_threads
 from mdscli.observer import Observer
-from mdscli.solvers.pairs import TINY
 from mdscli.solvers.terms import AllPairs
-from mdscli.stress import ZERO
+from mdscli.stress.dense.kernels import TINY
+from mdscli.stress.dense.tiles import tile_places
+from mdscli.stress.sums import ZERO
 
 CHUNK = 1 << 16  # pairs in a task; fixed, so that sums do not depend on the thread count
 
@@ -40,7 +40,7 @@ def weighted_pairs(terms: AllPairs, stride: int = 1) -> Iterator[tuple[Array, Ar
 
 
 def pairs_by_item(terms: AllPairs) -> Array:
-    if not terms.part.metric.has_gaps:
+    if not terms.part.distances.has_gaps:
         return terms.part.spread(terms.part.sizes - 1.0)
     return AllPairs(replace(terms.tiles, weights=None), 0).weight_by_item
 
@@ -101,7 +101,7 @@ def _taken(values: Array, order: Array, observer: Observer) -> Array:
     out = np.empty_like(values[: len(order)])
     for span in _spans(len(order)):
         out[span] = values.take(order[span], axis=0)
-        observer.give_way()
+        observer.raise_if_stopped()
     return out
 
 
@@ -110,7 +110,7 @@ def _rising_order(values: Array, threads: int, observer: Observer) -> Array:
     low, order = (1 << len(values).bit_length()) - 1, np.empty(len(values), np.int64)
     for span in _spans(len(values)):
         order[span] = values[span].view(np.int64) & ~low | np.arange(*span.indices(len(values)))
-        observer.give_way()
+        observer.raise_if_stopped()
     if len(order) > CHUNK:
         sort_keys(order, 0, np.empty_like(order), threads, observer)
     else:  # not worth compiling for
@@ -139,7 +139,7 @@ class PairList:
         ends, targets, weights = np.empty((count, 2), np.uint32), np.empty(count), np.empty(count * weighted)
         done = 0
         for first, second, some_targets, some_weights in weighted_pairs(terms):
-            observer.give_way()
+            observer.raise_if_stopped()
             span = slice(done, done := done + len(first))
             ends[span, 0], ends[span, 1], targets[span] = first, second, round_off(some_targets)
             if weighted:
@@ -175,7 +175,7 @@ class PairList:
     def distances(self, points: Array, out: Array | None = None) -> Array:
         found = np.empty(len(self)) if out is None else out
         for _ in self._each_chunk(points, lambda span, *shared: _measure(*shared, found[span])):
-            self.observer.give_way()
+            self.observer.raise_if_stopped()
         return found
 
     def pull(self, points: Array, disparities: Array, scale: float = 1.0) -> tuple[float, Array]:

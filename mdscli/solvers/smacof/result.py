@@ -5,7 +5,7 @@ import logging
 import numpy as np
 
 from mdscli.data import Array, Items, Layout
-from mdscli.distances.components import Part
+from mdscli.distances.components import ComponentGroup
 from mdscli.errors import DataError
 from mdscli.files.ids import quoted
 from mdscli.observer import Observer
@@ -18,7 +18,7 @@ from mdscli.solvers.summary import fit_summary, input_summary
 log = logging.getLogger("mdscli")
 
 
-def require_connected(parts: list[Part], ids: Array, name: str, model: str) -> None:
+def require_connected(parts: list[ComponentGroup], ids: Array, name: str, model: str) -> None:
     """For models in which groups cannot be fitted apart and then set side by side."""
     joined = np.zeros(len(ids), bool)
     joined[parts[0].members[: parts[0].sizes[0]] if parts else 0] = True
@@ -33,7 +33,7 @@ def layout_of(
     items: Items,
     points: Array,
     fit: Fit,
-    part: Part,
+    part: ComponentGroup,
     unit: float,
     seconds: float,
     options: LayoutOptions,

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.machine import simd
-from mdscli.machine.jit import kernel
+from mdscli.native import simd
+from mdscli.native.jit import kernel
 from mdscli.solvers.smacof.pair_list import PairList, weight_at
 
 
@@ -59,13 +59,13 @@ class Spline:
             distinct = targets[pairs.starts_tie[start:stop]]
             shares = np.linspace(0, 1, knots + 2)
             breaks = np.unique(np.quantile(distinct, shares, method="weibull", overwrite_input=True))
-            pairs.observer.give_way()
+            pairs.observer.raise_if_stopped()
             cuts = [*(start + targets.searchsorted(breaks[:-1])), stop]
             for (first, last), (low, high) in zip(pairwise(cuts), pairwise(breaks), strict=True):
                 self.places[first:last] = (pairs.targets[first:last] - low) / (high - low)
             bases.append((slice(len(bounds) - 1, len(bounds) + len(cuts) - 2), _basis(breaks, degree)))
             bounds += cuts[1:]
-        pairs.observer.give_way()
+        pairs.observer.raise_if_stopped()
         self.bounds = np.array(bounds)
         moments = self._moments(np.ones(len(pairs)), self.powers * 2)
         products = moments[:, np.add.outer(*[np.arange(degree + 1)] * 2)]

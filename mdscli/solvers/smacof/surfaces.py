@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.machine.jit import inline, kernel
+from mdscli.native.jit import inline, kernel
 from mdscli.procrustes import aligned
 from mdscli.solvers.smacof.laplacian import Laplacian
 from mdscli.solvers.smacof.loop import Projection

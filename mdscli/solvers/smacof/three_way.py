@@ -7,12 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from mdscli.data import Array, Columns, DistanceTable, Items, Layout
-from mdscli.distances.components import Part, split
-from mdscli.distances.tables import Table
-from mdscli.distances.tiles import build_tiles
+from mdscli.distances.components import ComponentGroup, split
+from mdscli.distances.tables import TableDistances
 from mdscli.errors import DataError
 from mdscli.files.ids import TEXT
-from mdscli.machine.resources import require_memory
+from mdscli.native.resources import require_memory
 from mdscli.observer import Observer
 from mdscli.options.layout import LayoutOptions
 from mdscli.solvers.axes import principal_axes
@@ -26,7 +25,8 @@ from mdscli.solvers.smacof.result import describe_model, layout_of, require_conn
 from mdscli.solvers.summary import summed_figures
 from mdscli.solvers.terms import AllPairs
 from mdscli.solvers.weights import PairWeights
-from mdscli.stress import POWERS, Errors
+from mdscli.stress.dense.tiles import build_tiles
+from mdscli.stress.sums import POWERS, StressSums
 
 
 class _Source:
@@ -41,10 +41,10 @@ class _Source:
         all_pairs: int,
     ) -> None:
         size, power = len(table), 0 if weights else POWERS[options.weights or "uniform"]
-        metric = Table.of(table, options.transform != "ratio")
+        metric = TableDistances.of(table, options.transform != "ratio")
         if power and np.count_nonzero(table.distances == 0) > size:
             raise DataError(f"{table.name}: a distance of zero has no inverse; use --weights uniform")
-        part = Part.whole(weights.without_unweighted(metric) if weights else metric)
+        part = ComponentGroup.whole(weights.without_unweighted(metric) if weights else metric)
         self.terms = terms = AllPairs(build_tiles(part, options.thread_count, Observer()), power)
         if terms.is_flat:
             raise DataError(f"{table.name}: it has no distance above zero; leave this source out")
@@ -53,9 +53,9 @@ class _Source:
         self.loss, self.laplacian = loss_for(terms, options, observer, all_pairs), Laplacian(terms, options)
         self.share = terms.count / self.loss.total
         self.stretch = np.sqrt(terms.rms_target() ** power / self.share)  # from common units to its own
-        self.unit, self.weight_unit = part.metric.unit, weights.unit if weights else 1
+        self.unit, self.weight_unit = part.distances.unit, weights.unit if weights else 1
 
-    def sums(self, points: Array) -> tuple[Errors, Errors, Errors]:
+    def sums(self, points: Array) -> tuple[StressSums, StressSums, StressSums]:
         """For `figures`, from points in the common units."""
         own, uniform, relative = self.terms.measure(points * self.stretch)
         return own * self.unit ** (2 - self.terms.power) * self.weight_unit, uniform * self.unit**2, relative
@@ -127,7 +127,7 @@ class _GroupSpace(Projection):
         """Which of a source's weights are fitted."""
         return np.eye(state.shape[1]) if self.model == "indscal" else float(self.model == "idioscal")
 
-    def standardized(self, state: Array, part: Part) -> tuple[Array, Array]:
+    def standardized(self, state: Array, part: ComponentGroup) -> tuple[Array, Array]:
         """The same fit with the mean AₖAₖ' the identity, and every choice that is left made in one way."""
         group, weights, dim = self.shown(state), self.weights(state), state.shape[1]
         if self.model == "indscal":
@@ -153,10 +153,10 @@ def _mean_terms(tables: list[DistanceTable], weights: PairWeights | None, option
     for table in tables:
         sums += np.nan_to_num(table.distances)
         counts += ~np.isnan(table.distances)
-    mean = Table.of(replace(tables[0], distances=sums / np.where(counts > 0, counts, np.nan)))
+    mean = TableDistances.of(replace(tables[0], distances=sums / np.where(counts > 0, counts, np.nan)))
     metric = weights.without_unweighted(mean) if weights else mean
     require_connected(split(metric), tables[0].ids, tables[0].name, f"--model {options.model}")
-    return AllPairs(build_tiles(Part.whole(metric), options.thread_count, Observer()), 0)
+    return AllPairs(build_tiles(ComponentGroup.whole(metric), options.thread_count, Observer()), 0)
 
 
 def fit_three_way(

@@ -41,7 +41,7 @@ class Transformed(PairLoss):
         if self.transform:
             values = self.pairs.distances(points, self._room)
             self.transform(values)
-            self.pairs.observer.give_way()
+            self.pairs.observer.raise_if_stopped()
             if (squares := self.pairs.weighted(values) @ values) > 0:
                 return values, float(np.sqrt(self.total / squares))
         return self.pairs.targets, 1.0
@@ -62,7 +62,7 @@ class Transformed(PairLoss):
         pairs, (values, scale), distances = self.pairs, self.disparities(points), self.pairs.distances(points)
         sums, counts = np.zeros(len(points)), np.zeros(len(points))
         for span in pairs.spans():
-            pairs.observer.give_way()
+            pairs.observer.raise_if_stopped()
             squares = (scale * values[span] - distances[span]) ** 2
             squares *= 1 if pairs.weights is None else pairs.weights[span]
             for items in pairs.ends[span].T.astype(np.intp):

@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 
 from mdscli.data import Array, Items, Layout, Summary, simple_graph
-from mdscli.distances.components import Part, split
-from mdscli.distances.network import Network
-from mdscli.distances.tables import Points
+from mdscli.distances.components import ComponentGroup, split
+from mdscli.distances.graph import GraphDistances
+from mdscli.distances.tables import PointDistances
 from mdscli.errors import DataError
 from mdscli.files.ids import TEXT, quoted
-from mdscli.machine.resources import require_memory
+from mdscli.native.resources import require_memory
 from mdscli.observer import Observer
 from mdscli.options.layout import LayoutOptions
 from mdscli.solvers.axes import principal_axes
@@ -26,7 +26,7 @@ from mdscli.solvers.smacof.report import labelled, percentages, restated, stride
 from mdscli.solvers.smacof.result import describe_model, layout_of, report_collapse, require_connected
 from mdscli.solvers.smacof.transformed import Transformed, transform_for
 from mdscli.solvers.starts import in_dimensions, unflattened
-from mdscli.stress import POWERS, Errors, figures
+from mdscli.stress.sums import POWERS, StressSums, figures
 
 
 def _solve(weights: Array, loss: Transformed, pins: Array | None, gradient: Array) -> Array:
@@ -55,7 +55,9 @@ def _classical(table: Array, dim: int) -> Array:
     return np.vstack([each / (np.linalg.norm(each) or 1) for each in (left, products.T @ left)])
 
 
-def _starts(table: Array, part: Part, given: Array | None, options: LayoutOptions, run: Run) -> Iterator[Fit]:
+def _starts(
+    table: Array, part: ComponentGroup, given: Array | None, options: LayoutOptions, run: Run
+) -> Iterator[Fit]:
     # The classical start often ends in a poor minimum, and a small table can afford more.
     wary = table.size <= FEW_PAIRS and options.transform == "ratio"
     for number in range(options.starts + 15 * (wary and not options.names_method)):
@@ -63,7 +65,7 @@ def _starts(table: Array, part: Part, given: Array | None, options: LayoutOption
             return
         kind = "random" if number else "given" if given is not None else options.init or "classical"
         if kind == "random":
-            points = run.rng.standard_normal((part.metric.size, options.dim))
+            points = run.rng.standard_normal((part.distances.size, options.dim))
         else:
             points = in_dimensions(
                 part, _classical(table, options.dim) if given is None else given, options.dim
@@ -77,7 +79,7 @@ def _pair_list(items: Items, table: Array, weights: Array, options: LayoutOption
     rows, columns = np.nonzero(weights)
     if len(rows) < table.size:
         graph = simple_graph(items.ids, rows, columns + len(table))
-        require_connected(split(Network.of(graph)), items.ids, items.name, "--model unfolding")
+        require_connected(split(GraphDistances.of(graph)), items.ids, items.name, "--model unfolding")
     targets, groups = table[rows, columns], np.array([0, len(rows)])
     order = np.lexsort((targets, rows)) if options.row_conditional else targets.argsort()
     if options.row_conditional:
@@ -104,9 +106,9 @@ def _weights(items: Items, table: Array, given: Array | None, power: int) -> Arr
     return np.where(np.isnan(table), 0, table**-power if given is None else np.nan_to_num(given))
 
 
-def _errors(targets: Array, drawn: Array, weights: Array | float) -> Errors:
+def _errors(targets: Array, drawn: Array, weights: Array | float) -> StressSums:
     errors = drawn - targets
-    return Errors(*(float(np.sum(weights * each)) for each in (targets**2, targets * errors, errors**2)))
+    return StressSums(*(float(np.sum(weights * each)) for each in (targets**2, targets * errors, errors**2)))
 
 
 def _figures(loss: Transformed, points: Array, stress_unit: float) -> Summary:
@@ -161,7 +163,7 @@ def fit_unfolding(
     table, anchors = table / unit, None if pins is None else pins / unit
     weights = _weights(items, table, given_weights, power)
     pairs = _pair_list(items, table, weights, options)
-    part = Part.whole(Points(np.empty((len(items), 0)), "euclidean", {}, items.ids))
+    part = ComponentGroup.whole(PointDistances(np.empty((len(items), 0)), "euclidean", {}, items.ids))
     run = Run(np.random.default_rng([options.seed, 0]), observer, options.trace, options.record)
     fit, loss = _best_fit(_starts(table, part, start, options, run), pairs, weights, anchors, options, run)
     seconds = time.perf_counter() - run.began

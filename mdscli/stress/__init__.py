@@ -1,0 +1,1 @@
+"""The terms of the stress, and sums over them."""

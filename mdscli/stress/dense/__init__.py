@@ -1,0 +1,1 @@
+"""All pairs of a group of components, stored in tiles."""

@@ -1,0 +1,222 @@
+"""All pairs' targets, stored in the order that vector code reads them.
+
+Items are shuffled into slots. LANES slots make a group, a few groups a block, and the pairs between two
+blocks a tile. Element [tile, pattern, step, group, lane] pairs (group, lane) of the tile's first
+block with (diagonal_order[step] - group, pattern + TWIST * step - lane) of its second, both wrapping
+round. So the pairs of one step share no item, even in a block's tile with itself, and may all
+move at once. Zero means no pair.
+"""
+
+import math
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+
+from mdscli.data import Array
+from mdscli.distances.base import SMALL, Distances, coordinate_type, unknown
+from mdscli.distances.components import ComponentGroup
+from mdscli.native import simd
+from mdscli.native.jit import kernel
+from mdscli.native.resources import require_memory
+from mdscli.native.simd import LANES
+from mdscli.native.threads import map_threads
+from mdscli.observer import Observer
+from mdscli.stress.sums import ZERO
+
+# Without a twist, the items of one lane would meet only each other for a whole visit, and such clumps
+# settle apart from the rest: that costs up to 1.5% of stress on small-world graphs.
+TWIST = 7
+PAIRS_PER_THREAD = 400_000  # with fewer, handing out the work costs more than it saves
+
+
+@dataclass
+class Tiles:
+    part: ComponentGroup
+    targets: Array  # in multiples of the metric's unit
+    blocks: Array  # (tiles, 2)
+    rounds: Array  # (rounds, most) tile numbers, padded with -1; a round holds every block once
+    slots: Array  # of each of the part's items
+    shortest: float  # positive target
+    longest: float
+    threads: int
+    weights: Array | None = None  # laid out like `targets`
+    _places: dict[tuple[int, ...], Array] = field(default_factory=dict)
+
+    def places(self, rows: int, first: int, last: int) -> Array:
+        """Each item's flat positions in some rows of a state."""
+        if (rows, first, last) not in self._places:
+            starts = self.slots // LANES * (rows * LANES) + self.slots % LANES
+            self._places[rows, first, last] = starts[:, None] + LANES * np.arange(first, last)
+        return self._places[rows, first, last]
+
+    @property
+    def groups(self) -> int:
+        return self.targets.shape[2]
+
+    @property
+    def block_count(self) -> int:
+        return int(self.blocks[-1, 1]) + 1
+
+    @property
+    def real(self) -> np.dtype:
+        """The quickest precision that suits the coordinates."""
+        return coordinate_type(self.part.distances, self.shortest, self.longest)
+
+
+def _groups_per_block(size: int) -> int:
+    """Larger blocks waste less on changing tiles; smaller ones mix better, and suit more threads."""
+    groups = math.ceil(size / LANES)
+    if size <= SMALL:
+        return groups
+    usual = 4 if size < 1500 else 8 if size < 8000 else 16
+    return math.ceil(groups / math.ceil(groups / usual))
+
+
+@cache
+def diagonal_order(groups: int) -> Array:
+    """Triangular numbers. In any linear order the twist would only rename the clumps."""
+    steps = np.arange(1 << (groups - 1).bit_length())
+    order = steps.cumsum() % len(steps)
+    return order[order < groups]
+
+
+def tile_places(groups: int) -> tuple[Array, Array]:
+    """For each element of a tile, where its two items are in their blocks."""
+    pattern, step, group, lane = np.ogrid[:LANES, :groups, :groups, :LANES]
+    second = (diagonal_order(groups)[step] - group) % groups * LANES + (pattern + TWIST * step - lane) % LANES
+    return np.broadcast_to(group * LANES + lane, second.shape).ravel(), second.ravel()
+
+
+@cache
+def _round_robin(count: int) -> tuple[Array, Array]:
+    blocks = np.transpose(np.triu_indices(count)).copy()
+    turns = blocks.sum(axis=1) % count
+    rounds = np.full((count, count // 2 + 1), -1)
+    for turn, tiles in enumerate(rounds):
+        found = np.flatnonzero(turns == turn)
+        tiles[: len(found)] = found
+    return blocks, rounds
+
+
+@kernel
+def _scatter(
+    distances: Array, sources: Array, items: Array, slots: Array, missing: float, zero: float, out: Array
+) -> None:
+    """Write each source's row into the tiles whose second block holds it, as out[tile, lane, group]."""
+    side = out.shape[3]
+    count = len(items) // side
+    for first in range(count):
+        here = items[first * side : first * side + side]
+        for column in range(len(sources)):
+            second, place = divmod(slots[sources[column]], side)
+            if first <= second:
+                row = out[first * count - first * (first + 1) // 2 + second, place % LANES, place // LANES]
+                for slot in range(side):
+                    row[slot] = distances[here[slot], column]
+                for slot in range(0, side, LANES):
+                    found = simd.load(row, slot)
+                    simd.store(row, slot, simd.where(found < missing, simd.maximum(found, zero), 0))
+                if first == second:
+                    row[place] = 0
+
+
+@kernel
+def _skew(tiles: Array, empty: Array, blocks: Array, steps: Array, rows: Array, extremes: Array) -> None:
+    """Turn each tile's rows into diagonals, in place, and note the least and greatest targets."""
+    groups, lanes = tiles.shape[2], simd.lane_numbers()
+    stride, square = groups * groups * LANES, simd.scratch(tiles, 2 * LANES * LANES)
+    least, greatest = simd.load(extremes, 0), simd.load(extremes, LANES)
+    for number in range(len(tiles)):
+        tile = tiles[number]
+        for at in range(0, tile.size, LANES):
+            simd.store(rows, at, simd.load(tile, at))
+        for second in range(groups):
+            for first in range(groups):
+                used = simd.load(empty, (blocks[number, 0] * groups + first) * LANES) == 0
+                for row in range(LANES):
+                    at = row * stride + (second * groups + first) * LANES
+                    simd.store(square, row * LANES, simd.load(rows, at))
+                done, bit = 0, 1
+                while bit < LANES:  # after all five bits, lane k of row r has come from row r - k
+                    shifted, spare = (lanes & bit) > 0, LANES * LANES - done
+                    for row in range(LANES):
+                        moved = simd.load(square, done + (row - bit) % LANES * LANES)
+                        kept = simd.load(square, done + row * LANES)
+                        simd.store(square, spare + row * LANES, simd.where(shifted, moved, kept))
+                    done, bit = spare, 2 * bit
+                step = steps[(first + second) % groups]
+                goal = (step * groups + first) * LANES
+                for row in range(LANES):
+                    targets = simd.where(
+                        used, simd.load(square, done + (row + TWIST * step) % LANES * LANES), 0
+                    )
+                    simd.store(tile, goal + row * stride, targets)
+                    least = simd.minimum(least, simd.where(targets > 2 * ZERO, targets, least))
+                    greatest = simd.maximum(greatest, targets)
+    simd.store(extremes, 0, least)
+    simd.store(extremes, LANES, greatest)
+
+
+def build_tiles(part: ComponentGroup, threads: int, observer: Observer) -> Tiles:
+    rng = np.random.default_rng(0)  # one shuffle serves every seed, so that fits can share their tiles
+    size, groups = part.distances.size, _groups_per_block(int(part.sizes[0]))
+    side = groups * LANES
+    if part.sizes[0] > side:
+        count = math.ceil(size / side)
+        pairs = count * (count + 1) // 2 * side**2
+        job = f"fitting all pairs of {size:,} items"
+        require_memory(pairs * part.distances.dtype.itemsize, job, "use --pivots 200 with --backend sgd")
+        slots = rng.permutation(count * side)[:size]
+        blocks, rounds = _round_robin(count)
+    else:
+        runs = enumerate(part.runs(side))
+        slots = np.concatenate(
+            [block * side + rng.permutation(side)[: run.stop - run.start] for block, run in runs]
+        )
+        count = int(slots[-1]) // side + 1
+        blocks, rounds = np.repeat(np.arange(count), 2).reshape(-1, 2), np.arange(count)[None]
+    threads = max(1, min(threads, len(blocks) * side**2 // PAIRS_PER_THREAD, count // 2))
+    tiles = Tiles(part, np.empty((0, 0, groups)), blocks, rounds, slots, 0, 0, threads)
+    tiles.targets, tiles.shortest, tiles.longest = arrange(tiles, part.distances, observer, ZERO)
+    return tiles
+
+
+def arrange(
+    tiles: Tiles, metric: Distances, observer: Observer, zero: float = 0
+) -> tuple[Array, float, float]:
+    """Any metric over the part's items in tile order, with its least positive and its greatest value."""
+    groups, side, dtype = tiles.groups, tiles.groups * LANES, metric.dtype
+    out = np.zeros((len(tiles.blocks), LANES, groups, groups, LANES), dtype)
+    rows = out.reshape(len(out), LANES, groups, side)
+    items, empty = np.zeros(tiles.block_count * side, np.uint32), np.ones(tiles.block_count * side, np.uint8)
+    items[tiles.slots], empty[tiles.slots] = np.arange(metric.size), 0
+    missing, floor = dtype.type(unknown(dtype)), dtype.type(zero)
+
+    def fill_batch(sources: Array) -> None:
+        _scatter(metric.from_sources(sources), sources, items, tiles.slots, missing, floor, rows)
+
+    def fill_block(run: slice) -> None:
+        block, piece = tiles.slots[run.start] // side, metric.take(run)
+        piece.dtype = dtype
+        own = slice(block * side, block * side + side)
+        where = np.where(empty[own], 0, items[own] - np.uint32(run.start)), tiles.slots[run] - own.start
+        for sources in piece.batches():
+            _scatter(piece.from_sources(sources), sources, *where, missing, floor, rows[block : block + 1])
+
+    def skew(span: slice) -> Array:
+        extremes = np.repeat(np.array([missing, 0], dtype), LANES)
+        steps, room = diagonal_order(groups).argsort(), np.empty(side * side, dtype)
+        _skew(out[span], empty, tiles.blocks[span], steps, room, extremes)
+        observer.raise_if_stopped()
+        return extremes
+
+    jobs: list = list(tiles.part.runs(side)) if tiles.part.is_bundle else metric.batches()
+    filled = map(fill_block, jobs) if tiles.part.is_bundle else map_threads(fill_batch, jobs, tiles.threads)
+    for done, _ in enumerate(filled, 1):
+        observer.check("distances", done, len(jobs))
+    step = 2**21 // side**2
+    spans = [slice(start, start + step) for start in range(0, len(out), step)]
+    extremes = np.array(list(map_threads(skew, spans, tiles.threads)), float)
+    longest = extremes[:, LANES:].max()
+    return out, min(extremes[:, :LANES].min(), longest), longest

@@ -1,0 +1,1 @@
+"""Run independent tasks in local processes or on a Dask cluster."""
