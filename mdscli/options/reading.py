@@ -1,11 +1,14 @@
 """The options that settle what a file's content cannot."""
 
+import codecs
 from dataclasses import dataclass
 from typing import Literal
 
-from mdscli.options.base import Options, option
+from mdscli.errors import UsageError
+from mdscli.options.base import Data, Options, option
 
-MEANINGS = ("edges", "pairs", "adjacency", "distances", "points", "layout")
+MEANINGS = ("edges", "pairs", "neighbours", "adjacency", "distances", "points", "counts", "layout")
+FORMAT_NAMES = ("mtx", "metis", "phylip", "sif", "graphml", "gml", "pajek", "dot", "gexf", "json", "cyjs")
 
 
 @dataclass(kw_only=True)
@@ -13,18 +16,31 @@ class ReadOptions(Options):
     holds_weights = False  # no option: true while a table of pair weights is being read
     input_format: str | None = option(
         None,
-        "What the input holds: edges, pairs (the only known distances), adjacency, distances, points or"
-        " layout. Or its format: mtx, metis, phylip, sif, graphml, gml, pajek, dot.",
+        "What the input holds: edges, pairs (the only known distances), neighbours (a vertex and its"
+        " neighbours on each row), adjacency, distances, points, counts (points as rows of item, feature"
+        f" and amount) or layout. Or its format: {', '.join(FORMAT_NAMES)}.",
         "Input",
         metavar="FORMAT",
         shown="by content",
-        suggest=[*MEANINGS, "mtx", "metis", "phylip", "sif", "graphml", "gml", "pajek", "dot"],
+        suggest=[*MEANINGS, *FORMAT_NAMES],
     )
     columns: str | None = option(
         None,
-        "Columns by name or number: an edge's two ends and its value, or the features of points.",
+        "An edge's two ends and its value, or the features of points: names, numbers, and ranges such as"
+        " 2-36 or first:last.",
         "Input",
         metavar="A,B,...",
+    )
+    drop_columns: str | None = option(
+        None, "Columns to keep out of the fit, given as for --columns.", "Input", metavar="A,B,..."
+    )
+    id_column: str | None = option(
+        None, "The column that names the items.", "Input", metavar="NAME", shown="by content"
+    )
+    no_ids: bool = option(False, "No column names the items, so number them.", "Input")
+    transpose: bool = option(False, "The items are the table's columns, and its rows are features.", "Input")
+    attributes: Data = option(
+        None, "A table of further columns for the items, joined by id.", "Input", metavar="FILE"
     )
     header: bool | None = option(
         None, "Whether the first row names the columns.", "Input", shown="by content"
@@ -35,18 +51,34 @@ class ReadOptions(Options):
     decimal: Literal["point", "comma"] | None = option(
         None, "The decimal mark. The other mark may group thousands.", "Input", shown="by content"
     )
-    edge_values: Literal["length", "strength", "ignore"] | None = option(
-        None, "What an edge's value means. A strength s is length 1/s.", "Input", shown="by its column's name"
+    encoding: str | None = option(
+        None,
+        "The encoding of a text file, such as utf-8 or cp1252.",
+        "Input",
+        metavar="NAME",
+        shown="by content",
+        suggest=["utf-8", "utf-16", "cp1250", "cp1251", "cp1252", "cp1254", "mac-roman", "shift-jis", "gbk"],
     )
+    sheet: str | None = option(
+        None, "The sheet of a workbook, by name or number.", "Input", metavar="NAME", shown="the only one"
+    )
+    edge_values: Literal["length", "strength", "log-strength", "rank", "ignore"] | None = option(
+        None,
+        "What an edge's value means. A strength s is length 1/s; log-strength and rank are gentler.",
+        "Input",
+        shown="by its column's name",
+    )
+    largest_component: bool = option(False, "Keep only a graph's largest connected component.", "Input")
     metric: str | None = option(
         None,
-        "The distance between points, as scipy's cdist names it.",
+        "The distance between points, as scipy's cdist names it. It says that the input holds points.",
         "Input",
         metavar="NAME",
         shown="euclidean",
         suggest=["euclidean", "cityblock", "cosine", "correlation", "chebyshev", "braycurtis", "jaccard"],
     )
     symmetrize: bool = option(False, "Average a table with its transpose, and zero its diagonal.", "Input")
+    clip_negative: bool = option(False, "Read a negative distance as 0, as is usual for Fst.", "Input")
     similarities: Literal["complement", "correlation", "reverse", "reciprocal"] | None = option(
         None,
         "The table holds similarities s. Fit 1 − s (complement), √(1 − s) (correlation),"
@@ -55,8 +87,36 @@ class ReadOptions(Options):
     )
 
     def __post_init__(self) -> None:
-        if isinstance(self.columns, list | tuple):
-            self.columns = ",".join(map(str, self.columns))
+        self.columns = _as_text(self.columns)
+        self.drop_columns = _as_text(self.drop_columns)
+        self.id_column = _as_text(self.id_column)
+        self.sheet = _as_text(self.sheet)
         if self.input_format is not None:
-            self.input_format = str(self.input_format).lower()
+            self.input_format = str(self.input_format).lower().replace("neighbors", "neighbours")
+        if self.metric is not None and not isinstance(self.metric, str):
+            raise UsageError(
+                "--metric takes the name of a distance, such as cosine; for one of your own, pass the"
+                " distances themselves, as from scipy's pdist(points, function)"
+            )
+        if self.id_column and self.no_ids:
+            raise UsageError("--id-column and --no-ids contradict each other; give one of them")
+        if self.encoding is not None:
+            _require_text_encoding(self.encoding)
         super().__post_init__()
+
+
+def _as_text(columns: object) -> str | None:
+    """Spell a Python caller's column, or list of columns, as the command line would."""
+    if columns is None or isinstance(columns, str):
+        return columns
+    if not hasattr(columns, "__iter__"):
+        return str(columns)
+    names = map(str, columns)
+    return ",".join('"' + name.replace('"', '""') + '"' if "," in name else name for name in names)
+
+
+def _require_text_encoding(name: str) -> None:
+    try:
+        "".encode(codecs.lookup(name).name)  # codecs such as base64 refuse to encode text
+    except (LookupError, TypeError, ValueError):
+        raise UsageError(f"--encoding must name a text encoding, such as cp1252, not {name!r}") from None
