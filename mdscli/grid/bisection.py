@@ -65,7 +65,9 @@ def _bisect(points: Array, sums: Array, board: Array, stack: Array, steps: int) 
     depth = 1
     while depth and steps:
         depth, steps = depth - 1, steps - 1
-        start, stop, left, right, bottom, top = stack[depth]
+        start, stop = stack[depth, 0], stack[depth, 1]
+        left, right = stack[depth, 2], stack[depth, 3]
+        bottom, top = stack[depth, 4], stack[depth, 5]
         if start == stop:
             continue
         if right - left == 1 and top - bottom == 1:

@@ -11,7 +11,7 @@ from mdscli.data import Array
 from mdscli.grid.assign import assign, assign_by_windows
 from mdscli.grid.delaunay import insertion_order, triangulate
 from mdscli.grid.lattice import Lattice, finest_size, open_cells, require_room, smallest_shape, unit_free
-from mdscli.grid.proximity import TOLERANCE, empty_bins, find_edges, relax, set_springs
+from mdscli.grid.proximity import TOLERANCE, proximity_edges, relax, set_springs
 from mdscli.native.resources import require_memory
 from mdscli.observer import Observer
 from mdscli.options.gridify import CMDS_DEFAULTS, GridifyOptions
@@ -139,13 +139,8 @@ class Cmds:
         self.termination = self.observer.stop_reason
 
     def _connect(self, corners: Array) -> None:
-        count = len(self._points)
-        room, needed = 0, len(self._edges) + 3 * count
-        while needed >= room:
-            room = needed + 1
-            edges, bins = np.empty((room, 2), np.uint32), empty_bins(count)
-            self.overlaps, needed = find_edges(self._points, corners, self._size, edges, bins)
-        self._edges = edges[:needed]
+        expected = self.overlaps + 3 * len(self._points)
+        self._edges, self.overlaps = proximity_edges(self._points, corners, self._size, expected)
 
     def _overhang(self) -> float:
         """Count the squares that pass the boundary, and return by how much in all, in sizes."""
@@ -159,10 +154,13 @@ class Cmds:
         inset = np.minimum(self._size * INSET, self._sides / 2)
         box, batch = np.array([inset, self._sides - inset]), 1 + CALL_EDGES // (count + len(weights))
         momentum = min(max(1 - 1 / math.sqrt(count), 0.5), 0.98)
+        force = np.zeros_like(points)
         for left in range(self._setting("inner_iterations"), 0, -batch):
             if self.observer.stop_reason:
                 return
-            relax(points, velocity, self._edges, weights, totals, box, alpha, momentum, min(left, batch))
+            relax(
+                points, velocity, force, self._edges, weights, totals, box, alpha, momentum, min(left, batch)
+            )
 
     def _grow(self) -> None:
         """Add columns or rows, whichever fit the boundary more tightly."""

@@ -60,11 +60,10 @@ def _rotate(board: Array, links: Array, spot: int) -> float:
 
 
 @kernel
-def cancel_cycles(board: Array, prices: Array, links: Array, turn: int) -> float:
-    """Lower the prices there and back, then rotate every loop. Returns the fall in squared displacement."""
-    for up in range(1, -2, -2):
+def _cancel_cycles(board: Array, prices: Array, links: Array, turn: int, reached_from: Array) -> float:
+    for up in 1, -1:
         _lower_prices(board, prices, links, up, up if turn % 2 else -up)
-    reached_from, gain = np.zeros(len(links), np.int64), 0.0
+    gain = 0.0
     for start in range(len(links)):
         spot = start
         while links[spot] >= 0 and not reached_from[spot]:
@@ -72,3 +71,8 @@ def cancel_cycles(board: Array, prices: Array, links: Array, turn: int) -> float
         if start and reached_from[spot] == start:
             gain += _rotate(board, links, spot)
     return gain
+
+
+def cancel_cycles(board: Array, prices: Array, links: Array, turn: int) -> float:
+    """Lower the prices there and back, then rotate every loop. Returns the fall in squared displacement."""
+    return _cancel_cycles(board, prices, links, turn, np.zeros(len(links), np.int64))

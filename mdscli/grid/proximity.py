@@ -31,9 +31,8 @@ def empty_bins(count: int) -> Array:
 
 
 @kernel
-def find_edges(points: Array, corners: Array, size: float, edges: Array, bins: Array) -> tuple[int, int]:
-    """Every overlapping pair, then the other Delaunay edges. Returns the count of those pairs and of all
-    edges; unless `edges` has a row to spare, call again with more."""
+def _list_overlaps(points: Array, size: float, bins: Array, edges: Array) -> int:
+    """Write every overlapping pair to `edges`, and count them. Those without room fall on its last row."""
     count, last, found, touching = len(points), len(edges) - 1, 0, size * (1 - TOLERANCE)
     slots = len(bins) - count
     pitch = int(math.sqrt(slots))
@@ -48,13 +47,34 @@ def find_edges(points: Array, corners: Array, size: float, edges: Array, bins: A
                 found += _gap(points, point, other) < touching
                 other = bins[other]
         bins[point], bins[count + home] = bins[count + home], point
-    overlaps = found
+    return found
+
+
+@kernel
+def _list_sides(points: Array, corners: Array, size: float, edges: Array) -> int:
+    """Write the triangles' sides whose ends do not overlap to `edges`, and count them."""
+    count, found, touching = len(points), 0, size * (1 - TOLERANCE)
     for corner in range(len(corners)):
         first, second = corners[corner], corners[following(corner)]
         if first < second < count:
-            edges[min(found, last), 0], edges[min(found, last), 1] = first, second
+            edges[found, 0], edges[found, 1] = first, second
             found += _gap(points, first, second) >= touching
-    return overlaps, found
+    return found
+
+
+def proximity_edges(points: Array, corners: Array, size: float, expected: int) -> tuple[Array, int]:
+    """Every overlapping pair, then the other Delaunay edges; and the count of those pairs.
+
+    `expected` is a guess at that count. If it is too low, the pairs are listed twice.
+    """
+    most_sides = 3 * len(points)
+    while True:
+        edges = np.empty((expected + most_sides + 1, 2), np.uint32)
+        overlaps = _list_overlaps(points, size, empty_bins(len(points)), edges)
+        if overlaps <= expected:
+            sides = _list_sides(points, corners, size, edges[overlaps:])
+            return edges[: overlaps + sides], overlaps
+        expected = overlaps
 
 
 @kernel
@@ -78,6 +98,7 @@ def set_springs(points: Array, edges: Array, size: float, weights: Array, totals
 def relax(
     points: Array,
     velocity: Array,
+    force: Array,
     edges: Array,
     weights: Array,
     totals: Array,
@@ -87,8 +108,7 @@ def relax(
     updates: int,
 ) -> None:
     """The paper's update, of all points together, with momentum. `box` is the low and high corner for
-    centres, and `totals` includes `alpha`."""
-    force = np.zeros(points.shape)
+    centres, and `totals` includes `alpha`. `force` is room to work in, which comes and goes as zeros."""
     for _ in range(updates):
         for edge in range(len(edges)):
             first, second, weight = edges[edge, 0], edges[edge, 1], weights[edge]

@@ -101,14 +101,18 @@ def _cost(table: Array, point: int, col: float, row: float) -> float:
 
 
 @kernel
-def sweep(
-    board: Array, lefts: Array, bottoms: Array, shape: tuple[int, int, int], gains: Array, next_task: Array
+def _sweep(
+    board: Array,
+    lefts: Array,
+    bottoms: Array,
+    shape: tuple[int, int, int],
+    gains: Array,
+    next_task: Array,
+    table: Array,
+    work: Array,
 ) -> None:
-    """Solve the window at each left and bottom. `shape` is its width in cells and its two strides.
-    `gains` receives the fall in squared displacement for each bottom."""
     width, stride_x, stride_y = shape
     rows, cols, _ = board.shape
-    table, work = np.zeros((TABLE_ROWS, CELLS)), np.empty((WORK_ROWS + 2, CELLS), np.uint32)
     for cell in range(CELLS):
         up, across = divmod(cell, width)
         work[LANE, cell], work[ACROSS, cell], work[UP, cell] = cell, across * CELLS, up * CELLS
@@ -139,3 +143,13 @@ def sweep(
                     for field in range(3):
                         board[row, col, field] = table[field, holder]
         gains[task] = gain
+
+
+def sweep(
+    board: Array, lefts: Array, bottoms: Array, shape: tuple[int, int, int], gains: Array, next_task: Array
+) -> None:
+    """Solve the window at each left and bottom. `shape` is its width in cells and its two strides.
+    `gains` receives the fall in squared displacement for each bottom."""
+    table = np.zeros((TABLE_ROWS, CELLS))
+    work = np.empty((WORK_ROWS + 2, CELLS), np.uint32)
+    _sweep(board, lefts, bottoms, shape, gains, next_task, table, work)

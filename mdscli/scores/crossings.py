@@ -85,9 +85,9 @@ def _end_in_all_lanes(table: Array, row: int, edge: int, like: Vector) -> Any:
 
 @kernel
 def _cross(
-    table: Array, stops: Array, first: int, last: int, with_angles: bool, lanes: Array
-) -> tuple[float, float]:
-    """The count and summed angles of the crossings between each of some edges and those up to its stop."""
+    table: Array, stops: Array, first: int, last: int, with_angles: bool, lanes: Array, out: Array
+) -> None:
+    """Write the count and summed angles of the crossings between some edges and those up to their stops."""
     numbers, room, step = simd.load(lanes, 0, WIDTH), simd.scratch(lanes, 2 * WIDTH), table.shape[1]
     count, angles = simd.full(numbers, 0), 0.0
     for edge in range(first, last):
@@ -115,7 +115,8 @@ def _cross(
                 for lane in range(WIDTH):
                     if room[lane]:
                         angles += math.atan(abs(room[lane]))
-    return simd.lane_sum(count), angles
+    out[0] = simd.lane_sum(count)
+    out[1] = angles
 
 
 def _strips(bottoms: Array, tops: Array) -> tuple[Array, Array]:
@@ -169,10 +170,13 @@ def find_crossings(
     cuts = [0, *(np.flatnonzero(np.diff(work)) + 1).tolist(), len(stops)]
     lanes, totals = np.arange(float(WIDTH)), np.zeros(2)
     tasks = range(len(cuts) - 1)
-    found = map_threads(
-        lambda at: _cross(table, stops, cuts[at], cuts[at + 1], with_angles, lanes), tasks, threads
-    )
-    for done, sums in enumerate(found, 1):
+
+    def cross(task: int) -> Array:
+        sums = np.empty(2)
+        _cross(table, stops, cuts[task], cuts[task + 1], with_angles, lanes, sums)
+        return sums
+
+    for done, sums in enumerate(map_threads(cross, tasks, threads), 1):
         totals += sums
         observer.check("crossings", done, len(tasks))
     count, angles = totals.tolist()

@@ -48,7 +48,7 @@ def _insert(first: Array, second: Array, item: int, ranked: Array, count: int) -
     ranked[place] = item
 
 
-@kernel
+@inline
 def _excess_rank(near: Array, far: Array, k: int, lists: Array) -> int:
     """Σ max(0, rank − k), by (far, near), over the k first by (near, far). The source is first by both."""
     nearest, reranked, ahead = lists[0], lists[1], lists[2]
@@ -73,10 +73,18 @@ def _excess_rank(near: Array, far: Array, k: int, lists: Array) -> int:
 
 @kernel
 def _sum_excess(
-    rows: Array, sources: Array, axes: Array, k: int, has_gaps: bool, work: Array, lists: Array
-) -> tuple[int, int]:
+    rows: Array,
+    sources: Array,
+    axes: Array,
+    k: int,
+    has_gaps: bool,
+    work: Array,
+    squares: Array,
+    lists: Array,
+    out: Array,
+) -> None:
     """`rows` holds the bits of float64 distances, which sort as the distances do."""
-    true, drawn, squares = work[0], work[1], work[1].view(np.float64)
+    true, drawn = work[0], work[1]
     intruded, extruded, half = 0, 0, 1 << NOISE_BITS - 1
     for lane, source in enumerate(sources):
         for item in range(len(true)):
@@ -94,7 +102,7 @@ def _sum_excess(
         true[source] = drawn[source] = -1
         intruded += _excess_rank(drawn, true, k, lists)
         extruded += _excess_rank(true, drawn, k, lists)
-    return intruded, extruded
+    out[0], out[1] = intruded, extruded
 
 
 def _worst_excess(others: Array, k: int) -> float:
@@ -110,11 +118,15 @@ def neighbour_ranks(
     size, totals, worst = metric.size, np.zeros((len(layouts), 2)), 0.0
     axes, batches = [np.ascontiguousarray(points.T) for points in layouts], metric.batches()
 
-    def excess_of(sources: Array) -> tuple[list[tuple[int, int]], float]:
+    def excess_of(sources: Array) -> tuple[Array, float]:
         rows, has_gaps = np.ascontiguousarray(metric.rows(sources)), metric.has_gaps
         ranked = np.isfinite(rows).sum(axis=1) if has_gaps else np.full(len(sources), size)
         work, lists = np.empty((2, size), np.int64), np.zeros((3, k + 2), np.uint32)
-        excess = [_sum_excess(rows.view(np.int64), sources, each, k, has_gaps, work, lists) for each in axes]
+        excess = np.empty((len(axes), 2))
+        for drawn, out in zip(axes, excess, strict=True):
+            _sum_excess(
+                rows.view(np.int64), sources, drawn, k, has_gaps, work, work[1].view(float), lists, out
+            )
         return excess, _worst_excess(ranked - 1, k)
 
     for done, (excess, most) in enumerate(map_threads(excess_of, batches, threads), 1):

@@ -80,8 +80,8 @@ def _number_levels(keys: Array, load_bits: int, levels: Array, starts: Array) ->
 
 
 @kernel
-def _correlate(keys: Array, load_bits: int, starts: Array) -> tuple[float, float, float]:
-    """The sums of products of centred average ranks: d with e, d with d, and e with e."""
+def _correlate(keys: Array, load_bits: int, starts: Array, out: Array) -> None:
+    """Write the sums of products of centred average ranks: d with e, d with d, and e with e."""
     both, true, drawn, first = 0.0, 0.0, 0.0, 0
     while first < len(keys):
         last = _end_of_tie(keys, first, load_bits)
@@ -91,7 +91,7 @@ def _correlate(keys: Array, load_bits: int, starts: Array) -> tuple[float, float
             other = float(starts[level]) + float(starts[level + 1]) - len(keys)
             both, true, drawn = both + rank * other, true + other * other, drawn + rank * rank
         first = last
-    return both, true, drawn
+    out[0], out[1], out[2] = both, true, drawn
 
 
 @kernel
@@ -182,11 +182,13 @@ class RankedPairs:
             self.observer.check("ranking", done, len(self.blocks))
         regrouped = np.empty(len(drawn))
         keys, dropped, floor = self._sort(drawn, self.levels, load_bits, regrouped)
+        products = np.empty(3)
         steps = [
-            lambda: _correlate(keys, load_bits, self.starts),
+            lambda: _correlate(keys, load_bits, self.starts, products),
             lambda: _regroup(keys, load_bits, dropped, floor, self.starts.copy(), regrouped.view(np.int64)),
         ]
-        (both, true, own), _ = map_threads(lambda step: step(), steps, self.threads)
+        list(map_threads(lambda step: step(), steps, self.threads))
+        both, true, own = products.tolist()
         groups = self.starts if secondary_ties else self.starts[:0]
         stress = _isotonic_error(regrouped, groups, drawn, np.empty(len(drawn) + 1, np.uint32))
         correlation = both / math.sqrt(true * own) if true * own else math.nan

@@ -61,7 +61,7 @@ def test_update_is_the_papers():
     wishes = points + ratios[..., None] * (points[:, None] - points)
     totals = weights.sum(1) + alpha
     expected = ((weights[..., None] * wishes).sum(1) + alpha * points.clip(*box)) / totals[:, None]
-    relax(points, np.zeros((6, 2)), edges, ideal**-2, totals, box, alpha, 0.0, 1)
+    relax(points, np.zeros((6, 2)), np.zeros((6, 2)), edges, ideal**-2, totals, box, alpha, 0.0, 1)
     np.testing.assert_allclose(points, expected)
 
 
