@@ -6,7 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from mdscli.data import Array, Columns, DistanceTable, Input, simple_graph
+from mdscli.data import (
+    Array,
+    Columns,
+    DistanceTable,
+    Graph,
+    Input,
+    Layout,
+    ListedEdges,
+    simple_graph,
+    subgraph,
+)
 from mdscli.errors import DataError, UsageError
 from mdscli.files.distances import reserve_table, to_distances
 from mdscli.files.ids import numbered, quoted, two_sided
@@ -31,6 +41,7 @@ class Edges:
     directed: bool | None = None  # None where the file does not say, as in a plain edge list
     attributes: Columns = field(default_factory=dict)  # a row an edge; every column but the two ends
     vertex_attributes: Columns = field(default_factory=dict)  # a row for each of `ids`
+    is_matrix: bool = False  # whether an undirected edge is listed both ways, as in an adjacency matrix
 
     def names_of(self, at: int) -> tuple[str, str]:
         return quoted(self.ids[self.first[at]]), quoted(self.ids[self.second[at]])
@@ -113,7 +124,27 @@ def from_edges(edges: Edges, options: ReadOptions, name: str, form: str) -> Inpu
             lengths = _lengths(edges, values.astype(float, copy=False), meaning, name)
     if edges.values_name:
         form += f", {edges.values_name} " + ("ignored" if lengths is None else f"as {meaning}s")
-    return simple_graph(edges.ids, edges.first, edges.second, lengths, name=name, reading=form)
+    graph = simple_graph(edges.ids, edges.first, edges.second, lengths, name=name, reading=form)
+    graph.listed = ListedEdges(edges.first, edges.second, edges.directed, edges.attributes)
+    graph.attributes = edges.vertex_attributes
+    return graph
+
+
+def stored_layout(graph: Graph) -> Layout:
+    """Return the positions that a graph file holds, as a layout of the vertices that have one."""
+    if graph.positions is None:
+        raise DataError(f"{graph.name}: a layout is expected, and this graph has no positions; lay it out")
+    placed = ~np.isnan(graph.positions).any(axis=1)
+    part = subgraph(graph, placed)
+    return Layout(
+        ids=part.ids,
+        coordinates=graph.positions[placed],
+        name=graph.name,
+        reading="layout",
+        attributes=part.attributes,
+        nodes=part.nodes,
+        input=graph,
+    )
 
 
 def could_be_lengths(first: Array, second: Array, values: Array) -> bool:
