@@ -10,7 +10,7 @@ FLAT = 1e-14  # where the fit along an axis matters this little, a reflection is
 
 
 @dataclass(frozen=True)
-class Motion:
+class SimilarityTransform:
     """Takes points to `scale * (points - origin) @ rotation + destination`. It may reflect."""
 
     origin: Array
@@ -32,7 +32,9 @@ def widened(points: Array, dim: int) -> Array:
     return points if points.shape[1] >= dim else np.pad(points, ((0, 0), (0, dim - points.shape[1])))
 
 
-def best_motion(points: Array, reference: Array, scale: bool = False, weights: Array | None = None) -> Motion:
+def best_motion(
+    points: Array, reference: Array, scale: bool = False, weights: Array | None = None
+) -> SimilarityTransform:
     """The motion with the least (weighted) sum of squared distances between matching rows."""
     dim = max(points.shape[1], reference.shape[1])
     points, reference = widened(points, dim), widened(reference, dim)
@@ -45,7 +47,7 @@ def best_motion(points: Array, reference: Array, scale: bool = False, weights: A
         left[:, -1] *= -1
     spread = np.vdot(weighted, centred)
     factor = float(singular.sum() / spread) if scale and spread else 1.0
-    return Motion(origin, left @ right, factor, destination)
+    return SimilarityTransform(origin, left @ right, factor, destination)
 
 
 def aligned(points: Array, reference: Array, scale: bool = False) -> Array:

@@ -11,7 +11,7 @@ from mdscli.files.read import read_layout
 from mdscli.observer import Observer
 from mdscli.options.align import AlignOptions
 from mdscli.options.base import refuse_stdin_twice
-from mdscli.procrustes import Motion, best_motion, disparity, widened
+from mdscli.procrustes import SimilarityTransform, best_motion, disparity, widened
 from mdscli.scores.rows import measurable_points
 
 ABOUT_INPUT = ("input", "reading", "edges", "components", "weights")
@@ -59,7 +59,7 @@ def align(source: Any, to: Any = None, *, observer: Observer | None = None, **ke
 
 def _by_shape(
     layout: Layout, points: Array, targets: Array, options: AlignOptions, observer: Observer
-) -> tuple[Motion, Summary]:
+) -> tuple[SimilarityTransform, Summary]:
     """The motion that fits the surfaces best, and how far apart they remain."""
     from mdscli.files.triangles import read_triangles
     from mdscli.native.resources import require_memory

@@ -14,6 +14,7 @@ from mdscli.options.schedules import ScheduleName
 CMDS_DEFAULTS: dict[str, Any] = {"alpha": 0.1, "max_iter": 150, "max_rescales": 8, "inner_iterations": 20}
 GRID, CMDS, GRAPH = "Grid (assign)", "Constrained MDS (cmds)", "Laying out a graph first"
 MOST_LINES = 2**31 - 1
+CellShape = Literal["square", "hex"]
 
 
 @dataclass(kw_only=True)

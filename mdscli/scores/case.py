@@ -187,7 +187,8 @@ class Case:
     @cached_property
     def cells(self) -> Any:
         """Whole-numbered grid positions, or None if the layout is on no grid."""
-        return find_cells(self.points, self.lines)
+        found = find_cells(self.points, self.lines)
+        return found and found.cells
 
     @cached_property
     def displacements(self) -> Array:

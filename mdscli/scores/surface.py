@@ -8,7 +8,7 @@ import numpy as np
 from mdscli.data import Array
 from mdscli.native.threads import map_threads
 from mdscli.observer import Observer
-from mdscli.procrustes import Motion, best_motion
+from mdscli.procrustes import SimilarityTransform, best_motion
 from mdscli.scores.nearest import NearestTree
 
 TURNS, MOST_UPDATES, TOLERANCE = 24, 80, 1e-9
@@ -42,20 +42,20 @@ class Matching:
         self.weights = np.concatenate([moving.weights, fixed.weights]) / 2
         self.there, self.back = np.zeros((2, len(moving.samples)), np.int64)
 
-    def cost(self, motion: Motion) -> float:
+    def cost(self, motion: SimilarityTransform) -> float:
         """Match afresh with one surface moved rigidly, and give the mean squared distance."""
-        undo = Motion(motion.destination, motion.rotation.T, 1, motion.origin)
+        undo = SimilarityTransform(motion.destination, motion.rotation.T, 1, motion.origin)
         there = self.fixed.tree.squared_distances(motion(self.moving.samples), self.there)
         back = self.moving.tree.squared_distances(undo(self.fixed.samples), self.back)
         return float(self.weights @ np.concatenate([there, back]))
 
-    def best_motion(self) -> Motion:
+    def best_motion(self) -> SimilarityTransform:
         points = np.vstack([self.moving.samples, self.moving.tree.points.take(self.back, axis=0)])
         targets = np.vstack([self.fixed.tree.points.take(self.there, axis=0), self.fixed.samples])
         return best_motion(points, targets, weights=self.weights)
 
 
-STILL = Motion(np.zeros(3), np.eye(3), 1, np.zeros(3))
+STILL = SimilarityTransform(np.zeros(3), np.eye(3), 1, np.zeros(3))
 
 
 def surface_error(points: Array, reference: Array, triangles: Array, cuts: int) -> float:
@@ -66,14 +66,16 @@ def surface_error(points: Array, reference: Array, triangles: Array, cuts: int) 
 
 def surface_motion(
     points: Array, reference: Array, triangles: Array, threads: int, observer: Observer
-) -> Motion:
+) -> SimilarityTransform:
     """The best rigid motion that iterated closest points find from 48 poses, for points already matched."""
     moving, fixed = Surface(points, triangles, CUTS), Surface(reference, triangles, CUTS)
     centre, matched = fixed.weights @ fixed.samples, Matching(moving, fixed).cost(STILL)
 
-    def settle(pose: tuple[int, int]) -> tuple[float, Motion]:
+    def settle(pose: tuple[int, int]) -> tuple[float, SimilarityTransform]:
         cos, sin = math.cos(angle := 2 * math.pi * pose[0] / TURNS), math.sin(angle)
-        motion = Motion(centre, np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, pose[1]]]), 1, centre)
+        motion = SimilarityTransform(
+            centre, np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, pose[1]]]), 1, centre
+        )
         matching = Matching(moving, fixed)
         cost = matching.cost(motion)
         for _ in range(MOST_UPDATES):
