@@ -17,7 +17,7 @@ from mdscli.files.source import Source
 from mdscli.files.write import check_targets, replacing
 from mdscli.native.resources import require_memory
 from mdscli.observer import Observer
-from mdscli.options.plot import PlotOptions, picture_format, require_library
+from mdscli.options.plot import PlotOptions, picture_format, require_libraries
 from mdscli.options.reading import ReadOptions
 from mdscli.plots import compose
 from mdscli.plots.picture import Picture
@@ -41,7 +41,7 @@ def plot(*sources: Any, output: Any = None, observer: Observer | None = None, **
         raise UsageError("stdin can be read only once; give - for one file at most")
     if output is None:
         options.refuse("format", because="without an output")
-        require_library("png")
+        require_libraries("png")
     else:
         options = replace(options, format=picture_format(output, options.format))  # type: ignore[arg-type]
         check_targets([output], files)
