@@ -1,48 +1,41 @@
 """Fast multidimensional scaling: graphs and distance tables to coordinates."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
-from mdscli.errors import DataError, MdsError, Stopped, UsageError
-from mdscli.observer import Observer
-
-if TYPE_CHECKING:
-    from mdscli.api.align import align
-    from mdscli.api.compare import compare
-    from mdscli.api.generate import generate
-    from mdscli.api.gridify import gridify
-    from mdscli.api.gridify_steps import gridify_steps
-    from mdscli.api.layout import layout
-    from mdscli.api.plot import plot
-    from mdscli.api.score import score
-    from mdscli.data import Layout
 
 __version__ = "0.1.0"
-__all__ = [
-    "DataError",
-    "Layout",
-    "MdsError",
-    "Observer",
-    "Stopped",
-    "UsageError",
-    "align",
-    "compare",
-    "generate",
-    "gridify",
-    "gridify_steps",
-    "layout",
-    "plot",
-    "score",
-]
+
+# Each public name, with the module that defines it. After a change, `python -m tools` rewrites
+# __init__.pyi, which editors and type checkers read in place of this file.
+_HOMES = {
+    "Comparison": "mdscli.api.compare",
+    "DataError": "mdscli.errors",
+    "DistanceTable": "mdscli.data",
+    "Graph": "mdscli.data",
+    "Layout": "mdscli.data",
+    "MdsError": "mdscli.errors",
+    "Observer": "mdscli.observer",
+    "PointTable": "mdscli.data",
+    "Shape": "mdscli.experiments.generators",
+    "Stopped": "mdscli.errors",
+    "UsageError": "mdscli.errors",
+    "align": "mdscli.api.align",
+    "compare": "mdscli.api.compare",
+    "generate": "mdscli.api.generate",
+    "gridify": "mdscli.api.gridify",
+    "gridify_steps": "mdscli.api.gridify_steps",
+    "layout": "mdscli.api.layout",
+    "plot": "mdscli.api.plot",
+    "read": "mdscli.api.read",
+    "score": "mdscli.api.score",
+}
+__all__ = list(_HOMES)
 
 
-if not TYPE_CHECKING:  # or a misspelt name would pass the type checker
-
-    def __getattr__(name: str) -> Any:
-        """Load each function on first use, so that `--help` and completion need no numpy."""
-        if name in __all__:
-            return getattr(import_module("mdscli.data" if name == "Layout" else f"mdscli.api.{name}"), name)
+def __getattr__(name: str) -> object:
+    """Load each name on first use, so that `mdscli --help` needs no numpy."""
+    if name not in _HOMES:
         raise AttributeError(f"module 'mdscli' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
 
 
 def __dir__() -> list[str]:

@@ -1,12 +1,28 @@
-"""The errors that a user can cause. Each message names the cause and, where there is one, the mend."""
+"""The errors that a user can cause. Each message names the cause and, where there is one, the remedy."""
 
 
 class MdsError(Exception):
     """Base of the errors that mdscli raises on purpose."""
 
+    _with_flags: str | None = None
+
+    @property
+    def for_command_line(self) -> str:
+        """The message as it was first raised, which spells options as flags."""
+        return self._with_flags or str(self)
+
+    def reword(self, message: str) -> None:
+        """Show a Python caller another message. The command line still shows the first."""
+        self._with_flags = self.for_command_line
+        self.args = (message,)
+
 
 class DataError(MdsError, ValueError):
     """The input is unreadable, invalid or too large."""
+
+
+class TooLarge(DataError):
+    """The job needs more memory than this process may use. It may succeed on a larger machine."""
 
 
 class UsageError(MdsError, ValueError):
@@ -22,13 +38,16 @@ class Unfinished(Stopped):
 
 
 def needs_extra(job: str, library: str, extra: str) -> str:
-    """The command names a folder, since mdscli is not on PyPI."""
+    """Say how to install an optional library. The command names a folder, since mdscli is not on PyPI."""
     return f'{job} needs {library}; in a clone of mdscli, run: pip install ".[{extra}]"'
 
 
 def describe_error(error: BaseException) -> str:
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}"
+    """Word any error for the command line."""
+    if isinstance(error, MdsError):
+        return error.for_command_line
+    if isinstance(error, OSError):
+        return f"{error.filename}: {error.strerror}" if error.filename else str(error)
     if isinstance(error, MemoryError):
         return "out of memory"
-    return str(error) if isinstance(error, MdsError | OSError) else f"{type(error).__name__}: {error}"
+    return f"{type(error).__name__}: {error}"

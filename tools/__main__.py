@@ -1,4 +1,4 @@
-"""Write man/ and completions/. With --check, only fail if they are out of date."""
+"""Write man/, completions/ and the type stub. With --check, only fail if they are out of date."""
 
 import argparse
 import sys
@@ -7,21 +7,23 @@ from pathlib import Path
 import typer
 
 from mdscli.cli.app import build_app
-from tools import completions, man
+from tools import completions, man, stub
 
 ROOT = Path(__file__).parents[1]
+FOLDERS = ["man", "completions"]  # these hold generated files alone, so any other file in them is stale
 
 
 def generated() -> dict[str, str]:
-    """Each file's text, by its path in the checkout."""
+    """Return each file's text, by its path in the checkout."""
     app = build_app()
     root = typer.Context(app, info_name="mdscli", **app.context_settings)
-    commands = {name: typer.Context(each, root, name) for name, each in app.commands.items()}
+    commands = {name: typer.Context(command, root, name) for name, command in app.commands.items()}
     return {
-        **{f"man/{man.title(each)}.1": man.page(each) for each in (root, *commands.values())},
+        **{f"man/{man.title(context)}.1": man.page(context) for context in (root, *commands.values())},
         "completions/mdscli.bash": completions.bash(root, commands),
         "completions/_mdscli": completions.zsh(root, commands),
         "completions/mdscli.fish": completions.fish(root, commands),
+        stub.PATH: stub.stub(),
     }
 
 
@@ -30,11 +32,8 @@ def main() -> None:
     parser.add_argument("--check", action="store_true")
     check = parser.parse_args().check
     wanted = {ROOT / name: text for name, text in generated().items()}
-    present = {
-        path: path.read_text("utf-8")
-        for folder in {each.parent for each in wanted}
-        for path in folder.glob("*")
-    }
+    paths = [*wanted, *(path for folder in FOLDERS for path in (ROOT / folder).glob("*"))]
+    present = {path: path.read_text("utf-8") for path in paths if path.exists()}
     stale = sorted(path for path in wanted | present if wanted.get(path) != present.get(path))
     if check and stale:
         sys.exit(f"out of date: {', '.join(path.name for path in stale)}; run: python -m tools")

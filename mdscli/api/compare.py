@@ -5,6 +5,7 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any
 
+from mdscli.api.public import FilePath, InputLike, takes_options
 from mdscli.data import Array, Columns, Items
 from mdscli.errors import Stopped, UsageError
 from mdscli.experiments import standings
@@ -27,13 +28,26 @@ class Comparison:
     missing: int = 0  # fits left undone because the run was stopped
 
 
+@takes_options(CompareOptions)
 def compare(
-    *sources: Any, output: Any = None, observer: Observer | None = None, **keywords: Any
+    *sources: InputLike, output: FilePath | None = None, observer: Observer | None = None, **keywords: Any
 ) -> Comparison:
     """Fit every input by every method from the same starts, and tabulate errors and times.
 
-    Each source is whatever `layout` takes. The keywords are the options of `mdscli compare`, such as
-    `backend=["sgd", "smacof"]` or `jobs=4`. With `output`, finished fits are saved as they arrive.
+    Parameters
+    ----------
+    *sources : path, array, data frame or graph
+        Whatever `layout` takes. One list of inputs may stand for them all.
+    output : path, optional
+        A CSV or HDF5 file for the fits. Each is saved as it finishes, so that `resume` can go on.
+    observer : Observer, optional
+        Follows the progress, and may stop the run.
+    {options}
+
+    Returns
+    -------
+    Comparison
+        `rows` has a row for each fit, and `summary` one for each input, method and allowance.
     """
     options, observer, inputs = CompareOptions.parse(keywords), observer or Observer(), _listed(sources)
     is_file = output is not None and not is_stream(output)

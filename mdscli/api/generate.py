@@ -2,27 +2,42 @@
 
 from typing import Any, get_args
 
-from mdscli.errors import UsageError
+from mdscli.api.public import takes_options
 from mdscli.experiments import generators
+from mdscli.experiments.generators import Shape
 from mdscli.native.resources import require_memory
+from mdscli.options.base import checked_choice
 from mdscli.options.generate import GenerateOptions, ShapeName
 
-BYTES_A_POINT = 500  # at the peak, while a surface's edges are sorted
+BYTES_PER_COORDINATE = 24  # a blob's centre, its noise and their sum
+BYTES_PER_VERTEX = 500  # at the peak, while a surface's edges are sorted
 
 
-def generate(shape: str, **keywords: Any) -> generators.Shape:
-    """A `saddle`, a `paraboloid`, a `helix` or `blobs`, whose true coordinates are known.
+@takes_options(GenerateOptions)
+def generate(shape: str, **keywords: Any) -> Shape:
+    """Make a graph, a distance table or points whose true coordinates are known.
 
-    The keywords are the options of `mdscli generate`, such as `points=64`. The result has `graph` and
-    `ambient`, which `layout` and `compare` take, the true layout `reference`, and `triangles`.
+    Parameters
+    ----------
+    shape : {'saddle', 'paraboloid', 'helix', 'blobs'}
+        The first two are triangulated surfaces. Blobs are Gaussian clouds, and have no graph.
+    {options}
+
+    Returns
+    -------
+    Shape
+        It has a `graph` and the `ambient` distances, which `layout` and `compare` take, the true layout
+        `reference`, and a surface's `triangles`.
     """
-    options, shape = GenerateOptions.parse(keywords), str(shape).lower()
-    if shape not in get_args(ShapeName):
-        raise UsageError(f"the shape must be one of {', '.join(get_args(ShapeName))}, not {shape!r}")
+    options = GenerateOptions.parse(keywords)
+    shape = checked_choice("the shape", shape, get_args(ShapeName))
     options.check_for(shape)
-    size = 24 * (options.points + options.blobs) * options.dim
-    size += 0 if shape == "blobs" else BYTES_A_POINT * options.points
+    size = BYTES_PER_COORDINATE * (options.points + options.blobs) * options.dim
+    if shape != "blobs":
+        size += BYTES_PER_VERTEX * options.points
     require_memory(size, f"generating {options.points:,} points", "lower --points")
     if shape == "blobs":
         return generators.blobs(options.points, options.blobs, options.dim, options.seed)
-    return generators.helix(options.points) if shape == "helix" else generators.surface(shape, options.points)
+    if shape == "helix":
+        return generators.helix(options.points)
+    return generators.surface(shape, options.points)

@@ -17,7 +17,7 @@ NUMBERS = {"epsilon": float, "dim": int, "via_dim": int, "pivots": int, "allowan
 
 
 def _list(default: str | None, help: str, **details: Any) -> Any:
-    return option(default, help, "Experiment", metavar="A,B,...", **details)
+    return option(default, help, "Experiment", listed=True, **details)
 
 
 @dataclass(kw_only=True)

@@ -1,0 +1,326 @@
+# Written by `python -m tools`. Do not edit.
+"""Fast multidimensional scaling: graphs and distance tables to coordinates."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal
+
+from mdscli.api.compare import Comparison
+from mdscli.api.public import FilePath, InputLike
+from mdscli.data import Array, DistanceTable, Graph, Layout, PointTable, Summary
+from mdscli.errors import DataError, MdsError, Stopped, UsageError
+from mdscli.experiments.generators import Shape
+from mdscli.observer import Observer
+
+__version__: str
+__all__ = [
+    "Comparison",
+    "DataError",
+    "DistanceTable",
+    "Graph",
+    "Layout",
+    "MdsError",
+    "Observer",
+    "PointTable",
+    "Shape",
+    "Stopped",
+    "UsageError",
+    "align",
+    "compare",
+    "generate",
+    "gridify",
+    "gridify_steps",
+    "layout",
+    "plot",
+    "read",
+    "score",
+]
+
+def align(source: Any, to: Any = None, *, observer: Observer | None = None, **keywords: Any) -> Layout:
+    """Turn, reflect and shift a layout onto the layout `to`, matching rows by id.
+
+    Each is a path, an array or a result. The keywords are the options of `mdscli align`: `scale=True` also
+    resizes, and `triangles` aligns two surfaces by their shapes. The result's `summary` has the residuals.
+    """
+
+def compare(
+    *sources: InputLike,
+    output: FilePath | None = None,
+    observer: Observer | None = None,
+    input_format: str | None = None,
+    columns: str | None = None,
+    drop_columns: str | None = None,
+    id_column: str | None = None,
+    no_ids: bool | None = False,
+    transpose: bool | None = False,
+    attributes: InputLike | float | None = None,
+    header: bool | None = None,
+    delimiter: str | None = None,
+    decimal: Literal["point", "comma"] | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    edge_values: Literal["length", "strength", "log-strength", "rank", "ignore"] | None = None,
+    largest_component: bool | None = False,
+    metric: str | None = None,
+    symmetrize: bool | None = False,
+    clip_negative: bool | None = False,
+    similarities: Literal["complement", "correlation", "reverse", "reciprocal"] | None = None,
+    jobs: int | None = None,
+    dask: str | None = None,
+    dask_file: InputLike | float | None = None,
+    shard: str | None = None,
+    backend: str | float | Iterable[str | float] | None = "sgd,smacof",
+    schedule: str | float | Iterable[str | float] | None = None,
+    epsilon: str | float | Iterable[str | float] | None = None,
+    weights: str | float | Iterable[str | float] | None = None,
+    dim: str | float | Iterable[str | float] | None = "2",
+    via_dim: str | float | Iterable[str | float] | None = None,
+    pivots: str | float | Iterable[str | float] | None = None,
+    allowances: str | float | Iterable[str | float] | None = "10,30,100",
+    starts: int | None = 5,
+    seed: int | None = 0,
+    threads: int | None = 1,
+    time_limit: float | None = 30.0,
+    resume: bool | None = False,
+    merge: bool | None = False,
+) -> Comparison:
+    """Fit every input by every method from the same starts, and tabulate errors and times.
+
+    Parameters
+    ----------
+    *sources : path, array, data frame or graph
+        Whatever `layout` takes. One list of inputs may stand for them all.
+    output : path, optional
+        A CSV or HDF5 file for the fits. Each is saved as it finishes, so that `resume` can go on.
+    observer : Observer, optional
+        Follows the progress, and may stop the run.
+    input_format : str, optional
+        What the input holds: edges, pairs (the only known distances), neighbours (a vertex and its
+        neighbours on each row), adjacency, distances, points, counts (points as rows of item, feature
+        and amount) or layout. Or its format: mtx, metis, phylip, sif, graphml, gml, pajek, dot, gexf,
+        json, cyjs. Default: by content.
+    columns : str, optional
+        An edge's two ends and its value, or the features of points: names, numbers, and ranges such as
+        2-36 or first:last.
+    drop_columns : str, optional
+        Columns to keep out of the fit, given as for columns.
+    id_column : str, optional
+        The column that names the items. Default: by content.
+    no_ids : bool, default False
+        No column names the items, so number them.
+    transpose : bool, default False
+        The items are the table's columns, and its rows are features.
+    attributes : path or data, optional
+        A table of further columns for the items, joined by id.
+    header : bool, optional
+        Whether the first row names the columns. Default: by content.
+    delimiter : str, optional
+        What separates cells: a character, tab or space. Default: by content.
+    decimal : {'point', 'comma'}, optional
+        The decimal mark. The other mark may group thousands. Default: by content.
+    encoding : str, optional
+        The encoding of a text file, such as utf-8 or cp1252. Default: by content.
+    sheet : str, optional
+        The sheet of a workbook, by name or number. Default: the only one.
+    edge_values : {'length', 'strength', 'log-strength', 'rank', 'ignore'}, optional
+        What an edge's value means. A strength s is length 1/s; log-strength and rank are gentler.
+        Default: by its column's name.
+    largest_component : bool, default False
+        Keep only a graph's largest connected component.
+    metric : str, optional
+        The distance between points, as scipy's cdist names it. It says that the input holds points.
+        Default: euclidean.
+    symmetrize : bool, default False
+        Average a table with its transpose, and zero its diagonal.
+    clip_negative : bool, default False
+        Read a negative distance as 0, as is usual for Fst.
+    similarities : {'complement', 'correlation', 'reverse', 'reciprocal'}, optional
+        The table holds similarities s. Fit 1 − s (complement), √(1 − s) (correlation), largest +
+        smallest − s (reverse) or 1/s (reciprocal).
+    jobs : int, optional
+        Use at most this many local processes. Default: usable CPUs.
+    dask : str, optional
+        Run on the Dask scheduler at this address.
+    dask_file : path or data, optional
+        Run on the Dask scheduler that wrote this file.
+    shard : str, optional
+        Do only part I of N, counting from 1, as a job array does.
+    backend : str or sequence, default 'sgd,smacof'
+        Any of sgd, smacof, classical and pivot.
+    schedule : str or sequence, optional
+        SGD's rates: any of zheng, hybrid, convergent. Default: zheng.
+    epsilon : str or sequence, optional
+        Last step sizes of zheng and convergent. Default: 0.01.
+    weights : str or sequence, optional
+        How much each pair counts: any of uniform, inverse and inverse-squared. Default: inverse-squared
+        for graphs, else uniform.
+    dim : str or sequence, default '2'
+        Dimensions of the layout.
+    via_dim : str or sequence, optional
+        Dimensions to fit in first; 0 fits directly. Default: 0.
+    pivots : str or sequence, optional
+        Pivots of sparse stress; 0 fits all pairs. Default: as for layout.
+    allowances : str or sequence, default '10,30,100'
+        Most passes or iterations. Each is a fresh fit.
+    starts : int, default 5
+        Random starts, each shared by all methods.
+    seed : int, default 0
+        Seed of the first start; the next count up.
+    threads : int, default 1
+        Threads for each fit.
+    time_limit : float, default 30.0
+        End each fit after this long, and record it as a time-out.
+    resume : bool, default False
+        Run only the fits that an earlier run left undone.
+    merge : bool, default False
+        Fit nothing: the inputs are the files of shards, to be joined.
+
+    Returns
+    -------
+    Comparison
+        `rows` has a row for each fit, and `summary` one for each input, method and allowance.
+    """
+
+def generate(
+    shape: str, *, points: int | None = 144, blobs: int | None = 6, dim: int | None = 2, seed: int | None = 0
+) -> Shape:
+    """Make a graph, a distance table or points whose true coordinates are known.
+
+    Parameters
+    ----------
+    shape : {'saddle', 'paraboloid', 'helix', 'blobs'}
+        The first two are triangulated surfaces. Blobs are Gaussian clouds, and have no graph.
+    points : int, default 144
+        How many points: a square number for saddle and paraboloid.
+    blobs : int, default 6
+        How many blobs.
+    dim : int, default 2
+        Dimensions of the blobs.
+    seed : int, default 0
+        Seed of the blobs.
+
+    Returns
+    -------
+    Shape
+        It has a `graph` and the `ambient` distances, which `layout` and `compare` take, the true layout
+        `reference`, and a surface's `triangles`.
+    """
+
+def gridify(source: Any, *, observer: Observer | None = None, **options: Any) -> Layout:
+    """Put a 2-D layout on a grid, one point a cell.
+
+    `source` is a path, an (n, 2) array or a layout; anything else that `mdscli.layout` takes is laid out
+    first. The keywords are the command's options. In the result, `coordinates` are the cells' centres, and
+    `attributes` hold `col` and `row`.
+    """
+
+def gridify_steps(
+    source: Any, *, observer: Observer | None = None, **options: Any
+) -> Iterator[tuple[Array, Array, float]]:
+    """Yield (positions, proximity edges, size) for each round of `gridify(source, backend="cmds")`.
+
+    Edges are pairs of rows of the positions. The last step is the result.
+    """
+
+def layout(source: Any, *, observer: Observer | None = None, **keywords: Any) -> Layout:
+    """Coordinates whose distances match those of a graph or a table.
+
+    `source` is a path, a sparse adjacency matrix, or a square or condensed array of distances. The
+    keywords are the options of `mdscli layout`, such as `dim=3` or `backend="smacof"`. The result has
+    `ids`, `coordinates`, `summary` and `diagnostics`.
+    """
+
+def plot(*sources: Any, output: Any = None, observer: Observer | None = None, **keywords: Any) -> Any:
+    """Draw layouts, a grid or a comparison to `output`; without one, return a matplotlib figure.
+
+    Each source is a path, an array of coordinates or a result. One of them may be the graph or table that
+    was laid out. The keywords are the options of `mdscli plot`, such as `color="stress"`.
+    """
+
+def read(
+    source: InputLike,
+    *,
+    input_format: str | None = None,
+    columns: str | None = None,
+    drop_columns: str | None = None,
+    id_column: str | None = None,
+    no_ids: bool | None = False,
+    transpose: bool | None = False,
+    attributes: InputLike | float | None = None,
+    header: bool | None = None,
+    delimiter: str | None = None,
+    decimal: Literal["point", "comma"] | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    edge_values: Literal["length", "strength", "log-strength", "rank", "ignore"] | None = None,
+    largest_component: bool | None = False,
+    metric: str | None = None,
+    symmetrize: bool | None = False,
+    clip_negative: bool | None = False,
+    similarities: Literal["complement", "correlation", "reverse", "reciprocal"] | None = None,
+) -> Graph | DistanceTable | PointTable | Layout:
+    """Open any input or saved run, as the commands would read it.
+
+    Parameters
+    ----------
+    source : path, array, data frame or graph
+        A file in any format that mdscli reads, or data in memory.
+    input_format : str, optional
+        What the input holds: edges, pairs (the only known distances), neighbours (a vertex and its
+        neighbours on each row), adjacency, distances, points, counts (points as rows of item, feature
+        and amount) or layout. Or its format: mtx, metis, phylip, sif, graphml, gml, pajek, dot, gexf,
+        json, cyjs. Default: by content.
+    columns : str, optional
+        An edge's two ends and its value, or the features of points: names, numbers, and ranges such as
+        2-36 or first:last.
+    drop_columns : str, optional
+        Columns to keep out of the fit, given as for columns.
+    id_column : str, optional
+        The column that names the items. Default: by content.
+    no_ids : bool, default False
+        No column names the items, so number them.
+    transpose : bool, default False
+        The items are the table's columns, and its rows are features.
+    attributes : path or data, optional
+        A table of further columns for the items, joined by id.
+    header : bool, optional
+        Whether the first row names the columns. Default: by content.
+    delimiter : str, optional
+        What separates cells: a character, tab or space. Default: by content.
+    decimal : {'point', 'comma'}, optional
+        The decimal mark. The other mark may group thousands. Default: by content.
+    encoding : str, optional
+        The encoding of a text file, such as utf-8 or cp1252. Default: by content.
+    sheet : str, optional
+        The sheet of a workbook, by name or number. Default: the only one.
+    edge_values : {'length', 'strength', 'log-strength', 'rank', 'ignore'}, optional
+        What an edge's value means. A strength s is length 1/s; log-strength and rank are gentler.
+        Default: by its column's name.
+    largest_component : bool, default False
+        Keep only a graph's largest connected component.
+    metric : str, optional
+        The distance between points, as scipy's cdist names it. It says that the input holds points.
+        Default: euclidean.
+    symmetrize : bool, default False
+        Average a table with its transpose, and zero its diagonal.
+    clip_negative : bool, default False
+        Read a negative distance as 0, as is usual for Fst.
+    similarities : {'complement', 'correlation', 'reverse', 'reciprocal'}, optional
+        The table holds similarities s. Fit 1 − s (complement), √(1 − s) (correlation), largest +
+        smallest − s (reverse) or 1/s (reciprocal).
+
+    Returns
+    -------
+    Graph, DistanceTable, PointTable or Layout
+        Every other function takes it in place of the file. Its `reading` says how it was understood.
+    """
+
+def score(
+    source: Any, *layouts: Any, observer: Observer | None = None, per_vertex: bool = False, **keywords: Any
+) -> list[Summary]:
+    """The quality of layouts: a dict for each, with None for a score that is undefined.
+
+    `source` is anything that `mdscli.layout` takes, and a layout is a path, an array or a result. A run
+    holds its own input, so `score(result)` and `score("a.h5", "b.h5")` need no other. The keywords are the
+    options of `mdscli score`, such as `metrics="crossings"`. With `per_vertex`, each dict also holds a
+    table of stress per point under that name.
+    """
