@@ -16,7 +16,10 @@ OPTIONS = {declared.name: declared for declared in fields(LayoutOptions)}
 @pytest.mark.parametrize(
     ("for_shell", "for_python"),
     [
-        ("--max-iter does not apply to --backend classical", 'max_iter does not apply to backend="classical"'),
+        (
+            "--max-iter does not apply to --backend classical",
+            'max_iter does not apply to backend="classical"',
+        ),
         ("--via-dim must be above --dim, which is 2", "via_dim must be above dim, which is 2"),
         ("give --input-format points, or --no-header.", 'give input_format="points", or header=False.'),
         ("--pivots 0 fits all pairs (with --record)", "pivots=0 fits all pairs (with record=True)"),
@@ -48,8 +51,8 @@ def test_a_file_named_like_options_keeps_its_name(tmp_path):
     path = tmp_path / "run --metric cosine .csv"
     path.write_text("a,b\nb,c\n")
     with pytest.raises(mdscli.UsageError) as raised:
-        mdscli.read(path, symmetrize=True)
-    assert str(raised.value).startswith(f"symmetrize=True does not apply to {path}")
+        mdscli.read(path, sheet="first")
+    assert str(raised.value).startswith(f"sheet does not apply to {path}")
 
 
 def test_the_command_line_keeps_its_flags(cli):
