@@ -48,11 +48,12 @@ def test_other_text_is_kept(message):
 
 
 def test_a_file_named_like_options_keeps_its_name(tmp_path):
-    path = tmp_path / "run --metric cosine .csv"
-    path.write_text("a,b\nb,c\n")
+    target = tmp_path / "run --jobs 2 .csv"
+    target.with_suffix(".csv.partial").write_text("{}")
     with pytest.raises(mdscli.UsageError) as raised:
-        mdscli.read(path, sheet="first")
-    assert str(raised.value).startswith(f"sheet does not apply to {path}")
+        mdscli.compare([("a", "b")], output=target)
+    assert str(raised.value).startswith(f"{target}.partial holds")
+    assert "add resume=True" in str(raised.value)
 
 
 def test_the_command_line_keeps_its_flags(cli):
