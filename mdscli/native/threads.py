@@ -3,6 +3,8 @@
 numba's own thread pools compile slowly and do not all survive `fork`, so Python's are used.
 """
 
+# mypy: disable-error-code="empty-body"
+
 import os
 import sys
 from collections import deque
@@ -12,15 +14,17 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import Any, TypeVar
 
-from numba import types
-from numba.extending import intrinsic
+import numpy as np
 
+from mdscli.data import Array
 from mdscli.native.jit import inline
+from mdscli.native.routines import primitive
 
 LINE = 16  # int64 counters this far apart do not share a cache line
+MAX_SPINS = 20_000  # a wait this long means that the thread waited for has lost its processor
+ABANDONED = 2**62  # a count that ends every wait, and is past the last task
 Item = TypeVar("Item")
 Value = TypeVar("Value")
-_give_way = types.ExternalFunction("sched_yield", types.intc())
 
 
 @cache
@@ -47,13 +51,47 @@ def map_threads(function: Callable[[Item], Value], items: Iterable[Item], thread
             future.cancel()
 
 
-def run_together(function: Callable[..., None], threads: int, *arguments: Any) -> None:
-    """Run one kernel on several threads, this one included. They share out its tasks with `increment`."""
-    helpers = [_pool(os.getpid(), threads).submit(function, *arguments) for _ in range(threads - 1)]
-    function(*arguments)
-    for helper in helpers:
-        if not helper.cancel():
-            helper.result()
+class Counters(np.ndarray):
+    """An array through which the threads of `run_together` share out tasks, and wait for each other."""
+
+
+def new_counters(count: int) -> Counters:
+    return np.zeros(count, np.int64).view(Counters)
+
+
+def run_together(function: Callable[..., None], threads: int, *arguments: object) -> None:
+    """Run one kernel on several threads, this one included. They share out its tasks with `increment`.
+
+    Any one of them must be able to finish alone. If one fails, all `Counters` among the arguments are raised
+    so far that the others stop waiting, and its error is raised here once they have ended.
+    """
+    if threads == 1:
+        function(*arguments)
+        return
+
+    def run() -> None:
+        try:
+            function(*arguments)
+        except BaseException:
+            _abandon(arguments)
+            raise
+
+    pool = _pool(os.getpid(), threads)
+    helpers = [pool.submit(run) for _ in range(threads - 1)]
+    try:
+        run()
+    finally:
+        errors = [helper.exception() for helper in helpers if not helper.cancel()]
+    for error in filter(None, errors):
+        raise error
+
+
+def _abandon(argument: object) -> None:
+    if isinstance(argument, Counters):
+        argument.fill(ABANDONED)
+    elif isinstance(argument, tuple):
+        for member in argument:
+            _abandon(member)
 
 
 @cache
@@ -71,36 +109,26 @@ def single_threaded_blas() -> AbstractContextManager[Any]:
     return _blas("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas")
 
 
-def _counter(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    return builder.gep(
-        context.make_array(signature.args[0])(context, builder, arguments[0]).data, [arguments[1]]
-    )
+@primitive
+def increment(counters: Array, index: int) -> int:
+    """Add one to a counter atomically, and return what it was."""
 
 
-@intrinsic
-def increment(typing: Any, counters: Any, index: Any) -> Any:
-    """Add one to an int64 counter atomically, and return what it was."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        one = context.get_constant(types.int64, 1)
-        return builder.atomic_rmw("add", _counter(context, builder, signature, arguments), one, "acq_rel")
-
-    return types.int64(counters, types.intp), emit
+@primitive
+def read_counter(counters: Array, index: int) -> int:
+    """Read a counter, and with it all that other threads wrote before they raised it."""
 
 
-@intrinsic
-def _peek(typing: Any, counters: Any, index: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load_atomic(_counter(context, builder, signature, arguments), "acquire", 8)
-
-    return types.int64(counters, types.intp), emit
+@primitive
+def yield_processor() -> None:
+    """Let another thread run on this processor."""
 
 
 @inline
-def wait_for(counters: Any, index: int, value: int) -> None:
+def wait_for(counters: Array, index: int, value: int) -> None:
     """Spin until another thread has raised a counter to `value`, giving way if that thread seems idle."""
     spins = 0
-    while _peek(counters, index) < value:
+    while read_counter(counters, index) < value:
         spins += 1
-        if spins > 20_000:
-            _give_way()
+        if spins > MAX_SPINS:
+            yield_processor()
