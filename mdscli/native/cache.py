@@ -18,9 +18,9 @@ import llvmlite
 import numpy as np
 import platformdirs
 
-from mdscli.native.kinds import Kind, PortableKind, portable_kind
+from mdscli.native.kinds import EntryPoint, Kind, PortableKind, portable_kind
 from mdscli.native.routines import Routine
-from mdscli.native.target import EntryPoint, link, processor
+from mdscli.native.target import link, processor
 
 MAX_WAIT = 20  # seconds for another process that is compiling the same kernel; it may have been suspended
 CHECKSUM_BYTES = hashlib.sha256().digest_size

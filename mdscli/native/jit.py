@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from mdscli.native.kinds import Kind, kind_of
+from mdscli.native.kinds import EntryPoint, Kind, kind_of
 from mdscli.native.routines import Routine
 
 MAX_UNROLLED = 8  # longer loops gain little by unrolling, and each length would be a kernel of its own
@@ -26,21 +26,27 @@ class Kernel(Routine):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._variants: dict[Kind, Callable[[tuple[object, ...]], Any]] = {}
+        self._variants: dict[Kind, EntryPoint] = {}
 
     def __call__(self, *arguments: object) -> Any:
+        for kinds, variant in self._variants.items():
+            result = variant(arguments, kinds)
+            if result is not NotImplemented:
+                return result
         kinds = kind_of(arguments)
-        variant = self._variants.get(kinds) or self._load(kinds)
-        return variant(arguments)
+        return self._load(kinds)(arguments, kinds)
 
-    def _load(self, kinds: Kind) -> Callable[[tuple[object, ...]], Any]:
+    def _load(self, kinds: Kind) -> EntryPoint:
         global _loading_seconds
+        if kinds in self._variants:  # a dtype that was unpickled is equal to ours, but not the same object
+            return self._variants[kinds]
         with _loading_lock:
             if kinds not in self._variants:
                 start = time.perf_counter()
                 from mdscli.native.cache import load_kernel  # llvmlite is slow to import
 
-                self._variants[kinds] = load_kernel(self, kinds)
+                # This is a new dictionary, because other threads may be looping over the old one.
+                self._variants = {kinds: load_kernel(self, kinds)} | self._variants
                 _loading_seconds += time.perf_counter() - start
         return self._variants[kinds]
 

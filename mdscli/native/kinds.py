@@ -1,20 +1,20 @@
 """The kind of a kernel's argument is all that its machine code assumes about it."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 Kind = type | tuple[Any, ...]
+EntryPoint = Callable[[tuple[object, ...], Kind], Any]  # see compiler/entry.py
 
 
 def kind_of(value: Any) -> Kind:
-    """Return a value that is equal for arguments that can share machine code. Every call pays for this."""
+    """Return a value that is equal for arguments that can share machine code. compiler/entry.py reads it."""
     cls = type(value)
-    if cls is int or cls is float:
-        return cls
     if isinstance(value, np.ndarray):
         flags = value.flags
-        return np.ndarray, value.dtype, value.ndim, flags.c_contiguous, flags.writeable
+        return cls, value.dtype, value.ndim, flags.c_contiguous, flags.writeable
     if isinstance(value, tuple):
         return cls, *map(kind_of, value)
     return cls
@@ -51,7 +51,7 @@ def portable_kind(kind: Any) -> PortableKind:
     """Restate what `kind_of` gave, in a form that can be pickled and that prints alike in every process."""
     if isinstance(kind, tuple):
         cls, *details = kind
-        if cls is np.ndarray:
+        if issubclass(cls, np.ndarray):
             return ArrayKind(*details)
         return TupleKind(tuple_class(cls), tuple(map(portable_kind, details)))
     if kind is type(None):

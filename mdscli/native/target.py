@@ -2,14 +2,14 @@
 
 import ctypes
 import os
-from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import llvmlite.binding as llvm
 
-EntryPoint = Callable[[tuple[object, ...]], Any]
-_ENTRY_TYPE = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object)
+from mdscli.native.kinds import EntryPoint
+
+_ENTRY_TYPE = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object, ctypes.py_object)
 
 
 class Processor(NamedTuple):
@@ -58,7 +58,7 @@ def _engine() -> llvm.ExecutionEngine:
 
 
 def link(object_code: bytes, symbol: str) -> EntryPoint:
-    """Load an object file, and return its function that takes a tuple of arguments."""
+    """Load an object file, and return its function of this name."""
     engine = _engine()
     engine.add_object_file(llvm.ObjectFileRef.from_data(object_code))
     engine.finalize_object()

@@ -2,6 +2,7 @@
 
 import math
 import os
+import pickle
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -58,6 +59,13 @@ def test_arrays_of_any_layout(source):
     goal = np.zeros(source.shape)
     assert copy(source, goal) == source.size
     np.testing.assert_array_equal(goal, source)
+
+
+def test_an_unpickled_array_needs_no_other_variant():
+    copy(GRID, np.zeros(GRID.shape))
+    before = loading_seconds()
+    assert copy(pickle.loads(pickle.dumps(GRID)), np.zeros(GRID.shape)) == GRID.size
+    assert loading_seconds() == before
 
 
 def test_a_read_only_array_is_not_written():
