@@ -15,7 +15,7 @@ import mdscli
 from mdscli.files.write import write_input
 from mdscli.scores.catalogue import MEASURES
 from tests.conftest import COMMAND, ROOT, run_process
-from tests.stress.test_streaming import noisy_grid
+from tests.support.scoring import noisy_grid
 
 FILES = {
     "ring.txt": "a b\nb c\nc d\nd a\n",

@@ -18,7 +18,7 @@ from mdscli.native.sorting import sort_keys
 from mdscli.observer import Observer
 from mdscli.scores.catalogue import MEASURES
 from mdscli.scores.pointwise import shepard_pairs, stress_per_point
-from tests.stress.test_streaming import KINDS, noisy_grid, random_graph, random_input, true_distances
+from tests.support.scoring import KINDS, noisy_grid, random_edges, random_input, true_distances
 
 SEEDS = st.integers(0, 999)
 
@@ -126,7 +126,7 @@ def test_gaps_in_a_table_cost_a_perfect_layout_nothing(empty):
 @given(SEEDS, st.booleans(), st.booleans(), st.sampled_from([25, 3]))
 def test_drawing_measures(seed, weighted, tied, places):
     rng = np.random.default_rng(seed)
-    graph, points = random_graph(rng, 25, 45, weighted), drawing(rng, 25, tied)
+    graph, points = random_edges(rng, 25, 45, weighted), drawing(rng, 25, tied)
     points = points[np.arange(25) % places]
     e, shared, angles = squareform(pdist(points)), 0, []
     for vertex in range(25):
@@ -180,7 +180,7 @@ def exact_crossings(points, edges):
 @given(SEEDS, st.booleans(), st.sampled_from([1, 1e9]))
 def test_crossings_agree_with_exact_arithmetic(seed, tied, throw):
     rng = np.random.default_rng(seed)
-    graph, points = random_graph(rng, 25, 40), drawing(rng, 25, tied)
+    graph, points = random_edges(rng, 25, 40), drawing(rng, 25, tied)
     points[0] *= throw
     angles = exact_crossings(points, graph.edges)
     expected = {"crossings": len(angles), "crossing_angle": np.mean(angles) / (np.pi / 2)}
@@ -204,7 +204,7 @@ def test_crossings_in_many_strips_and_tasks(monkeypatch):
 def test_numbering_rotation_and_units_change_no_score(seed, weighted, tied):
     rng = np.random.default_rng(seed)
     graph, points, reference = (
-        random_graph(rng, 40, 60, weighted),
+        random_edges(rng, 40, 60, weighted),
         drawing(rng, 40, tied),
         drawing(rng, 40, False),
     )
@@ -232,7 +232,7 @@ def test_numbering_rotation_and_units_change_no_score(seed, weighted, tied):
 @pytest.mark.parametrize(("true", "drawn"), [(1e90, 1e90), (1e-90, 1e60), (1e-90, 1e-90)])
 def test_extreme_units_change_no_scaled_error(true, drawn):
     rng = np.random.default_rng(0)
-    graph, points = random_graph(rng, 30, 60, weighted=True), drawing(rng, 30, False)
+    graph, points = random_edges(rng, 30, 60, weighted=True), drawing(rng, 30, False)
     names = ["scale_normalized_stress", "scaled_relative_error", "kruskal_stress", "trustworthiness"]
     before = scores(graph, points, names)
     after = scores(replace(graph, lengths=graph.lengths * true), points * drawn, names)

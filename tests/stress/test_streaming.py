@@ -1,43 +1,16 @@
-import networkx as nx
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import pdist, squareform
 
-from mdscli.data import DistanceTable, PointTable, simple_graph
+from benchmarks import bench_coverage
+from mdscli.data import PointTable, simple_graph
 from mdscli.distances.components import distances_of, split
 from mdscli.observer import Observer
 from mdscli.stress.streaming.measure import measure_stress, stress_by_item
-
-
-def random_graph(rng, size, edges, weighted=False):
-    lengths = rng.integers(0, 9, edges) * 3.0 if weighted else None
-    return simple_graph(np.arange(size), *rng.integers(size, size=(2, edges)), lengths)
-
-
-def true_distances(source):
-    if isinstance(source, PointTable):
-        return squareform(pdist(source.points, source.metric))
-    if isinstance(source, DistanceTable):
-        return np.nan_to_num(source.distances, nan=np.inf)
-    lengths = np.ones(len(source.edges)) if source.lengths is None else source.lengths
-    return shortest_path(coo_array((lengths, source.edges.T), (len(source),) * 2).tocsr(), "D", False)
-
-
-def random_input(rng, kind, size):
-    if kind in ("hops", "lengths"):
-        return random_graph(rng, size, int(size * rng.choice([0.4, 1, 3])) + 1, kind == "lengths")
-    points = rng.normal(size=(size, 4))
-    if kind == "points":
-        return PointTable(ids=np.arange(size), points=points, metric="cityblock")
-    distances = np.where(rng.random(size * (size - 1) // 2) < 0.2, np.nan, pdist(points))
-    return DistanceTable(ids=np.arange(size), distances=squareform(distances, checks=False))
-
-
-KINDS = st.sampled_from(["hops", "lengths", "table", "points"])
+from mdscli.stress.streaming.near_pairs import sum_near_pairs
+from tests.support.scoring import KINDS, noisy_grid, random_input, true_distances
 
 
 def measure(source, layouts, power=2, threads=1, **sampling):
@@ -71,12 +44,6 @@ def test_a_perfect_layout_scores_zero_in_any_units(factor):
     assert found.best(0)[0] == pytest.approx(1 / factor)
 
 
-def noisy_grid(side, rng):
-    grid = nx.grid_2d_graph(side, side)
-    edges = np.array(nx.convert_node_labels_to_integers(grid).edges)
-    return simple_graph(np.arange(side**2), *edges.T), np.array(grid) + rng.normal(size=(side**2, 2)) * 0.3
-
-
 @pytest.mark.parametrize("sources", [None, 20])
 def test_threads_change_nothing(sources):
     graph, points = noisy_grid(30, np.random.default_rng(0))
@@ -84,16 +51,74 @@ def test_threads_change_nothing(sources):
     assert np.array_equal(one.sums, three.sums)
 
 
-@pytest.mark.parametrize(("outliers", "throw"), [(0, 0), (1, 1000), (1, 15), (60, 300)])
+@given(st.integers(0, 999), st.booleans(), st.sampled_from([4, 16]))
+def test_near_pairs_are_those_within_a_ball_of_either_end(seed, weighted, ball_size):
+    rng = np.random.default_rng(seed)
+    children = np.tile(np.arange(1, 150), 2)
+    parents = (children * rng.random(len(children)) ** 4).astype(int)  # the first vertices are hubs
+    lengths = 10 ** rng.uniform(-3, 0, len(children)) if weighted else None
+    graph = simple_graph(np.arange(150), children, parents, lengths)
+    points = rng.normal(size=(150, 2))
+    metric = distances_of(graph, precise=True)
+    near = sum_near_pairs(metric, [points], ball_size, 1, Observer())
+
+    d = true_distances(graph) / metric.unit
+    assert near.radii == pytest.approx(np.sort(d)[:, ball_size - 1], rel=1e-4)
+    is_near = squareform(d < np.maximum.outer(near.radii, near.radii), checks=False)
+    errors = pdist(points) - squareform(d, checks=False)
+    assert near.sums[0, 2] == pytest.approx(np.sum(errors[is_near] ** 2))
+
+
+@pytest.mark.parametrize("kind", ["grid", "table", "points"])
+def test_estimates_are_unbiased(kind):
+    rng = np.random.default_rng(0)
+    source, points = noisy_grid(15, rng)
+    if kind != "grid":
+        source = random_input(rng, kind, len(points))
+    points[0] += 60
+    (exact,) = measure(source, [points])
+    sums = np.array([measure(source, [points], sources=16, seed=seed)[0].sums for seed in range(60)])
+    assert sums.std(axis=0)[2] > 0
+    assert (np.abs(sums.mean(axis=0) - exact.sums) <= 4 * sums.std(axis=0) / 60**0.5 + 1e-9).all()
+
+
+def test_leaves_drawn_on_one_spot_are_seen():
+    """Each of their 4,950 pairs has a stress of 1, and no other pair has any."""
+    size = 30_000
+    children = np.arange(1, size)
+    graph = simple_graph(np.arange(size), children - 1, np.maximum(children, 100))
+    points = np.maximum(np.arange(size), 99)[:, None] * [1.0, 0.0]
+    for seed in range(3):
+        (found,) = measure(graph, [points], sources=16, seed=seed)
+        margin = found.margin(lambda stress: stress.under(2).stress)
+        assert abs(found.under(2).stress - 4950) <= margin < 2000
+
+
+@pytest.mark.parametrize(("outliers", "throw"), [(1, 1000), (1, 15), (60, 300)])
 def test_intervals_cover_despite_outliers(outliers, throw):
     rng = np.random.default_rng(outliers)
-    graph, points = noisy_grid(32, rng)
+    graph, points = noisy_grid(24, rng)
     points[:outliers] += rng.normal(size=(outliers, 2)) * throw
-    (exact,) = measure(graph, [points])
-    estimates = [measure(graph, [points], sources=30, seed=seed)[0] for seed in range(100)]
-    assert all(each.sources < 70 for each in estimates)
-    for figure in lambda sums: sums.best(2)[1].normalized, lambda sums: sums.under(0).stress:
-        assert (
-            np.mean([abs(figure(each) - figure(exact)) <= each.margin(figure) for each in estimates]) >= 0.88
-        )
-        assert estimates[0].margin(figure) < 0.25 * figure(exact)
+    for share, width in bench_coverage.coverage(graph, points, 16, range(30)).values():
+        assert share >= 0.9 and width < 0.3
+
+
+@pytest.mark.parametrize(
+    ("family", "orders"), [("tree", 8), ("scale-free", 3), ("cliques on a chain", 0), ("Cauchy points", 0)]
+)
+def test_intervals_cover_on_uneven_inputs(family, orders):
+    source = bench_coverage.make_input(family, 1200, orders, np.random.default_rng(0))
+    # Classical scaling from a few landmarks draws siblings on one spot.
+    squares = distances_of(source, precise=True).rows(np.arange(0, 1200, 60)).T ** 2
+    squares -= squares.mean(axis=0)
+    squares -= squares.mean(axis=1, keepdims=True)
+    axes, lengths, _ = np.linalg.svd(squares, full_matrices=False)
+    for share, _ in bench_coverage.coverage(source, axes[:, :2] * lengths[:2] ** 0.5, 16, range(30)).values():
+        assert share >= 0.9
+
+
+def test_estimates_of_points_tell_close_fits_apart():
+    points = np.random.default_rng(0).normal(size=(10_000, 8))
+    table = PointTable(ids=np.arange(len(points)), points=points)
+    (found,) = measure(table, [points[:, :2]], sources=16)
+    assert found.margin(lambda stress: stress.under(0).normalized) < 0.015 * found.under(0).normalized

@@ -7,16 +7,22 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from mdscli.data import Array, Summary
-from mdscli.distances.base import Distances, unknown
+from mdscli.distances.base import Distances
 from mdscli.distances.batches import Batch, map_batches
 from mdscli.distances.components import ComponentGroup
-from mdscli.distances.search import BATCH
+from mdscli.distances.graph import GraphDistances
 from mdscli.observer import Observer
-from mdscli.stress.streaming.kernels import COINCIDENT, FIELDS, KNOWN, sum_block
-from mdscli.stress.streaming.sampling import FEWEST, drawn_from, sample_strata
+from mdscli.stress.streaming.exact import batch_sums, source_sums
+from mdscli.stress.streaming.graph_estimate import estimate_graph
+from mdscli.stress.streaming.intervals import interval_margin
+from mdscli.stress.streaming.kernels import COINCIDENT, FIELDS, KNOWN
+from mdscli.stress.streaming.sampling import Estimate, drawn_from
+from mdscli.stress.streaming.table_estimate import estimate_table
 from mdscli.stress.sums import StressSums, figures
 
-BATCH_GAIN = 8  # a source costs about this much less among its neighbours than alone
+MIN_SOURCES = 16  # of a component that is sampled
+BATCH_GAIN = 8  # a source costs about this much less in a batch of its neighbours than alone
+SCALE_TARGETS = 4096  # items whose distances show a layout's rough scale
 
 
 @dataclass(frozen=True)
@@ -26,36 +32,38 @@ class Stress:
     sums: Array  # FIELDS numbers, in multiples of `unit`, for the layout resized by `scale`
     scale: float
     unit: float
-    power: int
-    samples: list[tuple[int, Array]] = field(default_factory=list)  # a stratum's size and its sources' sums
+    power: int  # the chosen weights are 1/d^power
+    samples: list[Array] = field(default_factory=list)  # the draws of each sampled component
     sources: int | None = None  # how many were searched, if this is an estimate
 
     def _resized(self, power: int) -> StressSums:
         targets, bias, stress = self.sums[3 * power : 3 * power + 3].tolist()
-        if self.pairs == self.zero_pairs:  # all that was summed is what stands for zero
+        if self.pairs <= self.zero_pairs:  # all that was summed is what stands for zero
             targets = bias = 0.0
         return StressSums(targets, bias, stress) * self.unit ** (2 - power)
 
     def under(self, power: int) -> StressSums:
-        """Of the layout as drawn, in the input's units, under weights 1/d^power."""
-        found, back = self._resized(power), 1 / self.scale
-        bias = back * found.bias + (back - 1) * found.targets
-        stress = back * back * found.stress + (back - 1) * (back * found.bias + bias)
-        return StressSums(found.targets, bias, max(stress, 0.0))
+        """Return the sums of the layout as drawn, in the input's units, under weights 1/d^power."""
+        resized = self._resized(power)
+        back = 1 / self.scale
+        bias = back * resized.bias + (back - 1) * resized.targets
+        stress = back * back * resized.stress + (back - 1) * (back * resized.bias + bias)
+        return StressSums(resized.targets, bias, max(stress, 0.0))
 
     @property
     def errors(self) -> tuple[StressSums, StressSums, StressSums]:
-        """Under the chosen weights, uniform ones and inverse-squared ones."""
+        """The sums under the chosen weights, uniform ones and inverse-squared ones."""
         return self.under(self.power), self.under(0), self.under(2)
 
     def best(self, power: int) -> tuple[float, StressSums]:
-        """The best factor for the layout, and the sums there; NaN if the layout is one point."""
-        found = self._resized(power)
-        if found.collapsed:
-            return math.nan, found * math.nan
-        return self.scale * found.best_scale, found.at_best_scale()
+        """Return the best factor for the layout, and the sums there. All are NaN if it is one point."""
+        resized = self._resized(power)
+        if resized.collapsed:
+            return math.nan, resized * math.nan
+        return self.scale * resized.best_scale, resized.at_best_scale()
 
     def figures(self) -> Summary:
+        """Return the stress figures of a summary."""
         scaled = figures(*(self.best(power)[1] for power in (self.power, 0, 2)))
         return figures(*self.errors) | {
             "scale_normalized_stress": scaled["uniform_error"],
@@ -64,39 +72,28 @@ class Stress:
 
     @property
     def pairs(self) -> int:
-        """Those with a known distance."""
+        """The number of pairs with a known distance."""
         return round(self.sums[KNOWN])
 
     @property
     def zero_pairs(self) -> int:
-        """Those at distance zero, which inverse weights leave out."""
+        """The number of pairs at distance zero, which inverse weights leave out."""
         return round(self.sums[COINCIDENT])
 
     def margin(self, measure: Callable[["Stress"], float | None]) -> float:
-        """Half the width of an approximate 95% interval, by a stratified jackknife over sources."""
-        from scipy.special import stdtrit
-
-        variances, freedoms = [], []
-        for size, sums in self.samples:
-            count = len(sums)
-            shifts = (sums.mean(axis=0) - sums) * (size / (count - 1))
-            values = np.array([measure(replace(self, sums=self.sums + shift)) for shift in shifts], float)
-            variances.append((1 - count / size) * (count - 1) * values.var())
-            freedoms.append(count - 1)
-        if not (variance := sum(variances)):
-            return 0.0
-        freedom = 1 / np.sum(np.square(np.divide(variances, variance)) / freedoms)  # Satterthwaite's
-        return float(stdtrit(freedom, 0.975) * math.sqrt(variance))
+        """Return half the width of an approximate 95% interval round a figure of these sums."""
+        return interval_margin(self.sums, self.samples, lambda sums: measure(replace(self, sums=sums)))
 
 
 def _rough_scales(parts: list[ComponentGroup], layouts: Sequence[Array], unit: float) -> list[float]:
-    """For each layout, a typical ratio of true to drawn distance. Outliers do not move it."""
+    """Return a typical ratio of true to drawn distance for each layout. Outliers do not move it."""
     if not parts:
         return [1.0] * len(layouts)
-    step = 1 + len(parts[0].members) // 4096
+    step = 1 + len(parts[0].members) // SCALE_TARGETS
     members = parts[0].members[::step]
     sources = 0, len(members) // 2, len(members) - 1
-    true, scales = np.array([parts[0].distances.row(source * step)[::step] for source in sources]), []
+    true = np.array([parts[0].distances.row(source * step)[::step] for source in sources])
+    scales = []
     for points in layouts:
         drawn = np.array([drawn_from(points[members], source) for source in sources])
         usable = (drawn > 0) & (true > 0) & np.isfinite(true)
@@ -104,23 +101,24 @@ def _rough_scales(parts: list[ComponentGroup], layouts: Sequence[Array], unit: f
     return scales
 
 
-def _source_sums(batch: Batch, distances: Array, targets: Array, points: Array) -> Array:
-    sums, limit = np.empty((FIELDS, BATCH)), float(unknown(distances.dtype))
-    sum_block(distances, limit, batch.members, batch.sources, targets, points, sums)
-    return sums[:, : len(batch.sources)]
-
-
-def _exact_sums(parts: list[ComponentGroup], layouts: list[Array], threads: int, observer: Observer) -> Array:
-    def sums_of(batch: Batch) -> Array:
-        distances, sums = batch.distances(), np.zeros((len(layouts), FIELDS))
-        sums[:, KNOWN:] = -len(batch.sources) / 2  # each source meets itself
-        for index, points in enumerate(layouts):
-            for targets, share in (batch.sources, 0.5), (batch.later, 1):
-                if len(targets):
-                    sums[index] += share * _source_sums(batch, distances, targets, points).sum(axis=1)
-        return sums
-
-    return sum(map_batches(sums_of, parts, threads, observer, "stress"), np.zeros((len(layouts), FIELDS)))
+def _estimate(
+    part: ComponentGroup,
+    layouts: Sequence[Array],
+    count: int,
+    rng: np.random.Generator,
+    threads: int,
+    observer: Observer,
+) -> Estimate:
+    metric = part.distances
+    layouts = [points.take(part.members, axis=0) for points in layouts]
+    if isinstance(metric, GraphDistances):
+        estimate = estimate_graph(metric, layouts, count, rng, threads, observer)
+    else:
+        estimate = estimate_table(metric, layouts, count, rng, threads, observer)
+    if not metric.has_gaps:  # then the number of pairs needs no estimate
+        estimate.known[:, KNOWN] = part.pair_count
+        estimate.draws[..., KNOWN] = 0
+    return estimate
 
 
 def measure_stress(
@@ -133,31 +131,39 @@ def measure_stress(
     sources: int | None = None,
     seed: int = 0,
 ) -> list[Stress]:
-    """Each layout has a row an item, in the input's order and units. `parts` is `split(metric)`.
+    """Return the stress of each layout, which has a row for each item, in the input's order and units.
 
-    Given a number of `sources`, components that it would take longer to sum exactly share about that many.
+    `parts` is `split(metric)`. Given a number of `sources`, the components that would take longer to sum
+    exactly are sampled, and share about that many.
     """
     scales = _rough_scales(parts, layouts, metric.unit)
     resized = [
         np.multiply(points, scale / metric.unit, dtype=float, order="C")
         for points, scale in zip(layouts, scales, strict=True)
     ]
-    exact, strata, rng = [], [], np.random.default_rng(seed)
-    large = sum(len(part.members) for part in parts if not part.is_bundle)
+    rng = np.random.default_rng(seed)
+    unbundled = sum(len(part.members) for part in parts if not part.is_bundle)
+    exact_parts = []
+    estimates = []
     for part in parts:
         size = len(part.members)
-        count = max(FEWEST, sources * size // large) if sources and not part.is_bundle else size
+        count = max(MIN_SOURCES, sources * size // unbundled) if sources and not part.is_bundle else size
         if size <= BATCH_GAIN * count:
-            exact.append(part)
+            exact_parts.append(part)
         else:
-            own = [points[part.members] for points in resized]
-            strata += sample_strata(part.distances, own, count, rng, threads, observer)
-    totals = _exact_sums(exact, resized, threads, observer)
-    totals += sum(stratum.size * stratum.sums.mean(axis=1) for stratum in strata)
-    searched = sum(stratum.sums.shape[1] for stratum in strata) or None
-    sampled = [stratum for stratum in strata if stratum.sums.shape[1] < stratum.size]
+            estimates.append(_estimate(part, resized, count, rng, threads, observer))
+
+    def sums_of(batch: Batch) -> Array:
+        return batch_sums(batch, batch.distances(), resized)
+
+    samples = [estimate.draws for estimate in estimates]
+    totals = np.zeros((len(layouts), FIELDS))
+    totals += sum(map_batches(sums_of, exact_parts, threads, observer, "stress"))
+    totals += sum(estimate.known for estimate in estimates)
+    totals += sum(draws.mean(axis=1) for draws in samples)
+    searched = sum(estimate.sources for estimate in estimates) or None
     return [
-        Stress(totals[index], scale, metric.unit, power, [(s.size, s.sums[index]) for s in sampled], searched)
+        Stress(totals[index], scale, metric.unit, power, [draws[index] for draws in samples], searched)
         for index, scale in enumerate(scales)
     ]
 
@@ -170,12 +176,13 @@ def stress_by_item(
     threads: int,
     observer: Observer,
 ) -> Array:
-    """(layouts, items): half the stress of each item's pairs, as drawn and in the input's units."""
+    """Return (layouts, items): half the stress of each item's pairs, as drawn and in the input's units."""
     resized = [np.divide(points, metric.unit, dtype=float, order="C") for points in layouts]
+    stress_field = 3 * power + 2
 
     def sums_of(batch: Batch) -> tuple[Array, list[Array]]:
         distances = batch.distances()
-        found = [_source_sums(batch, distances, batch.order, points)[3 * power + 2] for points in resized]
+        found = [source_sums(batch, distances, batch.order, points)[stress_field] for points in resized]
         return batch.members[batch.sources], found
 
     stress = np.zeros((len(layouts), metric.size))

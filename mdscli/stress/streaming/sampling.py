@@ -1,95 +1,113 @@
-"""Estimate sums over all pairs of a component from a stratified sample of sources.
+"""What the estimates for graphs and for tables share: a guess at where the stress lies, and sums by row."""
 
-One far-flung item can carry most of the stress, and a plain sample meets only half of its pairs. So items
-are put in strata by how much they stand out, and each pair belongs to the stratum of its worse end.
-"""
-
-from dataclasses import dataclass
+from collections.abc import Sequence
+from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 
 from mdscli.data import Array
 from mdscli.distances.base import Distances
-from mdscli.distances.graph import GraphDistances
 from mdscli.native.simd import LANES
 from mdscli.native.threads import map_threads
 from mdscli.observer import Observer
-from mdscli.stress.streaming.kernels import FIELDS, sum_row
+from mdscli.stress.streaming.kernels import FIELDS, RowTargets, sum_row
 
-OUTLYING = 8  # times the usual stress of an item
-FEWEST = 16  # sources of a stratum
+CERTAIN = 1e30  # the odds of an item that is sure to be a source: it takes its pairs with the others whole
 
 
-@dataclass
-class Stratum:
-    size: int
-    sums: Array  # (layouts, sampled sources, FIELDS)
+class Estimate(NamedTuple):
+    """The sums over the pairs of one component, for several layouts: a known part, and an estimated one."""
+
+    known: Array  # (layouts, FIELDS)
+    draws: Array  # (layouts, draws, FIELDS); their mean estimates the rest
+    sources: int  # how many items' distances were found, or as many pairs
 
 
 def drawn_from(points: Array, source: int) -> Array:
-    steps = points - points[source]
-    return np.sqrt(np.einsum("ij,ij->i", steps, steps))
+    """Return the drawn distance from one point to each."""
+    squares = np.zeros(len(points), points.dtype)
+    for axis in points.T:
+        steps = axis - axis[source]
+        squares += np.square(steps, out=steps)
+    return np.sqrt(squares, out=squares)
 
 
-def _prominence(metric: Distances, points: Array, pilots: dict[int, Array]) -> Array:
-    """A guess at each item's stress as a multiple of the usual one, under whichever weighting is worse."""
-    uniform, relative = [], []
-    for source, d in pilots.items():
-        error = np.where(np.isfinite(d), drawn_from(points, source) - d, 0)
-        uniform.append(np.square(error))
-        relative.append(np.square(error / np.where(d > 0, d, np.inf)))
-    guesses = [np.clip(a, np.minimum(b, c), np.maximum(b, c)) for a, b, c in (uniform, relative)]  # medians
-    if isinstance(metric, GraphDistances):  # under inverse weights, a stretched edge can outweigh all else
-        tails, d = metric.tails(), np.ones(1) if metric.lengths is None else metric.lengths
-        drawn = np.sqrt(sum(np.square(axis[tails] - axis[metric.neighbours]) for axis in points.T))
-        guesses[1] += np.bincount(tails, np.square((drawn - d) / np.where(d > 0, d, np.inf))) / metric.size
-    usual = [each.mean(where=each <= np.quantile(each, 0.9)) + 1e-24 for each in guesses]
-    return np.maximum(guesses[0] / usual[0], guesses[1] / usual[1])
+def find_rows(metric: Distances, sources: Array, threads: int, observer: Observer) -> dict[int, Array]:
+    """Return the distances from each of a few sources, with zero for an unknown one."""
+    rows = {}
+    for source, row in zip(sources.tolist(), map_threads(metric.row, sources.tolist(), threads), strict=True):
+        rows[source] = np.nan_to_num(row, posinf=0) if metric.has_gaps else row
+        observer.raise_if_stopped()
+    return rows
 
 
-def sample_strata(
+def relative_errors(errors: Array, distances: Array) -> Array:
+    return np.divide(errors, distances, out=np.zeros(len(errors)), where=distances > 0)
+
+
+def as_shares(guess: Array) -> Array:
+    """Scale a guess to sum to 1. One that is all zeros tells nothing, and gives equal shares."""
+    total = guess.sum()
+    return guess / total if total > 0 else np.full(len(guess), 1 / len(guess))
+
+
+def _median_of_three(first: Array, second: Array, third: Array) -> Array:
+    return np.maximum(np.minimum(first, second), np.minimum(np.maximum(first, second), third))
+
+
+def pilot_shares(pilots: dict[int, Array], layouts: Sequence[Array]) -> list[Array]:
+    """Guess each item's share of the sums from its pairs with three pilots.
+
+    There is a guess for the squared distances, one for the plain stress and one for the relative stress.
+    The median ignores a pilot that is itself misplaced, or that happens to be the item's neighbour.
+    """
+    rows = list(pilots.values())[:3]
+    plain = np.zeros(len(layouts[0]))
+    relative = np.zeros(len(layouts[0]))
+    for points in layouts:
+        errors = [np.abs(drawn_from(points, source) - row) for source, row in zip(pilots, rows, strict=False)]
+        plain += as_shares(_median_of_three(*errors) ** 2)
+        relative += as_shares(_median_of_three(*map(relative_errors, errors, rows)) ** 2)
+    return [as_shares(_median_of_three(*rows) ** 2), plain / len(layouts), relative / len(layouts)]
+
+
+def find_outliers(guesses: Sequence[Array], threshold: float, limit: int) -> Array:
+    """Return up to `limit` items whose share is above `threshold` by any guess, the largest first."""
+    shares = reduce(np.maximum, guesses)
+    outliers = np.flatnonzero(shares > threshold)
+    return outliers[np.argsort(-shares[outliers], kind="stable")[:limit]]
+
+
+def sum_rows(
     metric: Distances,
-    layouts: list[Array],
-    count: int,
-    rng: np.random.Generator,
+    layouts: Sequence[Array],
+    sources: Array,
+    radii: Array,
+    odds: Array,
     threads: int,
     observer: Observer,
-) -> list[Stratum]:
-    """The worst outliers, all of them; a sample of the other outliers; and `count` ordinary sources."""
-    chosen = rng.choice(metric.size, 3, replace=False).tolist()
-    pilots = {}
-    for source, row in zip(chosen, map_threads(metric.row, chosen, threads), strict=True):
-        pilots[source] = row
-        observer.raise_if_stopped()
-    prominence = np.max([_prominence(metric, points, pilots) for points in layouts], axis=0)
-    extra, padding = max(FEWEST, count // 4), -metric.size % LANES
-    outliers = np.flatnonzero(prominence > OUTLYING)
-    outliers = outliers[np.argsort(-prominence[outliers], kind="stable")][: metric.size // 2]
-    levels = np.pad(np.full(metric.size, 2, np.uint8), (0, padding), constant_values=3)
-    levels[outliers], levels[outliers[:extra]] = 1, 0
-    axes = [np.ascontiguousarray(np.pad(points, ((0, padding), (0, 0))).T) for points in layouts]
+) -> Array:
+    """Return (layouts, sources, FIELDS): each source's share of its pairs, as `RowTargets` describes it."""
+    padding = (0, -metric.size % LANES)
+    radii = np.pad(radii, padding)
+    odds = np.pad(odds, padding)
+    all_targets = [
+        RowTargets(np.ascontiguousarray(np.pad(points.T, ((0, 0), padding))), radii, odds)
+        for points in layouts
+    ]
 
     def sums_of(source: int) -> Array:
-        row, own = np.pad(metric.row(source), (0, padding)), int(levels[source])
-        sums = np.zeros((len(layouts), 3, FIELDS))
-        for layout, level in np.ndindex(len(layouts), 3):
-            if level >= own:
-                sum_row(row, levels, level, axes[layout], source, sums[layout, level])
-        sums[:, own, -2:] -= 1  # the source itself
-        sums[:, own] /= 2  # these pairs are met from both ends
-        return sums.sum(axis=1)
+        row = np.full(len(radii), np.inf)
+        row[: metric.size] = metric.row(source) if metric.has_gaps else metric.from_source(source)
+        row[source] = np.inf
+        sums = np.empty((len(layouts), FIELDS))
+        for targets, out in zip(all_targets, sums, strict=True):
+            sum_row(row, targets, source, out)
+        return sums
 
-    groups = [np.flatnonzero(levels == level) for level in range(3)]
-    samples = [
-        rng.choice(group, min(len(group), wanted), replace=False).tolist()
-        for group, wanted in zip(groups, (extra, extra, count), strict=True)
-    ]
-    strata, done = [], 0
-    for group, sample in zip(groups, samples, strict=True):
-        found = []
-        for sums in map_threads(sums_of, sample, threads):
-            found.append(sums)
-            observer.check("sampling stress", done := done + 1, sum(map(len, samples)))
-        if found:
-            strata.append(Stratum(len(group), np.stack(found, axis=1)))
-    return strata
+    found = np.empty((len(layouts), len(sources), FIELDS))
+    for index, sums in enumerate(map_threads(sums_of, sources.tolist(), threads)):
+        found[:, index] = sums
+        observer.check("sampling stress", index + 1, len(sources))
+    return found

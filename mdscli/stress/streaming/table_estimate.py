@@ -1,0 +1,117 @@
+"""Estimate the stress of points or of a distance table, where any pair's distance is as cheap as another's.
+
+The pairs of outlying items are summed exactly, and so are those within groups of near items. The others are
+sampled by dealing all items into random groups. Every item is then in the sample, which makes the estimate
+many times more precise than whole rows of as many pairs would.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mdscli.data import Array
+from mdscli.distances.base import Distances
+from mdscli.distances.batches import Batch
+from mdscli.distances.search import BATCH
+from mdscli.native.threads import map_threads
+from mdscli.observer import Observer
+from mdscli.stress.streaming.exact import batch_sums
+from mdscli.stress.streaming.kernels import FIELDS
+from mdscli.stress.streaming.sampling import (
+    CERTAIN,
+    Estimate,
+    find_outliers,
+    find_rows,
+    pilot_shares,
+    sum_rows,
+)
+
+OUTLYING = 8  # times the mean share of a sum
+PILOTS = 4
+KEY_BITS = 15  # of each pilot's distance, in one 64-bit key
+NEAR_WINDOW = 128  # the mean size of a group of near items; smaller groups part too many near pairs
+MAX_DRAWS = 64  # groups are pooled into this many independent estimates
+
+
+def _interleaved(digits: Array) -> Array:
+    """Return Morton keys, in which the bits of each row of `digits` take turns."""
+    values = np.arange(1 << KEY_BITS)
+    spread = sum((values >> bit & 1) << (PILOTS * bit) for bit in range(KEY_BITS))
+    return np.sum([np.take(spread, row) << pilot for pilot, row in enumerate(digits)], axis=0)
+
+
+def _near_groups(pilot_distances: Array) -> list[Array]:
+    """Group items whose distances from the pilots are alike, as those of near items must be.
+
+    The items are put in Morton order, and that is cut where it leaves the largest cell of each window. So
+    the nearer two items are, the less likely they are to be parted.
+    """
+    typical = float(np.median(pilot_distances[:, ::NEAR_WINDOW])) or 1.0
+    bounded = pilot_distances / (pilot_distances + typical)
+    digits = (bounded * (4**KEY_BITS - 1)).astype(np.int64)
+    coarse = _interleaved(digits >> KEY_BITS)
+    fine = _interleaved(digits & (1 << KEY_BITS) - 1)
+    order = np.lexsort((fine, coarse))
+    coarse = coarse[order]
+    fine = fine[order]
+    jumps = (coarse[1:] ^ coarse[:-1]) * 2.0 ** (PILOTS * KEY_BITS) + (fine[1:] ^ fine[:-1])
+    windows = jumps[: len(jumps) - len(jumps) % NEAR_WINDOW].reshape(-1, NEAR_WINDOW)
+    cuts = np.arange(len(windows)) * NEAR_WINDOW + windows.argmax(axis=1) + 1
+    return np.split(order, cuts)
+
+
+def _group_sums(metric: Distances, layouts: Sequence[Array], members: Array, labels: Array | None) -> Array:
+    """Sum the pairs among some items. Given `labels`, leave out those whose ends have the same one."""
+    group = metric.take(members)
+    group.dtype = np.dtype(np.float64)
+    order = np.arange(len(members), dtype=np.uint32)
+    sums = np.zeros((len(layouts), FIELDS))
+    for start in range(0, len(members), BATCH):
+        batch = Batch(group, members, order, start)
+        distances = batch.distances()
+        if labels is not None:
+            left_out = labels[members, None] == labels[members[batch.sources]]
+            left_out[batch.sources, batch.sources - start] = False  # an item still meets itself
+            distances[:, : len(batch.sources)][left_out] = np.inf
+        sums += batch_sums(batch, distances, layouts)
+    return sums
+
+
+def estimate_table(
+    metric: Distances,
+    layouts: Sequence[Array],
+    count: int,
+    rng: np.random.Generator,
+    threads: int,
+    observer: Observer,
+) -> Estimate:
+    """Estimate the sums of one component from groups in which each item meets about `count` others."""
+
+    def sum_groups(groups: list[Array], labels: Array | None) -> Array:
+        sums = np.zeros((min(len(groups), MAX_DRAWS), len(layouts), FIELDS))
+        found = map_threads(lambda members: _group_sums(metric, layouts, members, labels), groups, threads)
+        for index, group_sums in enumerate(found):
+            sums[index % len(sums)] += group_sums
+            observer.check("sampling stress", index + 1, len(groups))
+        return sums
+
+    pilots = find_rows(metric, rng.choice(metric.size, PILOTS, replace=False), threads, observer)
+    outliers = find_outliers(pilot_shares(pilots, layouts), OUTLYING / metric.size, count)
+    odds = np.ones(metric.size)
+    odds[outliers] = CERTAIN
+    known = sum_rows(metric, layouts, outliers, np.zeros(metric.size), odds, threads, observer).sum(axis=1)
+
+    others = np.delete(np.arange(metric.size), outliers)
+    near_groups = [others[rows] for rows in _near_groups(np.array([row[others] for row in pilots.values()]))]
+    known += sum_groups(near_groups, None).sum(axis=0)
+    labels = np.empty(metric.size, np.int64)
+    labels[np.concatenate(near_groups)] = np.repeat(np.arange(len(near_groups)), list(map(len, near_groups)))
+
+    # Every draw pools equally many groups, so that all have the same weight.
+    wanted_groups = -(-len(others) // max(count, BATCH))
+    draws = min(max(wanted_groups, MAX_DRAWS // 4), MAX_DRAWS)
+    groups = np.array_split(rng.permutation(others), wanted_groups + -wanted_groups % draws)
+    sampled_pairs = sum(len(group) * (len(group) - 1) for group in groups)
+    weight = draws * len(others) * (len(others) - 1) / sampled_pairs
+    estimates = sum_groups(groups, labels).swapaxes(0, 1) * weight
+    return Estimate(known, estimates, len(outliers) + len(groups[0]))
