@@ -51,6 +51,7 @@ class Document(NamedTuple):
 
     format: str  # as --input-format names it
     text: bytes  # UTF-8
+    columns: tuple[str, ...]  # the attributes of vertices that it holds, so that a writer adds only others
 
 
 @dataclass(kw_only=True, repr=False)
@@ -86,6 +87,7 @@ class PointTable(Items):
     """Items with measured features, and the metric that gives their distances."""
 
     points: Array  # (n, features) finite float64
+    feature_names: list[str] | None = None  # of the columns of `points`, if they have any
     metric: str = "euclidean"  # a name that scipy's cdist knows
 
     def _contents(self) -> str:

@@ -1,26 +1,56 @@
-"""Graphs that are already in memory. Their libraries are known by their methods, and not imported."""
+"""The graphs of networkx and igraph. They are known by their methods, so neither library is imported."""
 
+from collections.abc import Hashable
 from typing import Any
 
-import numpy as np
-
 from mdscli.data import Input
-from mdscli.files.graphs import from_attributes
-from mdscli.files.ids import as_ids, require_distinct
+from mdscli.files.graph_records import AttributedGraph, as_column, as_columns, from_attributed, names_among
 from mdscli.options.reading import ReadOptions
 
 
-def is_graph(data: Any) -> bool:
+def _is_igraph(data: object) -> bool:
+    return hasattr(type(data), "get_edgelist") and hasattr(type(data), "vcount")
+
+
+def is_graph(data: object) -> bool:
     """Tell whether `data` is another library's graph."""
-    return hasattr(data, "nodes") and hasattr(data, "adj") and not hasattr(data, "columns")
+    return _is_igraph(data) or (hasattr(type(data), "is_multigraph") and hasattr(data, "nodes"))
+
+
+def from_networkx(graph: Any, edges: list[Any] | None = None) -> AttributedGraph:
+    """Describe a networkx graph. `edges` gives its (source, target, attributes) in another order."""
+    position = {node: at for at, node in enumerate(graph)}
+    edges = list(graph.edges(data=True)) if edges is None else edges
+    return AttributedGraph(
+        labels=list(position),
+        ends=[(position[source], position[target]) for source, target, _ in edges],
+        directed=graph.is_directed(),
+        vertices=as_columns(list(graph.nodes.values()), graph.graph.get("node_default")),
+        edges=as_columns([record for _, _, record in edges], graph.graph.get("edge_default")),
+    )
+
+
+def from_igraph(graph: Any) -> AttributedGraph:
+    """Describe an igraph graph, with its vertices numbered from 0."""
+    return AttributedGraph(
+        labels=range(graph.vcount()),
+        ends=graph.get_edgelist(),
+        directed=graph.is_directed(),
+        vertices={name: as_column(graph.vs[name]) for name in graph.vs.attribute_names()},
+        edges={name: as_column(graph.es[name]) for name in graph.es.attribute_names()},
+    )
 
 
 def read_graph(graph: Any, options: ReadOptions) -> Input:
-    """Return the input that a graph object describes."""
-    position = {vertex: at for at, vertex in enumerate(graph.nodes)}
-    edges = list(graph.edges(data=True))
-    keys = dict.fromkeys(key for edge in edges for key in edge[2])
-    attributes = {str(key): [edge[2].get(key) for edge in edges] for key in keys}
-    ends = np.array([(position[tail], position[head]) for tail, head, _ in edges])
-    require_distinct(ids := as_ids(position), "graph")
-    return from_attributes(ids, ends, attributes, options, "graph", "networkx graph")
+    """Return the input that a graph object describes, with the caller's own nodes."""
+    is_igraph = _is_igraph(graph)
+    found = from_igraph(graph) if is_igraph else from_networkx(graph)
+    if is_igraph and names_among(found.vertices, "name"):
+        found.labels = graph.vs["name"]
+        del found.vertices["name"]
+    nodes: list[Hashable] = list(found.labels)
+    if len(set(map(str, nodes))) < len(nodes):  # such as 1 and "1"
+        found.labels = list(map(repr, nodes))
+    input = from_attributed(found, options, "graph", "igraph graph" if is_igraph else "networkx graph")
+    input.nodes = nodes
+    return input

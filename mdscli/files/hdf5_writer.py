@@ -1,26 +1,32 @@
-"""Write mdscli's own HDF5 files. docs/formats.md gives the schema."""
+"""Write mdscli's own HDF5 files. docs/outputs.md gives the schema."""
 
 import io
 import json
 import os
 import shutil
 import tempfile
-from typing import Any, BinaryIO
+from collections.abc import Mapping
+from typing import BinaryIO
 
 import numpy as np
 
 import mdscli
-from mdscli.data import Array, Columns, Input, Layout, PointTable, Summary
-from mdscli.files.formats.hdf5 import CHUNK_BYTES, INPUTS, VERSION, WRITER, escaped
+from mdscli.data import Array, Columns, DistanceTable, Graph, Input, Layout, ModelInput, SourceTables, Summary
+from mdscli.files.formats.hdf5 import CHUNK_BYTES, VERSION, WRITER, Node, escaped
+from mdscli.files.ids import TEXT
 from mdscli.files.spelling import for_json
 
-Entries = dict[str, Any]  # by path, in order: a dataset's array, or a group's dictionary of attributes
+Entries = dict[str, Array | Summary]  # by path, in order: a dataset's values, or a group's attributes
 IN_MEMORY_BYTES = 1 << 25
+HEADER_BYTES = 8192  # more than HDF5 needs to describe one group or dataset
+CHUNKS_PER_WRITE = 32  # signals are seen between the writes
 
 
 def _write(file: BinaryIO, content: str, attributes: Summary, entries: Entries) -> None:
-    """HDF5 crashes when a write fails. So a small file is built in memory, and a large one, which might
-    not fit beside its arrays, has its room on the disk claimed first."""
+    """Write the entries, and see that HDF5 meets no full disk, since it crashes when a write fails.
+
+    A small file is built in memory. A large one might not fit there, so its room is claimed first.
+    """
     own = {
         "format": WRITER,
         "format_version": VERSION,
@@ -39,12 +45,12 @@ def _write(file: BinaryIO, content: str, attributes: Summary, entries: Entries) 
         shutil.copyfileobj(store, file)
 
 
-def _room_for(entry: Any) -> int:
-    """An upper bound: a last chunk is padded, and text of uneven length lies in heaps."""
+def _room_for(entry: Array | Summary) -> int:
+    """Return a bound on an entry's bytes: a last chunk is padded, and uneven text lies in heaps."""
     if isinstance(entry, dict):
-        return 8192
-    size = sum(2 * len(each) + 64 for each in entry.flat) if entry.dtype.kind == "O" else entry.nbytes
-    return 8192 + size + size // 100 + min(size, CHUNK_BYTES)
+        return HEADER_BYTES
+    size = sum(2 * len(text) + 64 for text in entry.flat) if entry.dtype.kind == "O" else entry.nbytes
+    return HEADER_BYTES + size + size // 100 + min(size, CHUNK_BYTES)
 
 
 def _claim(store: BinaryIO, room: int) -> None:
@@ -69,58 +75,108 @@ def _build(store: BinaryIO, room: int, attributes: Summary, entries: Entries) ->
                 root.create_group(path, track_order=True).attrs.update(entry)
             elif path == "ids" and entry is entries.get("input/ids"):
                 root[path] = root["input/ids"]
-            elif entry.ndim and entry.size and entry.dtype.kind != "O":
-                rows = min(len(entry), max(CHUNK_BYTES // entry[:1].nbytes, 1))
-                dataset = root.create_dataset(
-                    path, entry.shape, entry.dtype, chunks=(rows, *entry.shape[1:]), fletcher32=True
-                )
-                for start in range(0, len(entry), 32 * rows):  # signals are seen between the pieces
-                    dataset[start : start + 32 * rows] = entry[start : start + 32 * rows]
             else:
-                root.create_dataset(path, data=entry)
+                _store(root, path, entry)
 
 
-def _storable(value: Any) -> Any:
-    """HDF5's text has no NUL, and no stand-in for the undecodable bytes of a file's name."""
-    return (
-        value.encode(errors="replace").decode().replace("\0", "\ufffd") if isinstance(value, str) else value
-    )
+def _store(root: Node, path: str, values: Array) -> None:
+    """Write a dataset, with a checksum unless HDF5 allows none for it."""
+    if not values.ndim or not values.size or values.dtype.kind == "O":
+        root.create_dataset(path, data=values)
+        return
+    rows = min(len(values), max(CHUNK_BYTES // values[:1].nbytes, 1))
+    chunks = (rows, *values.shape[1:])
+    dataset = root.create_dataset(path, values.shape, values.dtype, chunks=chunks, fletcher32=True)
+    step = CHUNKS_PER_WRITE * rows
+    for start in range(0, len(values), step):
+        dataset[start : start + step] = values[start : start + step]
+
+
+def _storable(value: object) -> object:
+    """Replace what HDF5's text cannot hold: NUL, and the undecodable bytes of a file's name."""
+    if isinstance(value, str):
+        return value.encode(errors="replace").decode().replace("\0", "\ufffd")
+    return value
 
 
 def _encoded(values: Array) -> Array:
-    """UTF-8 of one length: unlike strings of any length, it can have a checksum."""
+    """Return text as UTF-8, padded to one length where that is cheap, so that it can have a checksum."""
     import h5py
 
-    texts = [("" if each is None else str(each)).encode(errors="replace") for each in values.tolist()]
+    texts = [("" if value is None else str(value)).encode(errors="replace") for value in values.tolist()]
     longest = max(map(len, texts), default=0)
-    padding_is_cheap = longest * len(texts) <= 8 * sum(map(len, texts)) + CHUNK_BYTES
-    return np.array(texts, h5py.string_dtype(length=max(longest, 1) if padding_is_cheap else None))
+    if longest * len(texts) <= 8 * sum(map(len, texts)) + CHUNK_BYTES:
+        return np.array(texts, h5py.string_dtype(length=max(longest, 1)))
+    return np.array([text.replace(b"\0", "\ufffd".encode()) for text in texts], h5py.string_dtype())
 
 
-def _dataset(values: Any) -> Array:
+def _dataset(values: Array) -> Array:
     values = np.asarray(values)
-    if values.dtype.kind == "O" and not any(isinstance(each, str) for each in values.flat):
-        values = np.array([np.nan if each is None else each for each in values.tolist()])
-    return _encoded(values) if values.dtype.kind in "OTU" else values
+    if values.dtype.kind == "O" and not any(isinstance(value, str) for value in values.flat):
+        values = np.array([np.nan if value is None else value for value in values.tolist()])
+    return _encoded(values) if values.dtype.kind in "OTUMm" else values
 
 
-def _table(path: str, columns: Columns, **attributes: str) -> Entries:
-    datasets = {f"{path}/{escaped(name)}": _dataset(values) for name, values in columns.items()}
-    return {path: {name: _storable(value) for name, value in attributes.items()}, **datasets}
+def _table(path: str, columns: Mapping[str, Array | None], **attributes: object) -> Entries:
+    """Return a group and its datasets. Whatever is None is left out."""
+    entries: Entries = {
+        path: {name: _storable(value) for name, value in attributes.items() if value is not None}
+    }
+    for name, values in columns.items():
+        if values is not None:
+            entries[f"{path}/{escaped(name)}"] = _dataset(values)
+    return entries
+
+
+def _graph_groups(graph: Graph) -> Entries:
+    entries: Entries = {}
+    if (listed := graph.listed) is not None:
+        ends = {
+            "sources": np.asarray(listed.sources, np.int32),
+            "targets": np.asarray(listed.targets, np.int32),
+        }
+        entries |= _table("input/listed", ends, directed=listed.directed)
+        entries |= _table("input/listed/attributes", listed.attributes)
+    if graph.positions is not None:
+        entries |= _table("input/placement", {"positions": graph.positions, "pinned": graph.pinned})
+    if (document := graph.document) is not None:
+        parts = {"text": np.frombuffer(document.text, np.uint8), "columns": np.array(document.columns, TEXT)}
+        entries |= _table("input/document", parts, format=document.format)
+    return entries
+
+
+def _items(path: str, items: Input | ModelInput, arrays: Mapping[str, Array | None], **about: str) -> Entries:
+    entries = _table(path, {"ids": items.ids, **arrays}, name=items.name, reading=items.reading, **about)
+    return entries | _table(f"{path}/attributes", items.attributes) if items.attributes else entries
 
 
 def _input(input: Input) -> Entries:
-    kind = next(kind for kind, (form, _) in INPUTS.items() if isinstance(input, form))
-    arrays = {name: each for name in ("ids", *INPUTS[kind][1]) if (each := getattr(input, name)) is not None}
-    metric = {"metric": input.metric} if isinstance(input, PointTable) else {}
-    return _table("input", arrays, kind=kind, name=input.name, reading=input.reading, **metric)
+    """mdscli 0.1.0 refuses a dataset in /input that it does not know, so all else goes in groups below it."""
+    if isinstance(input, Graph):
+        arrays = {"edges": input.edges, "lengths": input.lengths}
+        return _items("input", input, arrays, kind="graph") | _graph_groups(input)
+    if isinstance(input, DistanceTable):
+        return _items("input", input, {"distances": input.distances}, kind="distances")
+    entries = _items("input", input, {"points": input.points}, kind="points", metric=input.metric)
+    if input.feature_names is not None:
+        entries |= _table("input/features", {"name": np.array(input.feature_names, TEXT)})
+    return entries
+
+
+def _model_input(input: ModelInput) -> Entries:
+    if isinstance(input, SourceTables):
+        arrays = {"sources": np.array(input.sources, TEXT), "distances": input.distances}
+        return _items("model_input", input, arrays, kind="sources")
+    return _items("model_input", input, {"dissimilarities": input.dissimilarities}, kind="rectangle")
 
 
 def write_input(input: Input, file: BinaryIO) -> None:
+    """Write a file that holds only an input."""
     _write(file, "input", {}, _input(input))
 
 
 def write_layout(layout: Layout, file: BinaryIO) -> None:
+    """Write a whole run."""
     entries = {} if layout.input is None else _input(layout.input)
     shares_ids = layout.input is not None and layout.input.ids is layout.ids
     entries["ids"] = entries["input/ids"] if shares_ids else _dataset(layout.ids)
@@ -128,6 +184,10 @@ def write_layout(layout: Layout, file: BinaryIO) -> None:
     entries |= _table("attributes", layout.attributes) | _table("diagnostics", {})
     for name, columns in layout.diagnostics.items():
         entries |= _table(f"diagnostics/{escaped(name)}", columns)
+    if layout.model_input is not None:
+        entries |= _model_input(layout.model_input)
+    if layout.weights is not None:
+        entries |= _table("weights", {"values": layout.weights})
     if layout.frames is not None:
         entries |= _table("frames", {"coordinates": layout.frames.coordinates})
         entries |= _table("frames/figures", layout.frames.figures)
@@ -136,6 +196,7 @@ def write_layout(layout: Layout, file: BinaryIO) -> None:
 
 
 def write_tables(tables: dict[str, Columns], attributes: Summary, file: BinaryIO) -> None:
+    """Write a group for each table."""
     entries: Entries = {}
     for name, columns in tables.items():
         entries |= _table(escaped(name), columns)

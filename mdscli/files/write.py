@@ -1,19 +1,21 @@
 """Write results in the format that the target's suffix names. None and "-" mean stdout."""
 
 import json
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 from xopen import xopen
 
-from mdscli.data import Array, Columns, DistanceTable, Graph, Input, Layout, Summary
+from mdscli.data import Columns, DistanceTable, Graph, Input, Layout, Summary
 from mdscli.errors import UsageError
 from mdscli.files import hdf5_writer
 from mdscli.files.csv_writer import write_csv
 from mdscli.files.formats import all_formats, hdf5
+from mdscli.files.placed_graphs import coordinate_columns, renamed
 from mdscli.files.source import COMPRESSIONS, format_suffix
 from mdscli.files.spelling import for_json
 from mdscli.files.targets import check_targets, is_stdout, is_stream, replacing, together
@@ -23,6 +25,7 @@ __all__ = [
     "is_hdf5",
     "layout_columns",
     "refuse_other_formats",
+    "refuse_other_than_json",
     "replacing",
     "table_targets",
     "together",
@@ -31,40 +34,70 @@ __all__ = [
     "write_layout",
     "write_tables",
 ]
+Target = str | os.PathLike[str] | None
+TAB_SUFFIXES = (".tsv", ".tab")
+TABLE_SUFFIXES = (".csv", ".h5", *TAB_SUFFIXES, ".hdf5")
 OTHER_SUFFIXES = (
-    ".json", ".xml", ".xls", ".xlsx", ".ods", ".parquet", ".feather", ".npz", ".pkl", ".mat", ".rds", ".zip",
-    ".mtx", ".graphml", ".gml", ".gexf", ".png", ".jpg", ".svg", ".pdf", ".gif", ".html",
+    # graphs
+    ".gml", ".net", ".paj", ".pajek", ".xgmml", ".sif", ".gdf", ".gephi", ".cys", ".cx", ".cx2", ".tgf",
+    ".lgl", ".ncol", ".tlp", ".g6", ".s6", ".gt", ".dl", ".gxl", ".graph", ".metis", ".mtx", ".xdot",
+    ".plain", ".adjlist", ".graphmlz", ".obj", ".ply", ".off", ".vtk", ".nwk",
+    # tables and arrays
+    ".xls", ".xlsx", ".xlsm", ".ods", ".parquet", ".pq", ".feather", ".arrow", ".orc", ".avro", ".npz",
+    ".pkl", ".pickle", ".mat", ".rds", ".rda", ".rdata", ".sav", ".dta", ".sqlite", ".db", ".h5ad", ".loom",
+    ".nc", ".zarr", ".biom", ".qza", ".phy", ".phylip", ".nex", ".arff", ".geojson", ".shp", ".gpkg",
+    ".kml",
+    # documents
+    ".xml", ".jsonl", ".ndjson", ".yaml", ".yml", ".toml", ".tex", ".md", ".html", ".htm", ".docx", ".pptx",
+    # pictures and archives
+    ".png", ".jpg", ".jpeg", ".svg", ".pdf", ".eps", ".ps", ".gif", ".tif", ".tiff", ".webp", ".bmp",
+    ".mp4", ".zip", ".tar", ".tgz", ".7z", ".rar", ".lz4",
 )  # fmt: skip
 
 
-def _suffix(target: Any) -> str:
+def _suffix(target: Target) -> str:
     return "" if is_stdout(target) else format_suffix(target)
 
 
-def is_hdf5(target: Any) -> bool:
+def is_hdf5(target: Target) -> bool:
+    """Tell whether the target's suffix asks for HDF5."""
     return _suffix(target) in hdf5.SUFFIXES
 
 
-def _separator(target: Any) -> str:
-    return "\t" if _suffix(target) == ".tsv" else ","
+def _separator(target: Target) -> str:
+    return "\t" if _suffix(target) in TAB_SUFFIXES else ","
 
 
-def _layout_writers() -> dict[str, Any]:
-    return {suffix: each.write_layout for each in all_formats() for suffix in each.output_suffixes}
+def _layout_writers() -> dict[str, Callable[[Layout, BinaryIO], None]]:
+    return {
+        suffix: format.write_layout
+        for format in all_formats()
+        for suffix in format.output_suffixes
+        if format.write_layout
+    }
 
 
-def refuse_other_formats(*targets: Any, of_layouts: bool = False) -> None:
-    """CSV under the suffix of another format would fail in the next program, and only after the work."""
-    for_layouts = list(_layout_writers())
-    known = [".csv", ".tsv", ".h5", *(for_layouts if of_layouts else ())]
+def _require_suffix(target: Target, allowed: Collection[str]) -> None:
+    suffix = _suffix(target)
+    if suffix not in allowed and suffix in (*TABLE_SUFFIXES, *_layout_writers(), *OTHER_SUFFIXES):
+        raise UsageError(f"{target}: this output cannot be {suffix}; use {', '.join(allowed)}")
+
+
+def refuse_other_formats(*targets: Target, of_layouts: bool = False) -> None:
+    """Refuse a suffix that promises a format which is not written there: the next program would fail."""
     for target in targets:
-        if (suffix := _suffix(target)) not in known and suffix in (*OTHER_SUFFIXES, *for_layouts):
-            raise UsageError(f"{target}: this output cannot be {suffix}; use one of {', '.join(known)}")
+        _require_suffix(target, [*TABLE_SUFFIXES, *_layout_writers()] if of_layouts else TABLE_SUFFIXES)
+
+
+def refuse_other_than_json(*targets: Target) -> None:
+    """Refuse, for an output that is always JSON, a suffix that promises another format."""
+    for target in targets:
+        _require_suffix(target, [".json"])
 
 
 @contextmanager
-def _packing(target: Any) -> Iterator[BinaryIO]:
-    suffix = "" if is_stdout(target) else Path(target).suffix.lower()
+def _packing(target: Target) -> Iterator[BinaryIO]:
+    suffix = "" if target is None else Path(target).suffix.lower()
     with replacing(target) as file:
         if suffix in COMPRESSIONS:
             with xopen(file, "wb", threads=0, format=suffix[1:]) as packed:
@@ -73,23 +106,16 @@ def _packing(target: Any) -> Iterator[BinaryIO]:
             yield file
 
 
-def _coordinate_columns(ids: Array, coordinates: Array) -> Columns:
-    dim = coordinates.shape[1]
-    names = list("xyz"[:dim]) if dim in (2, 3) else [f"x{axis + 1}" for axis in range(dim)]
-    return {"id": ids, **dict(zip(names, coordinates.T, strict=True))}
-
-
 def layout_columns(layout: Layout) -> Columns:
-    """`id`, the coordinates and the attributes. An attribute yields its name to a coordinate."""
-    columns = _coordinate_columns(layout.ids, layout.coordinates)
-    for name, values in layout.attributes.items():
-        while name in columns:
-            name = f"input_{name}"
-        columns[name] = values
-    return columns
+    """Return `id`, the coordinates and the attributes. An attribute yields its name to a coordinate."""
+    columns = {"id": layout.ids, **coordinate_columns(layout.coordinates)}
+    reserved = [*columns, "z"] if "x" in columns else list(columns)  # a `z` would read back as a third axis
+    return columns | renamed(layout.attributes, reserved)
 
 
-def write_layout(layout: Layout, target: Any) -> None:
+def write_layout(layout: Layout, target: Target) -> None:
+    """Write a layout. Without a known suffix it is CSV."""
+    refuse_other_formats(target, of_layouts=True)
     with _packing(target) as file:
         if is_hdf5(target):
             hdf5_writer.write_layout(layout, file)
@@ -99,18 +125,20 @@ def write_layout(layout: Layout, target: Any) -> None:
             write_csv(layout_columns(layout), file, _separator(target))
 
 
-def table_targets(names: list[str], target: Any) -> list[Any]:
-    """Where `write_tables` puts CSV tables of these names. A stream takes only the first."""
-    if is_stream(target) or is_hdf5(target):
-        return [target]
+def table_targets(names: list[str], target: Target) -> list[Path | None]:
+    """Return where `write_tables` puts CSV tables of these names. A stream takes only the first."""
+    if target is None:
+        return [None]
     path = Path(target)
+    if is_stream(target) or is_hdf5(target):
+        return [path]
     ending = "".join(path.suffixes[-2 if path.suffix.lower() in COMPRESSIONS else -1 :])
     stem = path.name.removesuffix(ending)
-    return [target, *(path.with_name(f"{stem}.{name}{ending or '.csv'}") for name in names[1:])]
+    return [path, *(path.with_name(f"{stem}.{name}{ending or '.csv'}") for name in names[1:])]
 
 
-def write_tables(tables: dict[str, Columns], target: Any, *, attributes: Summary | None = None) -> None:
-    """HDF5 keeps every table, with root `attributes`. CSV takes a file for each."""
+def write_tables(tables: dict[str, Columns], target: Target, *, attributes: Summary | None = None) -> None:
+    """Write tables. HDF5 keeps them all, with root `attributes`; CSV takes a file for each."""
     with together():
         if is_hdf5(target):
             with _packing(target) as file:
@@ -121,25 +149,31 @@ def write_tables(tables: dict[str, Columns], target: Any, *, attributes: Summary
                 write_csv(columns, file, _separator(target))
 
 
-def write_json(value: Any, target: Any) -> None:
+def write_json(value: object, target: Target) -> None:
+    """Write indented JSON, with null in place of NaN."""
     with _packing(target) as file:
         file.write((json.dumps(for_json(value), indent=2, allow_nan=False) + "\n").encode())
 
 
-def write_input(input: Input, target: Any) -> None:
-    """An edge list, a square table or a table of points; in HDF5, the group `/input`."""
+def _edge_columns(graph: Graph) -> Columns:
+    """Return an edge list. A vertex with no edges gets a loop, so that it is not lost."""
+    alone = np.flatnonzero(np.bincount(graph.edges.ravel(), minlength=len(graph)) == 0)
+    ends = np.concatenate([graph.edges, np.column_stack([alone, alone])])
+    columns = {"source": graph.ids[ends[:, 0]], "target": graph.ids[ends[:, 1]]}
+    if graph.lengths is not None:
+        columns["length"] = np.append(graph.lengths, np.ones(len(alone)))
+    return columns
+
+
+def write_input(input: Input, target: Target) -> None:
+    """Write an edge list, a square table or a table of points; in HDF5, the group `/input`."""
     with _packing(target) as file:
         if is_hdf5(target):
             hdf5_writer.write_input(input, file)
         elif isinstance(input, Graph):
-            alone = np.flatnonzero(np.bincount(input.edges.ravel(), minlength=len(input)) == 0)
-            ends = np.concatenate([input.edges, np.column_stack([alone, alone])])  # a loop keeps its vertex
-            columns = {"source": input.ids[ends[:, 0]], "target": input.ids[ends[:, 1]]}
-            if input.lengths is not None:
-                columns["length"] = np.append(input.lengths, np.ones(len(alone)))
-            write_csv(columns, file, _separator(target))
+            write_csv(_edge_columns(input), file, _separator(target))
         elif isinstance(input, DistanceTable):
             rows = {"": input.ids, **{str(index): row for index, row in enumerate(input.distances)}}
             write_csv(rows, file, _separator(target), names=["", *input.ids.tolist()])
         else:
-            write_csv(_coordinate_columns(input.ids, input.points), file, _separator(target))
+            write_csv({"id": input.ids, **coordinate_columns(input.points)}, file, _separator(target))

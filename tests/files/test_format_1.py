@@ -11,7 +11,7 @@ import pytest
 
 from mdscli.experiments.records import read_records
 from mdscli.files.read import read_layout
-from tests.files.conftest import edges_of
+from tests.support.graph_files import lengths_of
 
 DATA = Path(__file__).parent / "data"
 IDS = ["Bern", "Basel", "Zürich", "Chur"]
@@ -26,7 +26,7 @@ def stress(points):
 
 def test_a_layout():
     run = read_layout(DATA / "format-1.h5")
-    assert (run.ids.tolist(), edges_of(run.input), run.options["max_iter"]) == (IDS, ROADS, 5)
+    assert (run.ids.tolist(), lengths_of(run.input), run.options["max_iter"]) == (IDS, ROADS, 5)
     assert run.summary["raw_stress"] == pytest.approx(stress(run.coordinates))
     assert run.diagnostics["iterations"]["iteration"].tolist() == [0, 1, 2, 3, 4, 5]
     assert run.frames.coordinates.shape == (len(run.frames.figures["iteration"]), 4, 2)
@@ -34,7 +34,7 @@ def test_a_layout():
 
 def test_a_grid():
     grid = read_layout(DATA / "format-1-grid.h5")
-    assert (grid.ids.tolist(), edges_of(grid.input)) == (IDS, ROADS)
+    assert (grid.ids.tolist(), lengths_of(grid.input)) == (IDS, ROADS)
     assert len(set(zip(grid.attributes["col"], grid.attributes["row"], strict=True))) == 4
     origins = np.column_stack([grid.diagnostics["points"][f"origin_{axis}"] for axis in "xy"])
     moved = np.linalg.norm(grid.coordinates - origins, axis=1) / grid.summary["size"]

@@ -1,10 +1,9 @@
-"""Matrix Market, graph formats, formats that are refused, and other people's files."""
+"""Matrix Market, METIS, formats that are refused, and other people's files."""
 
 import io
 import json
 import zipfile
 
-import networkx
 import numpy as np
 import pytest
 from scipy import sparse
@@ -12,9 +11,8 @@ from scipy.sparse.csgraph import connected_components
 
 from mdscli.errors import DataError
 from mdscli.files import formats
-from mdscli.files.read import read_any, read_input
-from mdscli.options.reading import ReadOptions
-from tests.files.conftest import edges_of
+from mdscli.files.read import read_any
+from tests.support.graph_files import lengths_of
 
 REAL = "%%MatrixMarket matrix coordinate real general / "
 PATTERN = "%%MatrixMarket matrix coordinate pattern general / "
@@ -42,34 +40,11 @@ PATTERN = "%%MatrixMarket matrix coordinate pattern general / "
         ("4 2 / 2 / 1 3 / 2 / ", 4, {"1-2": 1, "2-3": 1}),
         ("% METIS / 3 2 011 / 9 2 5 / 9 1 5 3 7 / 9 2 7", 3, {"1-2": 1, "2-3": 1}),
         ("4 4 / 2 4 / 1 3 / 2 4 / 1 3", 4, {"1-2": 1, "2-3": 1, "3-4": 1, "1-4": 1}),
-        (
-            'graph { edge [len=2]; a:p -- {b "c d"}; subgraph s { e -- a [len=3] }; f }',
-            5,
-            {"a-b": 2, "a-c d": 2, "a-e": 3},
-        ),
-        ('digraph { charset=latin1; "%é" -> b [len=2]; b -> c }', 3, {"%é-b": 2, "b-c": 1}),
-        ('*Vertices 3 / 1 "a" / 2 "b" / 3 "c" / *Edges / 1 2 5', 3, {"a-b": 1}),
     ],
 )
 def test_formats_are_known_by_content(load, text, vertices, edges):
     graph = load(text)
-    assert (len(graph), edges_of(graph)) == (vertices, edges)
-
-
-def test_sif(load):
-    graph = load("a pp b c / alone", "network.sif")
-    assert (len(graph), edges_of(graph)) == (4, {"a-b": 1, "a-c": 1})
-
-
-@pytest.mark.parametrize("write", [networkx.write_graphml, networkx.write_gml, networkx.nx_agraph.write_dot])
-def test_files_that_networkx_writes(tmp_path, write):
-    graph = networkx.Graph(
-        [("Köln", "007", {"length": 2.5, "weight": 4}), ("007", "x y", {"length": 1.0, "weight": 2})]
-    )
-    write(graph, tmp_path / "graph")
-    assert edges_of(read_input(tmp_path / "graph")) == {"007-Köln": 2.5, "007-x y": 1}
-    options = ReadOptions(columns="weight", edge_values="strength")
-    assert edges_of(read_input(tmp_path / "graph", options)) == {"007-Köln": 0.25, "007-x y": 0.5}
+    assert (len(graph), lengths_of(graph)) == (vertices, edges)
 
 
 NEW_FORMAT = """
@@ -128,17 +103,10 @@ def zipped(member):
         *[(REAL + f"3 3 1 / 1 2 {value}", "line 3") for value in ["1,5", "1.2.3", "1-2", "3km", ""]],
         (REAL + "3 3 1 / 1 2.5 3", "line 3"),
         ("1000000000000 / a 0 / b 1 0", "memory"),
-        ("*Vertices 1000000000000", "memory"),
-        ("graph { / a -- }", "not valid DOT: .*line 2"),
-        ("graph { 2a -- b }", "not valid DOT: .*'2a'"),
-        ("graph { a -- b } / graph { c -- d }", "several"),
         ("#make.py / # GMT Mon May 13 09:00:00 2024 / #  / 1 2 3 / 2 3 / 3", "adjacency list"),
-        ("<graphml><graph><node", "not valid GraphML"),
-        (zipped("[Content_Types].xml"), "Excel"),
         (zipped("edges.txt"), "ZIP"),
-        ('{"nodes": [], "links": []}', "JSON"),
+        ('{"cities": []}', "JSON"),
         ("[[1, 2], [2, 3]]", "JSON"),
-        ('<?xml version="1.0"?> / <gexf>', "GEXF"),
         ("c a graph / p edge 2 1 / e 1 2", "DIMACS"),
         ("((a:1,b:2):1,c:3);", "Newick"),
         (np.arange(300, dtype=np.int32).tobytes(), "neither text"),

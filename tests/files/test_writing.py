@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import shutil
 import subprocess
 import tracemalloc
@@ -13,16 +14,24 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from mdscli.data import DistanceTable, Frames, Layout, PointTable, simple_graph
-from mdscli.errors import DataError
+from mdscli.data import (
+    DistanceTable,
+    Frames,
+    Layout,
+    PointTable,
+    RectangularTable,
+    SourceTables,
+    simple_graph,
+)
+from mdscli.errors import DataError, UsageError
 from mdscli.files import csv_writer, hdf5_writer
 from mdscli.files.formats import hdf5
 from mdscli.files.ids import as_ids
 from mdscli.files.read import read_any, read_columns, read_input, read_layout
 from mdscli.files.source import Source
-from mdscli.files.write import write_input, write_json, write_layout, write_tables
+from mdscli.files.write import refuse_other_than_json, write_input, write_json, write_layout, write_tables
 from mdscli.options.reading import ReadOptions
-from tests.files.conftest import edges_of
+from tests.support.graph_files import lengths_of, listed, lists, placed
 
 AWKWARD = st.text("a1 ,;|\t\r\n\"'#%=+-@{}.\ufeff\u00a0\u2028`é", min_size=1, max_size=5)
 ANY_TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"), min_size=1)
@@ -84,7 +93,7 @@ def test_any_input_comes_back(folder, labels, name):
     graph = simple_graph(ids, steps[1:-1], steps[2:], steps[2:] / 4)
     write_input(graph, folder / name)
     back = read_input(folder / name)
-    assert (edges_of(back), set(back.ids.tolist())) == (edges_of(graph), set(ids.tolist()))
+    assert (lengths_of(back), set(back.ids.tolist())) == (lengths_of(graph), set(ids.tolist()))
     table = DistanceTable(ids=ids, distances=np.abs(np.subtract.outer(steps, steps)) / 4)
     write_input(table, folder / name)
     try:
@@ -117,6 +126,65 @@ def test_csv_is_plain_and_runs_no_formula(run, tmp_path):
     assert rows[:3] == [["id", "x", "y"], ["'=1+1", "0.0", "0.0"], ["-1", "0.1", "2.0"]]
 
 
+def test_a_terminal_is_shown_the_codes_of_control_characters(run, tmp_path):
+    run.ids = as_ids(["\x1b[31mred", "\x9b0m", "bell\x07"])
+    run.input = None
+    screen, terminal = os.openpty()
+    run.save(os.ttyname(terminal))
+    shown = b""
+    while shown.count(b"\n") < 4:
+        shown += os.read(screen, 1000)
+    os.close(screen)
+    os.close(terminal)
+    assert [line.partition(b",")[0] for line in shown.split()] == [
+        b"id",
+        rb"\x1b[31mred",
+        rb"\x9b0m",
+        rb"bell\x07",
+    ]
+    run.save(tmp_path / "a.csv")
+    assert "\x1b[31mred" in (tmp_path / "a.csv").read_text()
+
+
+@pytest.mark.parametrize("name", ["a.net", "a.XGMML", "a.gml.gz", "a.xlsx", "a.tex"])
+def test_a_suffix_that_promises_another_format_is_refused(run, tmp_path, name):
+    with pytest.raises(UsageError, match=r"cannot be .*\.graphml"):
+        run.save(tmp_path / name)
+    with pytest.raises(UsageError, match=r"use \.json"):
+        refuse_other_than_json(name)
+    assert not list(tmp_path.iterdir())
+
+
+def test_hdf5_keeps_all_that_is_known_of_a_graph(load, tmp_path):
+    graph = load('digraph { b -> a [color=red]; b -> b; a [pos="1,2!", size=3] }')
+    placed(graph).save(tmp_path / "a.h5")
+    back = read_input(tmp_path / "a.h5")
+    assert sorted(listed(back, "color")) == [("b", "a", "red"), ("b", "b", "")]
+    assert (back.listed.directed, back.pinned.tolist(), back.document) == (
+        True,
+        [False, True],
+        graph.document,
+    )
+    np.testing.assert_equal(back.positions, [[np.nan, np.nan], [1, 2]])
+    np.testing.assert_equal(lists(back.attributes), {"size": [np.nan, 3]})
+    with h5py.File(tmp_path / "a.h5") as file:  # mdscli 0.1.0 refuses any other dataset there
+        assert {name for name, item in file["input"].items() if hasattr(item, "shape")} == {"ids", "edges"}
+
+
+def test_hdf5_keeps_the_inputs_of_models(run, tmp_path):
+    run.input = PointTable(ids=run.ids, points=np.eye(3), feature_names=["a", "b", "c"])
+    run.weights = np.arange(9.0).reshape(3, 3)
+    for model_input in [
+        SourceTables(ids=run.ids, sources=["1", "Ann"], distances=np.arange(18.0).reshape(2, 3, 3)),
+        RectangularTable(ids=run.ids, dissimilarities=np.array([[1, np.nan]])),
+    ]:
+        run.model_input = model_input
+        run.save(tmp_path / "a.h5")
+        back = read_layout(tmp_path / "a.h5")
+        np.testing.assert_equal(vars(back.model_input), vars(run.model_input) | {"name": back.name})
+        assert (back.weights.tolist(), back.input.feature_names) == (run.weights.tolist(), ["a", "b", "c"])
+
+
 def test_hdf5_keeps_the_whole_run_and_h5py_alone_reads_it(run, tmp_path):
     write_layout(run, tmp_path / "a.h5")
     with h5py.File(tmp_path / "a.h5") as file:
@@ -129,10 +197,10 @@ def test_hdf5_keeps_the_whole_run_and_h5py_alone_reads_it(run, tmp_path):
         assert file["ids"].asstr()[0] == "=1+1"
         assert file["input/edges"][:].tolist() == [[0, 1], [1, 2]]
     back = read_layout(tmp_path / "a.h5")
-    assert (back.summary, back.options, edges_of(back.input)) == (
+    assert (back.summary, back.options, lengths_of(back.input)) == (
         run.summary,
         run.options,
-        edges_of(run.input),
+        lengths_of(run.input),
     )
     np.testing.assert_equal((back.diagnostics, vars(back.frames)), (run.diagnostics, vars(run.frames)))
     run.input = PointTable(ids=run.ids, points=np.eye(3), metric="cosine")
@@ -204,7 +272,7 @@ def test_json_has_no_nan(tmp_path):
 
 def test_dot_keeps_edges_and_labels(run, tmp_path):
     write_layout(run, tmp_path / "a.dot")
-    assert edges_of(read_input(tmp_path / "a.dot")).keys() == edges_of(run.input).keys()
+    assert lengths_of(read_input(tmp_path / "a.dot")).keys() == lengths_of(run.input).keys()
 
 
 @pytest.mark.skipif(not shutil.which("neato"), reason="needs Graphviz")

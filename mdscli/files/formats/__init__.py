@@ -15,6 +15,8 @@ from mdscli.options.reading import ReadOptions
 
 @dataclass(frozen=True)
 class Format:
+    """How to recognise, read and perhaps write one kind of file."""
+
     names: tuple[str, ...]  # the values of --input-format that choose it
     recognises: Callable[[Source], bool]  # a quick look at the suffix or the first bytes
     read: Callable[[Source, ReadOptions], Input | Layout | Matrix]  # the options interpret a Matrix
@@ -27,6 +29,6 @@ class Format:
 
 @cache
 def all_formats() -> list[Format]:
-    """The binary ones come first, so that their files are never decoded as text."""
-    found = [import_module(f"{__name__}.{each.name}").FORMAT for each in pkgutil.iter_modules(__path__)]
-    return sorted(found, key=lambda each: not each.is_binary)
+    """Return every format. The binary ones come first, so that their files are never decoded as text."""
+    modules = [import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)]
+    return sorted((module.FORMAT for module in modules), key=lambda format: not format.is_binary)

@@ -1,113 +1,199 @@
 """Graphviz's DOT: read by Graphviz itself, and written with positions for `neato -n2`."""
 
-import os
+import html
 import re
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import Any, BinaryIO
+from collections.abc import Sequence
+from typing import BinaryIO
 
 import numpy as np
 
-from mdscli.data import Graph, Input, Layout
-from mdscli.errors import needs_extra
+from mdscli.data import Array, Columns, Input, Layout, pair_keys
+from mdscli.files import graphviz
 from mdscli.files.formats import Format
-from mdscli.files.graphs import from_attributes
-from mdscli.files.ids import as_ids, match_rows
+from mdscli.files.graph_records import AttributedGraph, as_column, as_positions, from_attributed
+from mdscli.files.graphviz import LAYOUT_RESULTS, AGraph, is_true, leading_number, unescaped
+from mdscli.files.placed_graphs import POINTS_PER_INCH, PlacedGraph, plain_values, renamed
 from mdscli.files.source import Source
 from mdscli.options.reading import ReadOptions
 
 SUFFIXES = (".dot", ".gv")
-LABELLED = 300  # points: more are drawn as dots
-LINES = 50_000  # formatted in one call
+MAX_LABELLED = 300  # vertices: more are drawn as dots
+BATCH_LINES = 50_000  # formatted in one call
 _SPECIAL = re.compile(r"[&\\]|^%")  # Graphviz would not show such a name as it is
-_GRAPH = rb'(?:\s|/\*.*?\*/|(?://|#)[^\n]*\n)*+(?:strict\s+)?(?:di)?graph\b\s*(?:"[^"]*"|[^\s{,;\[]+)?\s*\{'
+_STRING = rb'"(?:[^"\\]|\\.)*+"'
+_COMMENT = rb"/\*.*?\*/|(?://|#)[^\n]*\n"
+_GRAPH = rb"(?:\s|%b)*+(?:strict\s+)?(?:di)?graph\b\s*(?:%b|[^\s{,;\[]+)?\s*\{" % (_COMMENT, _STRING)
 _FIRST_GRAPH = re.compile(_GRAPH + rb"(?!['}]\S*:)", re.S | re.I)  # not an edge with a networkx dictionary
-_SECOND_GRAPH = re.compile(rb"\};?" + _GRAPH, re.S | re.I)
-_SHIELD = "\x01"  # Graphviz drops a name that starts with %
-_DEFAULTS = {"len": "1", "weight": "1"}  # Graphviz's
+_NEXT_GRAPH = re.compile(rb"\};?" + _GRAPH, re.S | re.I)
+_PROSE = re.compile(_STRING + rb"|<(?:[^<>]|<[^<>]*+>)*+>|" + _COMMENT, re.S)
+_NUMBER = re.compile(r"-?(?:(0|[1-9]\d{0,14})|(?:0|[1-9]\d*)?\.\d+(?:e[-+]\d\d)?|[1-9]e[-+]\d\d)")
 
 
 def recognises(source: Source) -> bool:
     return source.suffix in SUFFIXES or bool(_FIRST_GRAPH.match(source.opening))
 
 
-@contextmanager
-def _stderr_to(file: BinaryIO) -> Iterator[None]:
-    stderr = os.dup(2)
-    try:
-        os.dup2(file.fileno(), 2)
-        yield
-    finally:
-        os.dup2(stderr, 2)
-        os.close(stderr)
+def _column(texts: list[str]) -> Array:
+    """DOT has only text. A column is of numbers where all its values are plainly written ones."""
+    numbers: list[float | None] = []
+    for text in texts:
+        found = _NUMBER.fullmatch(text)
+        if text and not found:
+            return as_column(list(map(unescaped, texts)))
+        numbers.append(None if not found else int(text) if found[1] else float(text))
+    return as_column(numbers)
 
 
-def _parse(source: Source) -> Any:
-    try:
-        import pygraphviz
-    except ImportError:
-        raise source.error(needs_extra("reading DOT", "pygraphviz", "formats")) from None
-    text = source.text(growth=40)
-    if _SECOND_GRAPH.search(text):
-        raise source.error("it holds several DOT graphs; give each its own file")
-    text = re.sub(rb'charset(?="?\s*=)', b"ignored", text)  # it is UTF-8 by now, whatever it declares
-    graph = None
-    with tempfile.TemporaryFile() as complaints:  # Graphviz prints them, and may then carry on
-        with _stderr_to(complaints), suppress(pygraphviz.DotError):
-            graph = pygraphviz.AGraph(string=text.decode().replace('"%', f'"{_SHIELD}%'))
-        complaints.seek(0)
-        complaint = re.search(r"(?:Error|Warning): (.{1,200})", complaints.read().decode(errors="replace"))
-    if complaint or graph is None:
-        raise source.error(f"not valid DOT: {complaint[1] if complaint else 'it holds no graph'}")
-    return graph
+def _shown(label: str, name: str) -> str:
+    """Return a label as Graphviz shows it, on one line."""
+    meanings = {"N": name, "n": " ", "l": " ", "r": " "}
+    text = re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), label.replace(graphviz.SHIELD, ""))
+    return re.sub(r"\\(.)", lambda escape: meanings.get(escape[1], escape[1]), text)
+
+
+def _vertex_attributes(graph: AGraph, names: list[str], file_name: str) -> Columns:
+    nodes = graph.nodes()
+    texts = {
+        key: [node.attr[key] for node in nodes]
+        for key in graph.node_attr
+        if key not in (*LAYOUT_RESULTS, "pin")
+    }
+    columns = {unescaped(key): _column(values) for key, values in texts.items() if any(values)}
+    if columns.pop("label", None) is not None:
+        labels = [_shown(label or "\\N", name) for label, name in zip(texts["label"], names, strict=True)]
+        if labels != names:
+            columns["label"] = as_column(labels)
+    clusters = graphviz.clusters(graph, file_name)
+    innermost = {
+        str(node): unescaped(cluster.name or "") for cluster in clusters for node in cluster.nodes_iter()
+    }
+    if innermost:
+        columns.setdefault("cluster", as_column([innermost.get(node, "") for node in nodes]))
+    return columns
+
+
+def _edges(graph: AGraph) -> tuple[list[tuple[int, int]], Columns]:
+    position = {str(node): at for at, node in enumerate(graph.nodes_iter())}
+    ends = []
+    texts: dict[str, list[str]] = {key: [] for key in graph.edge_attr if key not in LAYOUT_RESULTS}
+    for edge in graph.edges_iter():
+        ends.append((position[edge[0]], position[edge[1]]))
+        for key, values in texts.items():
+            values.append(edge.attr[key])
+    columns = {unescaped(key): _column(values) for key, values in texts.items() if any(values)}
+    for key in columns.keys() & {"len", "weight"}:  # Graphviz takes 1 for an edge that has none
+        columns[key] = np.array([leading_number(text, np.nan) if text else 1.0 for text in texts[key]])
+    return ends, columns
+
+
+def _positions(graph: AGraph) -> tuple[Array | None, Array | None]:
+    """Return the positions in units of `len`, and which of them are pinned."""
+    if "pos" not in graph.node_attr:
+        return None, None
+    nodes = graph.nodes()
+    texts = [node.attr["pos"].strip() for node in nodes]
+    positions = as_positions([text.strip("![]()").split(",") for text in texts])
+    if positions is None:
+        return None, None
+    # A user writes inches. Graphviz writes points, and then gives the graph a bounding box.
+    scale = leading_number(graph.graph_attr.get("inputscale"), -1)
+    if scale <= 0:
+        scale = POINTS_PER_INCH if scale == 0 or graph.graph_attr.get("bb") else 1
+    pinned = np.array([text.endswith("!") for text in texts]) | [is_true(node.attr["pin"]) for node in nodes]
+    pinned &= ~np.isnan(positions[:, 0])
+    return positions / scale, pinned if pinned.any() else None
 
 
 def read(source: Source, options: ReadOptions) -> Input:
-    graph = _parse(source)
-    position = {str(name): at for at, name in enumerate(graph.nodes_iter())}
-    ends: list[int] = []
-    attributes: dict[str, list[str]] = {key: [] for key in graph.edge_attr}
-    for edge in graph.edges_iter():
-        ends += position[edge[0]], position[edge[1]]
-        for key, values in attributes.items():
-            values.append(edge.attr[key] or _DEFAULTS.get(key, ""))
-    ids = as_ids(name.replace(_SHIELD, "").replace("\\\\", "\\") for name in position)
-    return from_attributes(ids, np.array(ends), attributes, options, source.name, "DOT graph")
+    text = source.text(growth=40)
+    if _NEXT_GRAPH.search(text) and _NEXT_GRAPH.search(_PROSE.sub(b" ", text)):
+        raise source.error("it holds several DOT graphs; give each its own file")
+    graph = graphviz.parse(text, source.name)
+    names = list(map(unescaped, graph.nodes_iter()))
+    ends, edge_attributes = _edges(graph)
+    positions, pinned = _positions(graph)
+    found = AttributedGraph(
+        labels=names,
+        ends=ends,
+        directed=graph.directed,
+        vertices=_vertex_attributes(graph, names, source.name),
+        edges=edge_attributes,
+        positions=positions,
+        pinned=pinned,
+        length="len" if "len" in edge_attributes else None,
+    )
+    return from_attributed(found, options, source.name, "DOT graph", document=("dot", text))
 
 
-def _quoted(label: str) -> str:
-    return '"' + label.replace("\\", "\\\\").replace('"', '\\"') + '"'
+def _quoted(text: object) -> str:
+    return '"' + str(text).replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def _settings(columns: Columns, count: int) -> Array:
+    """Return each row's attributes as `, name="value"`, again and again."""
+    settings = np.full(count, "", object)
+    for name, column in columns.items():
+        values = plain_values(column)
+        if name == "label":
+            values = [value.replace("&", "&amp;") if isinstance(value, str) else value for value in values]
+        start = f", {_quoted(name)}="
+        settings += np.array(["" if value is None else start + _quoted(value) for value in values], object)
+    return settings
+
+
+def _write_lines(file: BinaryIO, template: str, columns: Sequence[Array]) -> None:
+    for start in range(0, len(columns[0]), BATCH_LINES):
+        cells = np.array([column[start : start + BATCH_LINES] for column in columns], object)
+        file.write((template * cells.shape[1] % tuple(cells.T.ravel())).encode())
+
+
+def _edge_attributes(placed: PlacedGraph) -> Columns:
+    """Return the edges' attributes, with the lengths that were fitted as `len`."""
+    graph, edges = placed.graph, placed.edges
+    if graph.lengths is None or "len" in edges.attributes:
+        return renamed(edges.attributes, [*LAYOUT_RESULTS, "key"])
+    rows = np.searchsorted(pair_keys(*graph.edges.T), pair_keys(edges.sources, edges.targets))
+    lengths = np.where(edges.sources == edges.targets, np.nan, graph.lengths.take(rows, mode="clip"))
+    return {"len": lengths} | renamed(edges.attributes, [*LAYOUT_RESULTS, "key"])
+
+
+def _write_new(placed: PlacedGraph, file: BinaryIO) -> None:
+    """Write a graph that had no DOT file, in a style that suits its size."""
+    labels = placed.labels
+    count = len(labels)
+    if count <= MAX_LABELLED:
+        style = "shape=plain, fontname=Helvetica, fontsize=11, style=filled, fillcolor=white"
+        room = 35 + 15 * min(sum(map(len, labels)) / count, 12)  # for a label, in points
+        side = room * np.sqrt(count)
+    else:
+        style = f'shape=point, width={max(1.5 / np.sqrt(count), 0.01):.3f}, color="#0072b2"'
+        side = 1000
+    scale = float(f"{side / (np.ptp(placed.plane, axis=0).max() or 1):.3g}")
+    kind, link = ("digraph", "->") if placed.directed else ("graph", "--")
+    pen = np.clip(40 / np.sqrt(count), 0.1, 1)
+    file.write(
+        f'{kind} {{\n  inputscale="{scale:g}"\n  outputorder=edgesfirst\n  pad=0.2\n  node [{style}]\n'
+        f"  edge [color=gray65, penwidth={pen:.2f}, arrowsize={0.6 * pen:.2f}]\n".encode()
+    )
+    names = np.array(list(map(_quoted, labels)), object)
+    shown = {"label": as_column([label if _SPECIAL.search(label) else "" for label in labels])}
+    settings = _settings(shown | placed.columns_to_add("dot", [*LAYOUT_RESULTS, "pin"]), count)
+    _write_lines(file, '  %s [pos="%.9g,%.9g"%s]\n', [names, *(placed.plane * scale).T, settings])
+    ends = [names[placed.edges.sources], names[placed.edges.targets]]
+    if attributes := _edge_attributes(placed):
+        lists = np.array([text[2:] for text in _settings(attributes, len(placed.edges))], object)
+        _write_lines(file, f"  %s {link} %s [%s]\n", [*ends, lists])
+    else:
+        _write_lines(file, f"  %s {link} %s\n", ends)
+    file.write(b"}\n")
 
 
 def write_layout(layout: Layout, file: BinaryIO) -> None:
-    count = len(layout)
-    edges = np.empty((0, 2), int)
-    if isinstance(layout.input, Graph):
-        edges = match_rows(layout.input.ids, layout)[layout.input.edges]
-    points = np.column_stack([layout.coordinates, np.zeros(count)])[:, :2]
-    points = points - points.min(axis=0)
-    labels = list(map(str, layout.ids.tolist()))
-    room = 35 + 15 * min(sum(map(len, labels)) / count, 12)  # for a label, in points
-    side = room * np.sqrt(count) if count <= LABELLED else 1000
-    points *= side / (points.max() or 1)
-    style = "shape=plain, fontname=Helvetica, fontsize=11, style=filled, fillcolor=white"
-    if count > LABELLED:
-        style = f'shape=point, width={max(1.5 / np.sqrt(count), 0.01):.3f}, color="#0072b2"'
-    file.write(f"graph {{\n  outputorder=edgesfirst\n  pad=0.2\n  node [{style}]\n".encode())
-    file.write(f"  edge [color=gray65, penwidth={np.clip(40 / np.sqrt(count), 0.1, 1):.2f}]\n".encode())
-    names = np.array(list(map(_quoted, labels)), object)
-    shown = [
-        f", label={_quoted(each.replace('&', '&amp;'))}" if _SPECIAL.search(each) else "" for each in labels
-    ]
-    for line, columns in (
-        ('  %s [pos="%.3f,%.3f"%s]\n', (names, *points.T, shown)),
-        ("  %s -- %s\n", names[edges.T]),
-    ):
-        for start in range(0, len(columns[0]), LINES):
-            cells = np.array([column[start : start + LINES] for column in columns], object)
-            file.write((line * cells.shape[1] % tuple(cells.T.ravel())).encode())
-    file.write(b"}\n")
+    placed = PlacedGraph(layout)
+    if text := placed.own_text("dot"):
+        file.write(graphviz.with_positions(text, placed))
+    else:
+        _write_new(placed, file)
 
 
 FORMAT = Format(

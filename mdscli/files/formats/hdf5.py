@@ -1,4 +1,4 @@
-"""Read mdscli's own HDF5 files. docs/formats.md gives the schema."""
+"""Read mdscli's own HDF5 files. docs/outputs.md gives the schema."""
 
 import json
 import math
@@ -10,7 +10,22 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from mdscli.data import Array, Columns, DistanceTable, Frames, Graph, Input, Layout, PointTable
+from mdscli.data import (
+    Array,
+    Columns,
+    DistanceTable,
+    Document,
+    Frames,
+    Graph,
+    Input,
+    Items,
+    Layout,
+    ListedEdges,
+    ModelInput,
+    PointTable,
+    RectangularTable,
+    SourceTables,
+)
 from mdscli.errors import MdsError
 from mdscli.files.formats import Format
 from mdscli.files.ids import TEXT
@@ -18,14 +33,11 @@ from mdscli.files.matrices import Matrix, to_layout
 from mdscli.files.source import Source
 from mdscli.options.reading import ReadOptions
 
+Node = Any  # a group or dataset of h5py, which is imported late
 SUFFIXES = (".h5", ".hdf5")
 SIGNATURE = b"\x89HDF\r\n\x1a\n"
-WRITER, VERSION = "mdscli", 1
-INPUTS: dict[str, tuple[Any, tuple[str, ...]]] = {
-    "graph": (Graph, ("edges", "lengths")),
-    "distances": (DistanceTable, ("distances",)),
-    "points": (PointTable, ("points",)),
-}
+WRITER = "mdscli"
+VERSION = 1  # raised only if an older reader would misread a new file; it passes over a new group
 CHUNK_BYTES = 1 << 20
 _HEAP = re.compile(rb"GCOL\x01.{3}(.{8})", re.S)  # a global heap's header, with its size
 _HEAP_OBJECT = struct.Struct("<H6xQ")  # index and size
@@ -36,6 +48,7 @@ def recognises(source: Source) -> bool:
 
 
 def escaped(name: str) -> str:
+    """Return a name that HDF5 takes for one link, whatever a column is called."""
     return "%2E" if name == "." else name.replace("%", "%25").replace("/", "%2F") or "%"
 
 
@@ -44,10 +57,11 @@ def _unescaped(name: str) -> str:
 
 
 def _with_sound_heaps(file: BinaryIO) -> BinaryIO:
-    """The heaps that hold text attributes have no checksum, and HDF5 can loop for ever in a damaged one."""
+    """Check the heaps of text attributes: they have no checksum, and a damaged one can hang HDF5."""
     start = file.read(CHUNK_BYTES)
     for heap in _HEAP.finditer(start):
-        at, end = heap.end(), heap.start() + int.from_bytes(heap[1], "little")
+        at = heap.end()
+        end = heap.start() + int.from_bytes(heap[1], "little")
         while at + _HEAP_OBJECT.size <= min(end, len(start)):
             index, size = _HEAP_OBJECT.unpack_from(start, at)
             is_free_space = index == 0  # it comes last, and its size counts its own header
@@ -57,19 +71,19 @@ def _with_sound_heaps(file: BinaryIO) -> BinaryIO:
     return file
 
 
-def _is_dataset(item: Any) -> bool:
+def _is_dataset(item: Node) -> bool:
     return hasattr(item, "shape")
 
 
-def _size(group: Any) -> int:
-    """The memory that its datasets would take."""
-    items: list[Any] = []
+def _size(group: Node) -> int:
+    """Return the memory that a group's datasets would take."""
+    items: list[Node] = []
     group.visititems(lambda _, item: items.append(item))
-    return sum(max(each.dtype.itemsize, 8) * math.prod(each.shape) for each in filter(_is_dataset, items))
+    return sum(max(item.dtype.itemsize, 8) * math.prod(item.shape) for item in filter(_is_dataset, items))
 
 
 @contextmanager
-def _opened(source: Source) -> Iterator[Any]:
+def _opened(source: Source) -> Iterator[Node]:
     import h5py
 
     if not source.start.startswith(SIGNATURE):
@@ -91,38 +105,104 @@ def _opened(source: Source) -> Iterator[Any]:
         raise source.error(f"the HDF5 file is damaged or cut short ({cause})") from None
 
 
-def _get(dataset: Any) -> Array:
+def _get(dataset: Node) -> Array:
     return dataset.asstr()[()].astype(TEXT) if dataset.dtype.kind in "OS" else dataset[()]
 
 
-def _get_table(group: Any) -> Columns:
-    return {_unescaped(name): _get(each) for name, each in group.items() if _is_dataset(each)}
+def _get_table(group: Node) -> Columns:
+    return {_unescaped(name): _get(item) for name, item in group.items() if _is_dataset(item)}
 
 
-def _get_tables(group: Any) -> dict[str, Columns]:
-    return {_unescaped(name): _get_table(each) for name, each in group.items() if not _is_dataset(each)}
+def _get_tables(group: Node) -> dict[str, Columns]:
+    return {_unescaped(name): _get_table(item) for name, item in group.items() if not _is_dataset(item)}
 
 
-def _is_sound(input: Input) -> bool:
-    """Kernels trust these shapes and ranges."""
-    if isinstance(input, DistanceTable):
-        return input.distances.shape == (len(input), len(input))
-    if isinstance(input, PointTable):
-        return input.points.ndim == 2 and len(input.points) == len(input)
-    edges, lengths = input.edges, input.lengths
-    if edges.dtype != np.int32 or edges.shape[1:] != (2,) or not ((edges >= 0) & (edges < len(input))).all():
-        return False
-    return lengths is None or (
-        lengths.shape == (len(edges),) and bool(((lengths >= 0) & (lengths < np.inf)).all())
-    )
+def _require(is_sound: object, group: Node) -> None:
+    """Kernels and writers trust the shapes and ranges of what is read."""
+    if not is_sound:
+        raise ValueError(f"the arrays in {group.name} do not fit together")
 
 
-def _get_input(group: Any, name: str) -> Input:
-    about = {key: group.attrs[key] for key in ("reading", "metric") if key in group.attrs}
-    kind, _ = INPUTS[group.attrs["kind"]]
-    input = kind(name=name, **about, **_get_table(group))
-    if not _is_sound(input):
-        raise ValueError("the arrays in /input do not fit together")
+def _get_attributes(group: Node, rows: int) -> Columns:
+    columns = _get_table(group.get("attributes", {}))
+    _require(all(column.shape == (rows,) for column in columns.values()), group)
+    return columns
+
+
+def _are_vertices(positions: Array, count: int) -> bool:
+    return positions.dtype == np.int32 and bool(((positions >= 0) & (positions < count)).all())
+
+
+def _get_listed_edges(group: Node, count: int) -> ListedEdges:
+    sources, targets = _get(group["sources"]), _get(group["targets"])
+    _require(sources.shape == targets.shape == (len(sources),), group)
+    _require(_are_vertices(sources, count) and _are_vertices(targets, count), group)
+    directed = bool(group.attrs["directed"]) if "directed" in group.attrs else None
+    return ListedEdges(sources, targets, directed, _get_attributes(group, len(sources)))
+
+
+def _get_graph(group: Node, ids: Array) -> Graph:
+    graph = Graph(ids=ids, edges=_get(group["edges"]))
+    _require(graph.edges.shape[1:] == (2,) and _are_vertices(graph.edges, len(ids)), group)
+    if "lengths" in group:
+        graph.lengths = lengths = _get(group["lengths"])
+        _require(lengths.shape == (len(graph.edges),) and ((lengths >= 0) & (lengths < np.inf)).all(), group)
+    if "listed" in group:
+        graph.listed = _get_listed_edges(group["listed"], len(ids))
+    if "placement" in group:
+        graph.positions = _get(group["placement/positions"])
+        _require(graph.positions.shape in [(len(ids), 2), (len(ids), 3)], group)
+        if "placement/pinned" in group:
+            graph.pinned = _get(group["placement/pinned"])
+            _require(graph.pinned.shape == ids.shape and graph.pinned.dtype == bool, group)
+    if "document" in group:
+        text = _get(group["document/text"]).tobytes()
+        columns = tuple(_get(group["document/columns"]).tolist())
+        graph.document = Document(group["document"].attrs["format"], text, columns)
+    return graph
+
+
+def _get_points(group: Node, ids: Array) -> PointTable:
+    table = PointTable(ids=ids, points=_get(group["points"]), metric=group.attrs["metric"])
+    _require(table.points.ndim == 2 and len(table.points) == len(ids), group)
+    if "features" in group:
+        table.feature_names = _get(group["features/name"]).tolist()
+        _require(len(group["features/name"]) == table.points.shape[1], group)
+    return table
+
+
+def _describe(items: Items, group: Node, name: str) -> None:
+    items.name = name
+    items.reading = group.attrs.get("reading", "")
+    items.attributes = _get_attributes(group, len(items))
+
+
+def _get_input(group: Node, name: str) -> Input:
+    ids = _get(group["ids"])
+    input: Input
+    if group.attrs["kind"] == "graph":
+        input = _get_graph(group, ids)
+    elif group.attrs["kind"] == "points":
+        input = _get_points(group, ids)
+    else:
+        input = DistanceTable(ids=ids, distances=_get(group["distances"]))
+        _require(input.distances.shape == (len(ids), len(ids)), group)
+    _describe(input, group, name)
+    return input
+
+
+def _get_model_input(group: Node, name: str) -> ModelInput:
+    ids = _get(group["ids"])
+    input: ModelInput
+    if group.attrs["kind"] == "sources":
+        input = SourceTables(
+            ids=ids, sources=_get(group["sources"]).tolist(), distances=_get(group["distances"])
+        )
+        _require(input.distances.shape == (len(input.sources), len(ids), len(ids)), group)
+    else:
+        input = RectangularTable(ids=ids, dissimilarities=_get(group["dissimilarities"]))
+        _require(input.dissimilarities.ndim == 2 and sum(input.dissimilarities.shape) == len(ids), group)
+    _describe(input, group, name)
     return input
 
 
@@ -144,25 +224,27 @@ def read(source: Source, options: ReadOptions) -> Input | Layout:
             diagnostics=_get_tables(root["diagnostics"]),
             frames=frames and Frames(_get(frames["coordinates"]), _get_table(frames["figures"])),
             input=_get_input(root["input"], source.name) if "input" in root else None,
+            model_input=_get_model_input(root["model_input"], source.name) if "model_input" in root else None,
+            weights=_get(root["weights/values"]) if "weights" in root else None,
         )
         layout.has_ids = bool(root.attrs["has_ids"])
         return layout
 
 
 def read_tables(source: Source) -> dict[str, Columns]:
-    """The tables of a file of tables, or the diagnostics of a layout."""
+    """Return the tables of a file of tables, or the diagnostics of a layout."""
     with _opened(source) as root:
         return _get_tables(root if root.attrs["content"] == "tables" else root.get("diagnostics", {}))
 
 
 def content(source: Source) -> str:
-    """`layout`, `input` or `tables`."""
+    """Return what the file holds: `layout`, `input` or `tables`."""
     with _opened(source) as root:
         return str(root.attrs["content"])
 
 
 def input_of_run(source: Source) -> str | None:
-    """The name of the input, if this is a layout that holds its own."""
+    """Return the name of the input, if this is a layout that holds its own."""
     with _opened(source) as root:
         return root["input"].attrs["name"] if root.attrs["content"] == "layout" and "input" in root else None
 

@@ -1,11 +1,12 @@
 """Cytoscape's SIF: on each line a vertex, then perhaps an interaction and its partners."""
 
+import numpy as np
+
 from mdscli.data import Input
 from mdscli.files.formats import Format
 from mdscli.files.graphs import Edges, from_edges
-from mdscli.files.ids import factorize_text
+from mdscli.files.ids import TEXT, as_ids
 from mdscli.files.source import Source
-from mdscli.files.text.rows import parse
 from mdscli.options.reading import ReadOptions
 
 
@@ -15,17 +16,24 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source, options: ReadOptions) -> Input:
     text = source.text(growth=20)
-    ends: list[str] = []
-    for row in parse(source, text, "\t" if b"\t" in text else " "):
-        vertex, *rest = filter(None, row.cells)
+    separator = b"\t" if b"\t" in text else b" "  # so names may hold spaces in a file with tabs
+    position: dict[str, int] = {}
+    ends = []
+    interactions = []
+    for number, line in enumerate(text.splitlines(), 1):
+        if not line.strip() or line.startswith((b"# ", b"% ", b"##")):
+            continue
+        vertex, *rest = (cell.strip().decode() for cell in line.split(separator) if cell.strip())
         if len(rest) == 1:
-            raise source.error(
-                "expected a vertex, an interaction and a partner; or give --input-format edges", row.line
-            )
-        for partner in rest[1:] or [vertex]:
-            ends += vertex, partner
-    ids, codes = factorize_text(ends)
-    return from_edges(Edges(ids, codes[::2], codes[1::2]), options, source.name, "SIF graph")
+            cause = "expected a vertex, an interaction and a partner; or give --input-format edges"
+            raise source.error(cause, number)
+        start = position.setdefault(vertex, len(position))
+        for partner in rest[1:]:
+            ends.append((start, position.setdefault(partner, len(position))))
+            interactions.append(rest[0])
+    first, second = np.array(ends, np.int32).reshape(-1, 2).T
+    edges = Edges(as_ids(position), first, second, attributes={"interaction": np.array(interactions, TEXT)})
+    return from_edges(edges, options, source.name, "SIF graph")
 
 
 FORMAT = Format(("sif",), recognises, read, resembles_edges=True)

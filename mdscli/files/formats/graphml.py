@@ -1,0 +1,164 @@
+"""GraphML, as igraph, networkx, Gephi, Cytoscape and yEd write it."""
+
+from typing import Any, BinaryIO
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+from mdscli.data import Columns, Input, Layout
+from mdscli.files import xml_graphs
+from mdscli.files.formats import Format
+from mdscli.files.graph_objects import from_networkx
+from mdscli.files.graph_records import FILE_ID, AttributedGraph, as_column, from_attributed, names_among
+from mdscli.files.graphs import AXES
+from mdscli.files.placed_graphs import PlacedGraph, plain_values
+from mdscli.files.source import Source
+from mdscli.options.reading import ReadOptions
+
+NAMESPACE = "http://graphml.graphdrawing.org/xmlns"
+YED_NAMESPACE = "http://www.yworks.com/xml/graphml"
+YED = f"{{{YED_NAMESPACE}}}"
+
+
+def recognises(source: Source) -> bool:
+    return source.suffix == ".graphml" or xml_graphs.starts_with(source, b"graphml")
+
+
+def _is_directed(graph: Element) -> bool:
+    """A graph with edges of both kinds counts as directed."""
+    default = "true" if graph.get("edgedefault") == "directed" else "false"
+    return "true" in ({edge.get("directed", default) for edge in graph.iter("edge")} or {default})
+
+
+def _simplify(root: Element, graph: Element) -> None:
+    """Restate in the part of GraphML that networkx reads whole."""
+    if graph.find(".//hyperedge") is not None:
+        raise ValueError("it has hyperedges, which mdscli does not read; give each a vertex of its own")
+    for key in root.iter("key"):
+        key.attrib.setdefault("attr.name", key.get("id", ""))
+        key.attrib.setdefault("attr.type", "string")
+        key[:] = [default for default in key.findall("default") if (default.text or "").strip()]
+    xml_graphs.number_edges(graph)
+    graph.set("edgedefault", "directed")  # so that each edge keeps the order of its ends
+    for edge in graph.iter("edge"):
+        edge.attrib.pop("directed", None)
+    for node in graph.iter("node"):
+        node.attrib.pop("yfiles.foldertype", None)
+    graph[:] = [*graph.iter("node"), *graph.iter("edge")]  # those of nested graphs too
+    worded = {key.get("id") for key in root.iter("key") if key.get("attr.type") == "string"}
+    for element in graph:
+        for data in element.findall("data"):
+            if data.get("key") not in worded and not len(data):
+                data.text = (data.text or "").strip()
+                if not data.text:
+                    element.remove(data)
+
+
+def _read_tree(root: Element, networkx: Any) -> AttributedGraph:
+    element = xml_graphs.only_graph(root)
+    directed = _is_directed(element)
+    _simplify(root, element)
+    xml_graphs.qualify(root, NAMESPACE)
+    reader = networkx.readwrite.graphml.GraphMLReader(force_multigraph=True)
+    keys, defaults = reader.find_graphml_keys(root)
+    graph = reader.make_graph(element, keys, {})
+    for scope in "node", "edge":
+        graph.graph[f"{scope}_default"] = {
+            keys[key]["name"]: value
+            for key, value in defaults.items()
+            if keys[key]["for"] in (scope, "all", None)
+        }
+    edges = sorted(graph.edges(keys=True, data=True), key=lambda edge: edge[2])
+    found = from_networkx(graph, [(source, target, record) for source, target, _, record in edges])
+    found.directed = directed
+    ids_are_counted = found.labels == [f"n{at}" for at in range(len(graph))]  # as by igraph and yEd
+    names = names_among(found.vertices, "label", "name", "id")
+    if names and ids_are_counted and element.get("parse.nodeids") != "free":
+        found.vertices[FILE_ID] = as_column(found.labels)
+        found.labels = names
+    return found
+
+
+def read(source: Source, options: ReadOptions) -> Input:
+    text = source.text(growth=xml_graphs.TREE_GROWTH)
+    with xml_graphs.reading(source, "GraphML") as networkx:
+        found = _read_tree(xml_graphs.parse(text), networkx)
+    return from_attributed(found, options, source.name, "GraphML graph", document=("graphml", text))
+
+
+def _remove_attributes(root: Element, scope: str, names: list[str]) -> None:
+    keys = [key for key in root.findall("key") if key.get("attr.name") in names]
+    key_ids = {key.get("id") for key in keys if key.get("for", "all") in (scope, "all")}
+    for key in keys:
+        if key.get("for") == scope:
+            root.remove(key)
+    for element in root.iter(scope) if key_ids else ():
+        element[:] = [child for child in element if child.get("key") not in key_ids]
+
+
+def _add_attributes(root: Element, scope: str, elements: dict[int, Element], columns: Columns) -> None:
+    """Declare the columns, and give each element the values of its row."""
+    key_ids = xml_graphs.unused_ids({key.get("id") for key in root.iter("key")})
+    for (name, column), key_id in zip(columns.items(), key_ids, strict=False):
+        values = plain_values(column)
+        declared = {"id": key_id, "for": scope, "attr.name": name, "attr.type": xml_graphs.type_name(values)}
+        key = Element("key", declared)
+        key.tail = "\n"
+        root.insert(len(root.findall("desc")) + len(root.findall("key")), key)
+        for row, element in elements.items():
+            if values[row] is not None:
+                data = Element("data", key=key_id)
+                data.text = xml_graphs.spelt(values[row])
+                has_nested_graph = len(element) and element[-1].tag == "graph"  # which must come last
+                element.insert(-1 if has_nested_graph else len(element), data)
+
+
+def _new_tree(placed: PlacedGraph) -> Element:
+    root = Element("graphml", xmlns=NAMESPACE)
+    direction = "directed" if placed.directed else "undirected"
+    graph = SubElement(root, "graph", {"edgedefault": direction, "parse.nodeids": "free"})
+    labels = placed.labels
+    graph.extend([Element("node", id=label) for label in labels])
+    ends = zip(placed.edges.sources.tolist(), placed.edges.targets.tolist(), strict=True)
+    edges = [
+        SubElement(graph, "edge", source=labels[source], target=labels[target]) for source, target in ends
+    ]
+    root.text = graph.text = "\n"
+    for element in graph:
+        element.tail = "\n"
+    _add_attributes(root, "edge", dict(enumerate(edges)), placed.edges.attributes)
+    return root
+
+
+def _move_shapes(root: Element, nodes: dict[int, Element], placed: PlacedGraph) -> None:
+    """Move yEd's shapes, which are placed by a corner, and straighten its edges."""
+    centres = placed.plane * placed.pixels_per_unit()
+    for row, node in nodes.items():
+        for box in node.iterfind(f"data/*/{YED}Geometry"):
+            box.set("x", str(centres[row, 0] - float(box.get("width", 0)) / 2))
+            box.set("y", str(centres[row, 1] - float(box.get("height", 0)) / 2))
+    for path in root.iter(f"{YED}Path"):
+        del path[:]
+    ElementTree.register_namespace("y", YED_NAMESPACE)
+
+
+def write_layout(layout: Layout, file: BinaryIO) -> None:
+    placed = PlacedGraph(layout)
+    placed.reserve("GraphML")
+    text = placed.own_text("graphml")
+    root = xml_graphs.parse(text) if text else _new_tree(placed)
+    root.attrib.setdefault("xmlns", NAMESPACE)
+    rows = placed.rows(text)
+    xml_graphs.keep_vertices(root, rows)
+    nodes = {rows[node.attrib["id"]]: node for node in root.iter("node") if node.get("id") in rows}
+    axes = placed.axis_columns()
+    columns = axes | placed.columns_to_add("graphml", ["id", *AXES, *axes])
+    _remove_attributes(root, "node", [*AXES, *columns])
+    _add_attributes(root, "node", nodes, columns)
+    if root.find("key[@yfiles.type='nodegraphics']") is not None:
+        _move_shapes(root, nodes, placed)
+    xml_graphs.write_tree(root, file)
+
+
+FORMAT = Format(
+    ("graphml",), recognises, read, has_columns=True, output_suffixes=(".graphml",), write_layout=write_layout
+)

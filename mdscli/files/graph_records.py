@@ -1,0 +1,200 @@
+"""Graphs whose vertices and edges each have a record of named attributes, as in graph files and objects."""
+
+import json
+import logging
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from mdscli.data import Array, Columns, Document, Graph, Input
+from mdscli.errors import DataError, UsageError
+from mdscli.files.edge_values import STRENGTHS, is_score
+from mdscli.files.graphs import AXES, Edges, from_edges
+from mdscli.files.ids import TEXT, as_ids, quoted, require_distinct
+from mdscli.files.names import is_length, is_weight
+from mdscli.files.spelling import for_json
+from mdscli.native.resources import require_memory
+from mdscli.options.reading import ReadOptions
+
+log = logging.getLogger("mdscli")
+FILE_ID = "file_id"  # the attribute that keeps a file's own ids, where its labels serve as ours
+MAX_EXACT_INTEGER = 2**53  # in a float
+MAX_WARNINGS = 5
+Record = Mapping[Any, Any]
+
+
+@dataclass(kw_only=True)
+class AttributedGraph:
+    """What a reader found. Where it leaves out `positions`, they are sought among the attributes."""
+
+    labels: Sequence[object]
+    ends: Sequence[Sequence[int]] | Array  # for each edge, two positions in `labels`
+    directed: bool | None
+    vertices: Columns
+    edges: Columns
+    positions: Array | None = None
+    pinned: Array | None = None
+    length: str | None = None  # the attribute that the format itself sets aside for lengths
+
+
+@contextmanager
+def passing_on_warnings(name: str) -> Iterator[None]:
+    """Log a library's warnings under the file's name: they may be its only report of lost data."""
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        yield
+    about_data = (found for found in caught if issubclass(found.category, UserWarning | RuntimeWarning))
+    for message in list(dict.fromkeys(str(found.message) for found in about_data))[:MAX_WARNINGS]:
+        log.warning("%s: %s", name, message.partition(" Location: ")[0][:200])
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, dict | list | tuple | np.ndarray | bool | np.bool_):
+        return json.dumps(for_json(value), ensure_ascii=False, default=str)
+    is_gap = value is None or (isinstance(value, float) and np.isnan(value))
+    return "" if is_gap else str(value)
+
+
+def as_column(values: Sequence[Any]) -> Array:
+    """Return the values as truth values, integers or floats if all are such, and else as text."""
+    kinds = set(map(type, values))
+    if kinds <= {bool, np.bool_}:
+        return np.array(values, bool)
+    if all(issubclass(kind, Real) and kind is not bool for kind in kinds - {type(None)}):
+        integers = (abs(value) for value in values if isinstance(value, int))
+        largest = max(integers, default=0)
+        if all(issubclass(kind, Integral) for kind in kinds) and largest < 2**63:
+            return np.array(values, np.int64)
+        if largest <= MAX_EXACT_INTEGER:
+            return np.array(values, float)
+    texts = values if kinds == {str} else list(map(_as_text, values))
+    require_memory(sum(map(len, texts)), "holding an attribute's text", "remove that attribute")
+    return np.array(texts, TEXT)
+
+
+def as_columns(records: Sequence[Record], defaults: Record | None = None) -> Columns:
+    """Return a column for each name that has a value in some record, or a default."""
+    defaults = defaults or {}
+    names = dict.fromkeys(chain(chain.from_iterable(records), defaults))
+    job = f"holding {len(names):,} attributes of {len(records):,} vertices or edges"
+    require_memory(16 * len(names) * len(records), job, "remove some attributes")
+    columns = {}
+    for name in names:
+        default = defaults.get(name)
+        values = [record.get(name, default) for record in records]
+        if any(value is not None for value in values):
+            columns[str(name)] = as_column(values)
+    return columns
+
+
+def _number(value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError, OverflowError):
+        return np.nan
+
+
+def as_numbers(column: Array) -> Array:
+    """Return a column as floats, with NaN for whatever is no number."""
+    if column.dtype.kind == "T":
+        return np.array(list(map(_number, column.tolist())), float)
+    return column.astype(float)
+
+
+def as_positions(points: Sequence[Sequence[Any]] | Array) -> Array | None:
+    """Return rows of two or three coordinates, NaN where a vertex has none, or None if no vertex has."""
+    positions = np.full((len(points), 3), np.nan)
+    for row, point in zip(positions, points, strict=True):
+        row[: len(point)] = list(map(_number, point[:3]))
+    placed = np.isfinite(positions[:, :2]).all(axis=1)
+    positions[:, 2] = np.nan_to_num(positions[:, 2], posinf=0, neginf=0)
+    positions[~placed] = np.nan
+    if not placed.any():
+        return None
+    is_flat = np.ptp(positions[placed, 2]) == 0
+    return positions[:, :2].copy() if is_flat else positions
+
+
+def _positions_among(attributes: Columns) -> Array | None:
+    """Find positions in `x`, `y` and `z`, or in a `pos` such as networkx's and Graphviz's."""
+    if "x" in attributes and "y" in attributes:
+        return as_positions(
+            np.column_stack([as_numbers(attributes[axis]) for axis in AXES if axis in attributes])
+        )
+    if "pos" in attributes:
+        return as_positions([str(text).strip("[]()!").split(",") for text in attributes["pos"].tolist()])
+    return None
+
+
+def names_among(attributes: Columns, *candidates: str) -> list[str] | None:
+    """Return the first of these attributes that tells all the vertices apart."""
+    for column in (attributes[name] for name in candidates if name in attributes):
+        values = [value for value in column.tolist() if value == value and value != ""]
+        if len(set(values)) == len(column):
+            return [f"{value:.17g}" if isinstance(value, float) else str(value) for value in values]
+    return None
+
+
+def _value_attribute(found: AttributedGraph, options: ReadOptions, name: str) -> str | None:
+    """Choose the attribute that holds the edges' values. `--columns` overrules the names."""
+
+    def is_numeric(title: str) -> bool:
+        column = found.edges[title]
+        return column.dtype.kind != "b" and not np.isnan(as_numbers(column)).all()
+
+    if options.columns:
+        for title in sorted(found.edges, key=lambda title: title != options.columns):
+            if title.lower() == options.columns.lower() and is_numeric(title):
+                return title
+        numeric = ", ".join(filter(is_numeric, found.edges)) or "none"
+        raise UsageError(f"--columns: the numeric edge attributes of {name} are: {numeric}")
+    lengths = [found.length] if found.length else list(filter(is_length, found.edges))
+    strengths = [title for title in found.edges if is_weight(title) or is_score(title)]
+    wants_strengths = options.similarities or options.edge_values in STRENGTHS
+    named = next(filter(is_numeric, strengths + lengths if wants_strengths else lengths + strengths), None)
+    if named or not (options.similarities or options.edge_values in (*STRENGTHS, "length")):
+        return named
+    titles = list(filter(is_numeric, found.edges))
+    if len(titles) > 1:
+        raise UsageError(f"{name}: choose an edge attribute with --columns: {', '.join(titles)}")
+    return titles[0] if titles else None
+
+
+def from_attributed(
+    found: AttributedGraph,
+    options: ReadOptions,
+    name: str,
+    form: str,
+    *,
+    document: tuple[str, bytes] | None = None,
+) -> Input:
+    """Return the input that a reader found. `document` is the format and text to keep for writing back."""
+    if not len(found.labels):
+        raise DataError(f"{name}: this {form} has no vertices")
+    ids = as_ids(found.labels)
+    require_distinct(ids, name)
+    first, second = np.asarray(found.ends, np.int32).reshape(-1, 2).T
+    edges = Edges(
+        ids,
+        first,
+        second,
+        directed=found.directed,
+        attributes=found.edges,
+        vertex_attributes=found.vertices,
+        is_graph=True,
+    )
+    if title := _value_attribute(found, options, name):
+        edges.values = as_numbers(found.edges[title])
+        edges.values_name = f"attribute {quoted(title)}"
+        edges.are_lengths = bool(options.columns) or is_length(title)
+    graph = from_edges(edges, options, name, form)
+    if isinstance(graph, Graph):
+        graph.positions = _positions_among(found.vertices) if found.positions is None else found.positions
+        graph.pinned = found.pinned
+        graph.document = Document(*document, tuple(found.vertices)) if document else None
+    return graph

@@ -1,0 +1,162 @@
+"""Parse DOT with Graphviz itself, through pygraphviz, and write a parsed graph back with new positions."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from mdscli.data import Array
+from mdscli.errors import DataError, needs_extra
+from mdscli.files.placed_graphs import POINTS_PER_INCH, PlacedGraph, records
+
+AGraph = Any  # pygraphviz's, which is imported late
+MAX_DEPTH = 100  # of subgraphs in subgraphs
+# Graphviz renames a vertex that starts with %, and pygraphviz obeys a `charset` though the text is UTF-8
+# by now. Both words get this mark while Graphviz holds them. Unicode keeps it free for a program's own use.
+SHIELD = "\ufdd0"
+# What a layout program adds to a graph. Under `neato -n2` it would outweigh the new positions.
+LAYOUT_RESULTS = (
+    "pos", "bb", "lp", "xlp", "head_lp", "tail_lp", "rects", "lwidth", "lheight",
+    "_draw_", "_ldraw_", "_hdraw_", "_tdraw_", "_hldraw_", "_tldraw_",
+)  # fmt: skip
+CLUSTER_MARGIN = 8  # in points, as dot leaves it
+LINE_HEIGHT = 20  # in points, of Graphviz's default font
+LETTER_WIDTH = 10  # in points: a little over that font's average, since an ellipse is wider than its text
+DEFAULT_NODE_SIZE = {"width": 0.75, "height": 0.5}  # in inches
+_LEADING_NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.I)
+
+
+@contextmanager
+def _stderr_to(file: BinaryIO) -> Iterator[None]:
+    stderr = os.dup(2)
+    try:
+        os.dup2(file.fileno(), 2)
+        yield
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
+
+
+def parse(text: bytes, name: str) -> AGraph:
+    """Return the graph in a DOT file. A complaint of Graphviz's is an error, since it means a misreading."""
+    try:
+        import pygraphviz
+    except ImportError:
+        raise DataError(f"{name}: {needs_extra('reading DOT', 'pygraphviz', 'formats')}") from None
+    shielded = text.decode().replace('"%', f'"{SHIELD}%').replace("charset", f"char{SHIELD}set")
+    graph = None
+    with tempfile.TemporaryFile() as complaints:  # Graphviz prints them, and may then carry on
+        with _stderr_to(complaints), suppress(pygraphviz.DotError):
+            graph = pygraphviz.AGraph(string=shielded)
+        complaints.seek(0)
+        complaint = re.search(r"(?:Error|Warning): (.{1,200})", complaints.read().decode(errors="replace"))
+    if complaint or graph is None:
+        raise DataError(f"{name}: not valid DOT: {complaint[1] if complaint else 'it holds no graph'}")
+    return graph
+
+
+def unescaped(text: str) -> str:
+    """Return a name or value of a parsed graph as the user's own text."""
+    return text.replace(SHIELD, "").replace("\\\\", "\\")
+
+
+def leading_number(text: str | None, default: float) -> float:
+    """Read a number as Graphviz does, which passes over what follows it: 2.5 of `2.5in`."""
+    found = _LEADING_NUMBER.match(text or "")
+    return float(found[0]) if found else default
+
+
+def is_true(text: str | None) -> bool:
+    """Read a truth value as Graphviz does."""
+    return (text or "").lower() in ("true", "yes") or leading_number(text, 0) != 0
+
+
+def clusters(graph: AGraph, name: str, depth: int = 0) -> Iterator[AGraph]:
+    """Yield the subgraphs that Graphviz draws as boxes, each before those inside it."""
+    if depth > MAX_DEPTH:
+        raise DataError(f"{name}: its subgraphs are nested deeper than the limit of {MAX_DEPTH}")
+    for subgraph in graph.subgraphs_iter():
+        if (subgraph.name or "").lower().startswith("cluster") or is_true(_own(subgraph, "cluster")):
+            yield subgraph
+        yield from clusters(subgraph, name, depth + 1)
+
+
+def _own(graph: AGraph, attribute: str) -> str:
+    return graph.graph_attr.get(attribute) or ""
+
+
+def _half_size(node: Any) -> Array:
+    """Estimate half the width and height of a drawn vertex, in points."""
+    size = np.array([leading_number(node.attr[side], usual) for side, usual in DEFAULT_NODE_SIZE.items()])
+    text = re.sub(r"<[^>]*>", "", (node.attr["label"] or "\\N").replace("\\N", node))
+    lines = re.split(r"\\[nlr]|\n", text)
+    text_size = [LETTER_WIDTH * (max(map(len, lines)) + 2), LINE_HEIGHT * len(lines)]
+    return np.maximum(size * POINTS_PER_INCH, text_size) / 2
+
+
+def _frame_clusters(graph: AGraph, name: str, centres: dict[str, Array]) -> None:
+    """Give each cluster a box around its vertices and inner clusters. Without one, neato leaves it out."""
+    boxes: dict[str, Array] = {}
+    for cluster in reversed(list(clusters(graph, name))):
+        corners = [
+            centres[node] + side * _half_size(node) for node in cluster.nodes_iter() for side in (-1, 1)
+        ]
+        if not corners:
+            continue
+        corners += [corner for inner in clusters(cluster, name) for corner in boxes.get(inner.name, ())]
+        left, bottom = np.min(corners, axis=0) - CLUSTER_MARGIN
+        right, top = np.max(corners, axis=0) + CLUSTER_MARGIN
+        if _own(cluster, "label"):
+            cluster.graph_attr["lp"] = f"{(left + right) / 2:.2f},{top + LINE_HEIGHT / 2 - 2:.2f}"
+            top += LINE_HEIGHT
+        cluster.graph_attr["bb"] = f"{left:.2f},{bottom:.2f},{right:.2f},{top:.2f}"
+        boxes[cluster.name] = np.array([[left, bottom], [right, top]])
+
+
+def _forget_layout(graph: AGraph) -> None:
+    for declared, items in (graph.node_attr, graph.nodes_iter), (graph.edge_attr, graph.edges_iter):
+        if results := [name for name in declared if name in LAYOUT_RESULTS]:
+            for item in items():
+                item.attr.update(dict.fromkeys(results, ""))
+    parts = [graph]
+    for part in parts:
+        parts += part.subgraphs()
+        for name in LAYOUT_RESULTS:
+            if _own(part, name):
+                part.graph_attr[name] = ""
+    if _own(graph, "layout"):  # it would overrule the program that the user runs
+        graph.graph_attr["layout"] = "neato"
+
+
+def _as_text(value: str) -> str:
+    """Escape a value for Graphviz. The mark keeps `<b>` from being taken for HTML."""
+    text = value.replace("\\", "\\\\")
+    return SHIELD + text if text.startswith("<") else text
+
+
+def with_positions(text: bytes, placed: PlacedGraph) -> bytes:
+    """Return the DOT file that a graph came from, with each vertex at its new position."""
+    graph = parse(text, placed.graph.name)
+    rows = placed.rows(text)
+    graph.remove_nodes_from([node for node in graph.nodes_iter() if unescaped(node) not in rows])
+    pinned = {str(node) for node in graph.nodes_iter() if (node.attr["pos"] or "").endswith("!")}
+    _forget_layout(graph)
+    scale = placed.pixels_per_unit()
+    points = placed.plane * scale
+    added = list(records(placed.columns_to_add("dot", [*LAYOUT_RESULTS, "pin"]), len(rows)))
+    centres = {}
+    for node in graph.nodes_iter():
+        row = rows[unescaped(node)]
+        x, y = centres[str(node)] = points[row]
+        node.attr["pos"] = f"{x:.9g},{y:.9g}{'!' if node in pinned else ''}"
+        for name, value in added[row].items():
+            node.attr[name] = _as_text(str(value))
+    _frame_clusters(graph, placed.graph.name, centres)
+    graph.graph_attr["inputscale"] = f"{scale:g}"
+    if _own(graph, f"char{SHIELD}set"):
+        graph.graph_attr[f"char{SHIELD}set"] = "UTF-8"
+    return graph.to_string().replace(SHIELD, "").encode()
