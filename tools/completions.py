@@ -3,37 +3,41 @@
 import re
 from shlex import quote
 
-from typer import Context
-
-from mdscli.cli.help import Entry, purpose, sections
+from mdscli.cli.declare import Parameter
+from mdscli.cli.help import Page, placeholder
 from mdscli.scores.catalogue import MEASURES
 
 NOTICE = '# Written by "python -m tools". Do not edit.'
-PATHS = {"FILE", "INPUT", "LAYOUT", "RESULT", "SCHEDULER_FILE", "START", "WEIGHTS"}  # placeholders
+PATHS = {"FILE", "INPUT", "LAYOUT", "RESULT", "RUN", "SCHEDULER_FILE", "START", "VARIABLES", "WEIGHTS"}
 WORDS = {"--metrics": ["all", "default", *MEASURES], "--delimiter": ["tab", "space"]}
 
 
-def _options(context: Context) -> list[Entry]:
-    return [entry for entries in sections(context).values() for entry in entries if entry.names]
+def files(root: Page) -> dict[str, str]:
+    """Return the text of each shell's script, by its path in the checkout."""
+    return {
+        "completions/mdscli.bash": _bash(root),
+        "completions/_mdscli": _zsh(root),
+        "completions/mdscli.fish": _fish(root),
+    }
 
 
-def _argument(context: Context) -> Entry:
-    return sections(context)["Arguments"][0]
+def _words(parameter: Parameter) -> str:
+    """Return the values to complete, with spaces between them."""
+    for flag in parameter.flags:
+        if flag in WORDS:
+            return " ".join(WORDS[flag])
+    return " ".join(parameter.choices or parameter.suggestions)
 
 
-def _words(entry: Entry) -> str:
-    return " ".join(next((WORDS[name] for name in entry.names if name in WORDS), entry.words))
+def _takes_path(parameter: Parameter) -> bool:
+    return placeholder(parameter).rstrip(".") in PATHS
 
 
-def _takes_path(entry: Entry) -> bool:
-    return entry.value.rstrip(".") in PATHS
+def _takes_list(parameter: Parameter) -> bool:
+    return placeholder(parameter) == "A,B,..." and bool(_words(parameter))
 
 
-def _takes_list(entry: Entry) -> bool:
-    return entry.value == "A,B,..." and bool(_words(entry))
-
-
-def _hint(text: str) -> str:
+def _first_sentence(text: str) -> str:
     return re.split(r"\.(?: |$)", text)[0]
 
 
@@ -58,53 +62,65 @@ complete -F _mdscli mdscli
 """
 
 
-def bash(root: Context, commands: dict[str, Context]) -> str:
-    def values(entry: Entry) -> str:
-        before = "; [[ $current == *,* ]] && before=${current%,*}" if _takes_list(entry) else ""
-        return f"words={quote(_words(entry))} paths={'yes' * _takes_path(entry)}{before}"
+def _bash(root: Page) -> str:
+    def values(parameter: Parameter) -> str:
+        paths = "yes" if _takes_path(parameter) else ""
+        before = "; [[ $current == *,* ]] && before=${current%,*}" if _takes_list(parameter) else ""
+        return f"words={quote(_words(parameter))} paths={paths}{before}"
 
-    def flags(context: Context) -> str:
-        return quote(" ".join(name for entry in _options(context) for name in entry.names))
+    def flags(page: Page) -> str:
+        return quote(" ".join(flag for option in page.options for flag in option.spellings))
 
-    plain = [f"'') options={flags(root)} words={quote(' '.join(commands))}"]
-    plain += [f"{name}) options={flags(each)} {values(_argument(each))}" for name, each in commands.items()]
-    valued = [
-        f"{'|'.join(quote(f'{name} {flag}') for flag in entry.names)}) {values(entry)}"
-        for name, each in commands.items()
-        for entry in _options(each)
-        if entry.value
-    ]
-    cases = ("\n".join(f"        {line} ;;" for line in lines) for lines in (plain, valued))
-    return f"{NOTICE}\n" + BASH % tuple(cases)
+    def cases(lines: list[str]) -> str:
+        return "\n".join(f"        {line} ;;" for line in lines)
+
+    names = " ".join(command.name for command in root.subcommands)
+    by_command = [f"'') options={flags(root)} words={quote(names)}"]
+    by_option = []
+    for command in root.subcommands:
+        argument = values(command.arguments[0]) if command.arguments else "words="
+        by_command.append(f"{command.name}) options={flags(command)} {argument}")
+        for option in command.options:
+            if not option.is_switch:
+                patterns = "|".join(quote(f"{command.name} {flag}") for flag in option.spellings)
+                by_option.append(f"{patterns}) {values(option)}")
+    return f"{NOTICE}\n" + BASH % (cases(by_command), cases(by_option))
 
 
-def zsh(root: Context, commands: dict[str, Context]) -> str:
-    def values(entry: Entry) -> str:
-        if _takes_list(entry):
-            return f"value:_sequence compadd - {_words(entry)}"
-        if _takes_path(entry):
-            return f"file:{{compadd {_words(entry)}; _files}}" if entry.words else "file:_files"
-        return f"value:({_words(entry)})" if _words(entry) else f"{entry.value}: "
+def _zsh_values(parameter: Parameter) -> str:
+    words = _words(parameter)
+    if _takes_list(parameter):
+        return f"value:_sequence compadd - {words}"
+    if _takes_path(parameter):
+        return f"file:{{compadd {words}; _files}}" if words else "file:_files"
+    return f"value:({words})" if words else f"{placeholder(parameter)}: "
 
-    def arguments(context: Context, last: str) -> str:
-        specs = []
-        for entry in _options(context):
-            hint = re.sub(r"[][:\\]", r"\\\g<0>", _hint(entry.text))
-            for flag in entry.names:
-                joint = "=" if flag.startswith("--") else "+"
-                specs.append(f"*{flag}{joint}[{hint}]:{values(entry)}" if entry.value else f"{flag}[{hint}]")
-        return " \\\n        ".join(["_arguments -S", *map(quote, [*specs, last])])
 
-    described = [quote(f"{name}:{_hint(purpose(each.command)[0])}") for name, each in commands.items()]
-    lines = ["#compdef mdscli", NOTICE, "local -a commands=(", *(f"    {each}" for each in described), ")"]
-    lines += ["if ((CURRENT == 2)); then", "    " + arguments(root, ":command:{_describe command commands}")]
-    lines += ["    return", "fi", "shift words", "((CURRENT--))", "case $words[1] in"]
-    for name, each in commands.items():
-        argument = _argument(each)
-        lines += [
-            f"{name})",
-            f"    {arguments(each, '*' * _takes_path(argument) + ':' + values(argument))} ;;",
-        ]
+def _zsh_arguments(page: Page) -> str:
+    specs = []
+    for option in page.options:
+        hint = re.sub(r"[][:\\]", r"\\\g<0>", _first_sentence(option.help))
+        for flag in option.spellings:
+            joint = "=" if flag.startswith("--") else "+"
+            specs.append(
+                f"{flag}[{hint}]" if option.is_switch else f"*{flag}{joint}[{hint}]:{_zsh_values(option)}"
+            )
+    if page.subcommands:
+        specs.append(":command:{_describe command commands}")
+    for argument in page.arguments[:1]:
+        repeats = "*" if _takes_path(argument) else ""
+        specs.append(f"{repeats}:{_zsh_values(argument)}")
+    return " \\\n        ".join(["_arguments -S", *map(quote, specs)])
+
+
+def _zsh(root: Page) -> str:
+    lines = ["#compdef mdscli", NOTICE, "local -a commands=("]
+    for command in root.subcommands:
+        lines.append("    " + quote(f"{command.name}:{_first_sentence(command.summary)}"))
+    lines += [")", "if ((CURRENT == 2)); then", f"    {_zsh_arguments(root)}", "    return", "fi"]
+    lines += ["shift words", "((CURRENT--))", "case $words[1] in"]
+    for command in root.subcommands:
+        lines += [f"{command.name})", f"    {_zsh_arguments(command)} ;;"]
     return "\n".join([*lines, "esac\n"])
 
 
@@ -121,25 +137,33 @@ end
 """
 
 
-def fish(root: Context, commands: dict[str, Context]) -> str:
-    def values(entry: Entry) -> str:
-        words = f"(__mdscli_list {_words(entry)})" if _takes_list(entry) else _words(entry)
-        return ("-F" if _takes_path(entry) else "-f") + (f" -a {quote(words)}" if words else "")
+def _fish_values(parameter: Parameter) -> str:
+    words = f"(__mdscli_list {_words(parameter)})" if _takes_list(parameter) else _words(parameter)
+    paths = "-F" if _takes_path(parameter) else "-f"
+    return f"{paths} -a {quote(words)}" if words else paths
 
+
+def _fish_lines(page: Page, condition: str) -> list[str]:
+    start = f"complete -c mdscli -n {quote(condition)}"
+    lines = []
+    if not page.subcommands and not any(map(_takes_path, page.arguments)):
+        lines.append(f"{start} -f")
+        for argument in page.arguments[:1]:
+            unseen = f"'not __fish_seen_subcommand_from {_words(argument)}'"
+            lines.append(f"{start} -n {unseen} {_fish_values(argument)}")
+    for option in page.options:
+        flags = [f"-l {flag[2:]}" if flag.startswith("--") else f"-s {flag[1]}" for flag in option.spellings]
+        value = "" if option.is_switch else f" -r {_fish_values(option)}"
+        lines.append(f"{start} {' '.join(flags)}{value} -d {quote(_first_sentence(option.help))}")
+    return lines
+
+
+def _fish(root: Page) -> str:
     lines = [NOTICE, FISH]
-    for name, each in commands.items():
-        lines.append(
-            f"complete -c mdscli -n __mdscli_in -f -a {name} -d {quote(_hint(purpose(each.command)[0]))}"
-        )
-    for name, each in {"": root, **commands}.items():
-        start = f"complete -c mdscli -n {quote(f'__mdscli_in {name}'.strip())}"
-        if name and not _takes_path(argument := _argument(each)):
-            lines.append(f"{start} -f")
-            lines.append(
-                f"{start} -n 'not __fish_seen_subcommand_from {_words(argument)}' {values(argument)}"
-            )
-        for entry in _options(each):
-            flags = " ".join(f"-l {flag[2:]}" if flag[1] == "-" else f"-s {flag[1]}" for flag in entry.names)
-            value = f" -r {values(entry)}" if entry.value else ""
-            lines.append(f"{start} {flags}{value} -d {quote(_hint(entry.text))}")
+    for command in root.subcommands:
+        hint = quote(_first_sentence(command.summary))
+        lines.append(f"complete -c mdscli -n __mdscli_in -f -a {command.name} -d {hint}")
+    lines += _fish_lines(root, "__mdscli_in")
+    for command in root.subcommands:
+        lines += _fish_lines(command, f"__mdscli_in {command.name}")
     return "\n".join(lines) + "\n"

@@ -3,23 +3,25 @@
 import atexit
 import gc
 import os
-import pkgutil
 import signal
 import sys
 from importlib import import_module
-from typing import Annotated, Any
+from pathlib import Path
 
-import typer
+import click
 
-import mdscli
 from mdscli.cli import commands
 from mdscli.cli.console import STOP_SIGNALS
-from mdscli.cli.help import Command, Group
 from mdscli.cli.messages import say, silence
+from mdscli.cli.parsing import Command, Root
 from mdscli.errors import MdsError, UsageError, describe_error
 
 LISTED_FIRST = ["layout", "gridify", "score", "compare"]
-COMMANDS = list(dict.fromkeys(LISTED_FIRST + [each.name for each in pkgutil.iter_modules(commands.__path__)]))
+COMMAND_FILES = sorted(Path(commands.__file__).parent.glob("[!_]*.py"))
+COMMANDS = list(dict.fromkeys(LISTED_FIRST + [file.stem for file in COMMAND_FILES]))
+USAGE_STATUS = 2
+BLAS_THREAD_VARIABLES = "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"
+PURPOSE = "Fast multidimensional scaling: graphs and distance tables to coordinates."
 EXAMPLE = """\
 mdscli layout graph.mtx -o run.h5
 mdscli score run.h5
@@ -27,58 +29,35 @@ cat edges.txt | mdscli layout - | mdscli gridify - > grid.csv
 mdscli layout --help"""
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        print(f"mdscli {mdscli.__version__}")
-        raise typer.Exit
-
-
-def _root(
-    version: Annotated[
-        bool,
-        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit."),
-    ] = False,
-) -> None:
-    """Fast multidimensional scaling: graphs and distance tables to coordinates."""
-
-
-def build_app(names: list[str] = COMMANDS) -> Any:
-    """The root command, with the named commands under it."""
-    app = typer.Typer(
-        name="mdscli",
-        cls=Group,
-        callback=_root,
-        epilog=EXAMPLE,
-        add_completion=False,
-        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-    )
-    for name in names:
-        module = import_module(f"{commands.__name__}.{name}")
-        app.command(cls=Command, epilog=module.EXAMPLE)(getattr(module, name))
-    return typer.main.get_command(app)
+def build_app(names: list[str] = COMMANDS) -> Root:
+    """Return the root command, with the named commands under it."""
+    modules = {name: import_module(f"{commands.__name__}.{name}") for name in names}
+    named = [Command(getattr(module, name), module.EXAMPLE) for name, module in modules.items()]
+    return Root(PURPOSE, EXAMPLE, named)
 
 
 def _run(arguments: list[str]) -> int:
-    app = build_app([name for name in COMMANDS if name in arguments[:1]] or COMMANDS)
+    named = [name for name in COMMANDS if name in arguments[:1]]
+    app = build_app(named or COMMANDS)  # importing every command would slow each one
     try:
         with app.make_context("mdscli", list(arguments or ["--help"])) as context:
             app.invoke(context)
-    except typer.Exit as end:
-        return end.exit_code if arguments else 2
-    except typer.TyperException as error:
-        page = " ".join(["mdscli", *(name for name in COMMANDS if name in arguments[:1]), "--help"])
+    except click.exceptions.Exit as end:
+        return end.exit_code if arguments else USAGE_STATUS
+    except click.UsageError as error:
+        page = " ".join(["mdscli", *named, "--help"])
         cause = " ".join(error.format_message().split())
         raise UsageError(f"{cause}\nSee '{page}'.") from None
     return 0
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """With no `arguments`, this is the whole process."""
+    """Run a command line. With no `arguments`, it is that of this process, which ends with it."""
     sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115 - it was closed, as by 2>&-
     # Our threads use the CPUs. BLAS threads would spin beside them, and make sums depend on their count.
-    os.environ["OPENBLAS_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"
+    os.environ.update(dict.fromkeys(BLAS_THREAD_VARIABLES, "1"))
     gc.set_threshold(50_000)  # at the usual 700, collections take a tenth of the start-up
-    atexit.register(gc.freeze)  # the last collection would spend 0.1 s on numba's objects, more after a fork
+    atexit.register(gc.freeze)  # the last collection would visit every object, only to free none
     try:
         sys.exit(_run(sys.argv[1:] if arguments is None else arguments))
     except SystemExit as end:
@@ -92,4 +71,4 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(128 + signal.SIGPIPE)
     except (MdsError, OSError, MemoryError) as error:
         say(f"error: {describe_error(error)}")
-        sys.exit(2 if isinstance(error, UsageError) else 1)
+        sys.exit(USAGE_STATUS if isinstance(error, UsageError) else 1)

@@ -1,18 +1,65 @@
-"""Turn option dataclasses into typer parameters, so that each option is declared once."""
+"""How a command declares its parameters: by annotating its own, and by naming groups of options."""
 
 import inspect
-from collections.abc import Callable
-from dataclasses import Field, fields
+from collections.abc import Callable, Sequence
+from dataclasses import Field, dataclass, fields, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
-import typer
+from mdscli.options.base import Data, Options, flag, value_type
 
-from mdscli.options.base import Data, Options, flag
+Function = TypeVar("Function", bound=Callable[..., None])
+ARGUMENTS = "Arguments"  # the group of the parameters that have no flag
 
 
-def file_option(*names: str, help: str) -> Any:
-    return typer.Option(*names, help=help, metavar="FILE", rich_help_panel="Output")
+@dataclass(frozen=True, kw_only=True)
+class Parameter:
+    """An argument or an option of a command. Parsing, help, man pages and completions all start from it."""
+
+    help: str
+    group: str  # its heading in the help
+    keyword: str = ""
+    flags: tuple[str, ...] = ()  # none for an argument
+    negation: str = ""  # the flag that turns a switch off
+    kind: Any = str  # the type of one value: str, int, float, bool, Path or a Literal
+    repeats: bool = False
+    required: bool = False
+    default: object = None
+    shown: str = ""  # describes a default of None
+    metavar: str = ""
+    suggestions: Sequence[str] = ()  # the values that a shell completes beside paths
+
+    @property
+    def is_argument(self) -> bool:
+        return self.group == ARGUMENTS
+
+    @property
+    def is_switch(self) -> bool:
+        return self.kind is bool
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        return get_args(self.kind) if get_origin(self.kind) is Literal else ()
+
+    @property
+    def spellings(self) -> list[str]:
+        """Every flag, the short ones first and the negation last."""
+        flags = sorted(self.flags, key=lambda name: name.startswith("--"))
+        return [*flags, self.negation] if self.negation else flags
+
+
+def argument(*, metavar: str, help: str) -> Parameter:
+    """Declare a positional argument, for use in `Annotated`."""
+    return Parameter(help=help, group=ARGUMENTS, metavar=metavar)
+
+
+def output_option(*flags: str, help: str, metavar: str = "", shown: str = "") -> Parameter:
+    """Declare an option that only the command has, for use in `Annotated`. Its name gives the usual flag."""
+    return Parameter(help=help, group="Output", flags=flags, metavar=metavar, shown=shown)
+
+
+def file_option(*flags: str, help: str) -> Parameter:
+    return output_option(*flags, help=help, metavar="FILE")
 
 
 Output = Annotated[
@@ -24,43 +71,69 @@ TableOutput = Annotated[
 ]
 Diagnostics = Annotated[Path | None, file_option("--diagnostics", help="Write diagnostics as CSV or HDF5.")]
 SummaryFile = Annotated[Path | None, file_option("--summary", help="Write the run's figures as JSON.")]
-Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Print only errors.", rich_help_panel="Running")]
+Quiet = Annotated[bool, Parameter(help="Print only errors.", group="Running", flags=("--quiet", "-q"))]
 
 
-def _parameter(field: Field[Any]) -> inspect.Parameter:
-    about = field.metadata
-    name = flag(field.name)
-    suggested = about.get("suggest")
-    declared = typer.Option(
-        f"{name}/--no-{name[2:]}" if field.type == bool | None or field.default is True else name,
-        *about.get("aliases", ()),
-        help=about["help"],
-        rich_help_panel=about["group"],
-        metavar=about.get("metavar"),
-        show_default=about.get("shown", True),
-        autocompletion=(lambda: suggested) if suggested else None,
-        case_sensitive=False,
+def _from_annotation(own: inspect.Parameter) -> Parameter:
+    annotation, declared = get_args(own.annotation)
+    if not isinstance(declared, Parameter):  # TRANSITION
+        is_argument = type(declared).__name__ == "ArgumentInfo"
+        flags = tuple(
+            name for name in (declared.default, *(declared.param_decls or ())) if isinstance(name, str)
+        )
+        shown = declared.show_default if isinstance(declared.show_default, str) else ""
+        group = ARGUMENTS if is_argument else declared.rich_help_panel
+        declared = Parameter(
+            help=declared.help, group=group, flags=flags, metavar=declared.metavar or "", shown=shown
+        )
+    kind = value_type(annotation)
+    repeats = get_origin(kind) is list
+    required = own.default is own.empty
+    return replace(
+        declared,
+        keyword=own.name,
+        flags=() if declared.is_argument else declared.flags or (flag(own.name),),
+        kind=get_args(kind)[0] if repeats else kind,
+        repeats=repeats,
+        required=required,
+        default=None if required else own.default,
     )
-    kind = str | None if field.type is Data else field.type
-    return inspect.Parameter(
-        field.name,
-        inspect.Parameter.KEYWORD_ONLY,
+
+
+def _from_field(field: Field[Any]) -> Parameter:
+    details = field.metadata
+    can_be_turned_off = field.type == bool | None or field.default is True
+    return Parameter(
+        help=details["help"],
+        group=details["group"],
+        keyword=field.name,
+        flags=(flag(field.name), *details.get("aliases", ())),
+        negation=flag(f"no_{field.name}") if can_be_turned_off else "",
+        kind=str if field.type is Data else value_type(field.type),
         default=field.default,
-        annotation=Annotated[kind, declared],
+        shown=details.get("shown", ""),
+        metavar=details.get("metavar", ""),
+        suggestions=details.get("suggest", ()),
     )
 
 
-def with_options(*groups: type[Options]) -> Callable[[Any], Any]:
+_groups_of: dict[Callable[..., None], tuple[type[Options], ...]] = {}
+
+
+def with_options(*groups: type[Options]) -> Callable[[Function], Function]:
     """Give a command's `**options` one command-line option for each field of `groups`."""
 
-    def declare(command: Any) -> Any:
-        own = [
-            each for each in inspect.signature(command).parameters.values() if each.kind != each.VAR_KEYWORD
-        ]
-        added = {field.name: _parameter(field) for group in groups for field in fields(group)}
-        parameters = sorted([*own, *added.values()], key=lambda each: each.name == "quiet")
-        command.__signature__ = inspect.Signature(parameters)
-        command.__annotations__ = {each.name: each.annotation for each in parameters}
+    def declare(command: Function) -> Function:
+        _groups_of[command] = groups
         return command
 
     return declare
+
+
+def parameters_of(command: Callable[..., None]) -> list[Parameter]:
+    """Return a command's own parameters, then those of its groups, and `--quiet` last."""
+    signature = inspect.signature(command).parameters.values()
+    own = [_from_annotation(given) for given in signature if given.kind is not given.VAR_KEYWORD]
+    shared = {field.name: field for group in _groups_of.get(command, ()) for field in fields(group)}
+    parameters = own + [_from_field(field) for field in shared.values()]
+    return sorted(parameters, key=lambda parameter: parameter.keyword == "quiet")

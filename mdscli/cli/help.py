@@ -1,121 +1,153 @@
-"""What a command says about itself. `--help`, the man pages and the completions all start from `sections`."""
+"""What a command says about itself. `--help`, the man pages and the completions all start from a `Page`."""
 
 import inspect
 import os
+import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-import typer
-from typer.core import TyperArgument, TyperCommand, TyperGroup
+import click
 
-from mdscli.cli.values import plainly_converted
+from mdscli.cli.declare import ARGUMENTS, Parameter
 
 LATER_GROUPS = ["Output", "Tuning", "Model", "Input", "Running", "Workers"]  # after a command's own
-NUMBERS = {int: "N", float: "X"}
+SPECIAL_GROUPS = {"Tuning", "Model", "Input", "Workers"}  # most runs need none of these
+MAX_LISTED = 30  # with more parameters than this, `--help` only names those of the special groups
+TERM_WIDTH = 22
+PLACEHOLDERS = {int: "N", float: "X"}
+
+HELP = Parameter(help="Show this message and exit.", group="Running", flags=("-h", "--help"), kind=bool)
+HELP_ALL = Parameter(
+    help="Explain every option, and exit.", group="Running", flags=("--help-all",), kind=bool
+)
+VERSION = Parameter(help="Show the version and exit.", group="Running", flags=("--version",), kind=bool)
 
 
-@dataclass
-class Entry:
-    """An option or an argument."""
+@dataclass(frozen=True)
+class Page:
+    """All that there is to say about one command, or about mdscli itself."""
 
-    names: list[str]  # none for an argument
-    value: str  # its placeholder or its choices; empty for a switch
-    text: str
-    default: str
-    words: list[str]  # the values to complete
+    command: str  # as it is typed
+    docstring: str
+    examples: str
+    parameters: Sequence[Parameter]
+    subcommands: Sequence["Page"] = ()
 
     @property
-    def term(self) -> str:
-        return f"{', '.join(self.names)} {self.value}".strip()
+    def name(self) -> str:
+        return self.command.split()[-1]
 
     @property
-    def description(self) -> str:
-        return f"{self.text} Default: {self.default}." if self.default else self.text
+    def summary(self) -> str:
+        return inspect.cleandoc(self.docstring).partition("\n\n")[0]
+
+    @property
+    def notes(self) -> str:
+        """Any text after the summary. It keeps its lines."""
+        return inspect.cleandoc(self.docstring).partition("\n\n")[2]
+
+    @property
+    def arguments(self) -> list[Parameter]:
+        return [parameter for parameter in self.parameters if parameter.is_argument]
+
+    @property
+    def options(self) -> list[Parameter]:
+        return [
+            parameter for group in self.groups.values() for parameter in group if not parameter.is_argument
+        ]
+
+    @property
+    def synopsis(self) -> str:
+        """What follows the command's name."""
+        if self.subcommands:
+            return "COMMAND [ARGUMENTS] [OPTIONS]"
+        return " ".join([*map(term, self.arguments), "[OPTIONS]"])
+
+    @property
+    def groups(self) -> dict[str, list[Parameter]]:
+        """The arguments, then the options by purpose."""
+        if self.subcommands:
+            return {"Options": list(self.parameters)}
+        titles = dict.fromkeys(parameter.group for parameter in self.parameters)
+        own = [title for title in titles if title not in LATER_GROUPS]
+        order = dict.fromkeys([ARGUMENTS, *own, *LATER_GROUPS])
+        return {
+            title: [parameter for parameter in self.parameters if parameter.group == title]
+            for title in order
+            if title in titles
+        }
 
 
-def _entry(parameter: Any, context: Any) -> Entry:
-    kind, text = parameter.type_descriptor, parameter.help or ""
-    choices = list(kind.choices or ())
-    value = parameter.metavar or "|".join(choices) or NUMBERS.get(kind.item_type, "TEXT")
-    if isinstance(parameter, TyperArgument):
-        return Entry([], value if parameter.required else f"[{value}]", text, "", choices)
-    names = sorted(parameter.opts, key=lambda name: name.startswith("--")) + parameter.secondary_opts
-    if isinstance(parameter.show_default, str):
-        default = parameter.show_default
-    elif parameter.is_flag:
-        default = names[0] if parameter.default else ""
-    elif isinstance(parameter.default, float):
-        default = f"{parameter.default:g}"
-    else:
-        default = "" if parameter.default is None else str(parameter.default)
-    if parameter.is_flag:
-        return Entry(names, "", text, default, [])
-    words = [each.value for each in parameter.shell_complete(context, "") if each.type == "plain"]
-    return Entry(names, value, text, default, words)
+def is_long(parameters: Sequence[Parameter]) -> bool:
+    return len(parameters) > MAX_LISTED
 
 
-def sections(context: Any) -> dict[str, list[Entry]]:
-    """A command's arguments, then its options by purpose."""
-    found: dict[str, list[Entry]] = {"Arguments": []}
-    for parameter in context.command.get_params(context):
-        entry = _entry(parameter, context)
-        group = parameter.rich_help_panel or ("Running" if context.parent else "Options")
-        found.setdefault(group if entry.names else "Arguments", []).append(entry)
-    order = sorted(found, key=lambda title: LATER_GROUPS.index(title) if title in LATER_GROUPS else -1)
-    return {title: found[title] for title in order if found[title]}
+def placeholder(parameter: Parameter) -> str:
+    """Return what stands for a parameter's value: a name or its choices, and nothing for a switch."""
+    if parameter.is_switch:
+        return ""
+    return parameter.metavar or "|".join(parameter.choices) or PLACEHOLDERS.get(parameter.kind, "TEXT")
 
 
-def subcommands(context: Any) -> dict[str, Any]:
-    return getattr(context.command, "commands", {})
+def term(parameter: Parameter) -> str:
+    if parameter.is_argument:
+        return placeholder(parameter) if parameter.required else f"[{placeholder(parameter)}]"
+    return f"{', '.join(parameter.spellings)} {placeholder(parameter)}".strip()
 
 
-def synopsis(context: Any) -> str:
-    """What follows the command's name."""
-    if subcommands(context):
-        return "COMMAND [ARGUMENTS] [OPTIONS]"
-    return " ".join([*(entry.value for entry in sections(context).get("Arguments", [])), "[OPTIONS]"])
+def description(parameter: Parameter) -> str:
+    default = _default(parameter)
+    return f"{parameter.help} Default: {default}." if default else parameter.help
 
 
-def purpose(command: Any) -> tuple[str, str]:
-    """A command's one-line summary, and any further text, which keeps its lines."""
-    summary, _, details = inspect.cleandoc(command.help).partition("\n\n")
-    return summary, details
+def _default(parameter: Parameter) -> str:
+    if parameter.shown:
+        return parameter.shown
+    if parameter.is_switch:
+        return parameter.flags[0] if parameter.default else ""
+    if isinstance(parameter.default, float):
+        return f"{parameter.default:g}"
+    return "" if parameter.default is None else str(parameter.default)
 
 
-def _write_help(context: Any, formatter: Any) -> None:
+def write_help(page: Page, formatter: click.HelpFormatter, in_full: bool) -> None:
+    """Write a page for a terminal. Unless it is `in_full`, a long one only names its special options."""
+
     def heading(title: str) -> str:
-        return title if os.environ.get("NO_COLOR") else typer.style(title, bold=True)
+        return title if os.environ.get("NO_COLOR") else click.style(title, bold=True)
+
+    def write_list(title: str, rows: list[tuple[str, str]]) -> None:
+        with formatter.section(heading(title)):
+            formatter.write_dl([(name.ljust(TERM_WIDTH), text) for name, text in rows], col_max=TERM_WIDTH)
 
     def write_lines(title: str, text: str) -> None:
         with formatter.section(heading(title)):
-            formatter.write("".join(f"  {line}\n" for line in text.splitlines()))
+            formatter.write(textwrap.indent(text, "  ") + "\n")
 
-    summary, details = purpose(context.command)
-    formatter.write_usage(context.command_path, synopsis(context), f"{heading('Usage')}: ")
+    formatter.write_usage(page.command, page.synopsis, f"{heading('Usage')}: ")
     formatter.write_paragraph()
-    formatter.write_text(summary)
-    lists = {"Commands": [(name, purpose(each)[0]) for name, each in subcommands(context).items()]}
-    for title, entries in sections(context).items():
-        lists[title] = [(entry.term, entry.description) for entry in entries]
-    for title, rows in lists.items():
-        if rows:
-            with formatter.section(heading(title)):
-                formatter.write_dl([(term.ljust(22), text) for term, text in rows], col_max=22)
-    if details:
-        write_lines("Notes", details)
-    write_lines("Examples", context.command.epilog)
+    formatter.write_text(page.summary)
+    if page.subcommands:
+        write_list("Commands", [(command.name, command.summary) for command in page.subcommands])
+    folded = SPECIAL_GROUPS if HELP_ALL in page.parameters and not in_full else set()
+    for title, parameters in page.groups.items():
+        if title not in folded:
+            write_list(title, [(term(parameter), description(parameter)) for parameter in parameters])
+    if folded:
+        with formatter.section(heading("More options, which --help-all explains")):
+            for title, parameters in page.groups.items():
+                if title in folded:
+                    formatter.write(_flag_list(title, parameters, formatter.width))
+    if page.notes:
+        write_lines("Notes", page.notes)
+    write_lines("Examples", page.examples)
 
 
-class _Plain:
-    def format_help(self, ctx: Any, formatter: Any) -> None:
-        """typer's own page gives choices and Python types a column, which leaves little room for the text."""
-        _write_help(ctx, formatter)
-
-    def get_params(self, ctx: Any) -> list[Any]:
-        return plainly_converted(super().get_params(ctx))  # type: ignore[misc]
-
-
-class Command(_Plain, TyperCommand): ...
-
-
-class Group(_Plain, TyperGroup): ...
+def _flag_list(title: str, parameters: list[Parameter], width: int) -> str:
+    label = f"  {title}:".ljust(len("  Workers:  "))
+    flags = " ".join(flag for parameter in parameters for flag in parameter.spellings)
+    indent = " " * len(label)
+    return (
+        textwrap.fill(flags, width, initial_indent=label, subsequent_indent=indent, break_on_hyphens=False)
+        + "\n"
+    )
