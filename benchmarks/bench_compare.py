@@ -1,13 +1,19 @@
 """What `compare` and many-input `layout` cost beyond the fits themselves, and how they scale."""
 
+import multiprocessing
 import subprocess
 import tempfile
+from functools import partial
 from pathlib import Path
+
+import numpy as np
 
 import mdscli
 from benchmarks.common import COMMAND, row, table, target, timed
 from mdscli.files.read import read_columns
 from mdscli.files.write import write_input
+from mdscli.workers.local import run_locally
+from mdscli.workers.tasks import Task
 
 
 def _seconds(*arguments, repeats=1):
@@ -91,3 +97,51 @@ def bench_many_inputs():
     table(f"{len(inputs)} graphs", "seconds")
     for name, seconds in times.items():
         row(name, seconds)
+
+
+def _first_cell(cells=None, observer=None):
+    return 0 if cells is None else cells[0]
+
+
+def _our_pool(count, shared):
+    setup = None if shared is None else lambda observer: shared
+    return list(run_locally((Task(key, _first_cell, setup) for key in range(count)), 2, lambda: None))
+
+
+def _loky_pool(count, shared):
+    import loky
+
+    with loky.ProcessPoolExecutor(2, initializer=_hold, initargs=(shared,)) as pool:
+        return [future.result() for future in [pool.submit(_use_held) for _ in range(count)]]
+
+
+def _pebble_pool(count, shared):
+    import pebble
+
+    context = multiprocessing.get_context("fork")
+    with pebble.ProcessPool(2, initializer=_hold, initargs=(shared,), context=context) as pool:
+        return [future.result() for future in [pool.schedule(_use_held) for _ in range(count)]]
+
+
+_held = []
+
+
+def _hold(shared):
+    _held.append(shared)
+
+
+def _use_held():
+    return _first_cell(_held[0])
+
+
+def bench_pools():
+    """Why the process pool is our own. Each large input needs a new pool, to share its distances."""
+    cases = {
+        "start, 2 tasks and end": (2, None),
+        "2,000 tasks": (2000, None),
+        "2 tasks that share 200 MB": (2, np.ones(25_000_000)),
+    }
+    pools = {"mdscli": _our_pool, "pebble": _pebble_pool, "loky": _loky_pool}
+    table("seconds, on two workers", *pools)
+    for name, arguments in cases.items():
+        row(name, *(timed(partial(pool, *arguments), repeats=3)[0] for pool in pools.values()))

@@ -7,7 +7,7 @@ __version__ = "0.1.0"
 # Each public name, with the module that defines it. After a change, `python -m tools` rewrites
 # __init__.pyi, which editors and type checkers read in place of this file.
 _HOMES = {
-    "Comparison": "mdscli.api.compare",
+    "Comparison": "mdscli.experiments.comparison",
     "DataError": "mdscli.errors",
     "DistanceTable": "mdscli.data",
     "Graph": "mdscli.data",

@@ -4,10 +4,10 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
-from mdscli.api.compare import Comparison
 from mdscli.api.public import FilePath, InputLike
 from mdscli.data import Array, DistanceTable, Graph, Layout, PointTable, Summary
 from mdscli.errors import DataError, MdsError, Stopped, UsageError
+from mdscli.experiments.comparison import Comparison
 from mdscli.experiments.generators import Shape
 from mdscli.observer import Observer
 
@@ -77,6 +77,7 @@ def compare(
     pivots: str | float | Iterable[str | float] | None = None,
     allowances: str | float | Iterable[str | float] | None = "10,30,100",
     starts: int | None = 5,
+    metrics: str | float | Iterable[str | float] | None = None,
     seed: int | None = 0,
     threads: int | None = 1,
     time_limit: float | None = 30.0,
@@ -147,7 +148,8 @@ def compare(
     backend : str or sequence, default 'sgd,smacof'
         Any of sgd, smacof, classical and pivot.
     schedule : str or sequence, optional
-        SGD's rates: any of zheng, hybrid, convergent. Default: zheng.
+        SGD's rates: any of zheng, hybrid, convergent; or default, for layout's own fit with no tuning.
+        Default: zheng.
     epsilon : str or sequence, optional
         Last step sizes of zheng and convergent. Default: 0.01.
     weights : str or sequence, optional
@@ -163,6 +165,8 @@ def compare(
         Most passes or iterations. Each is a fresh fit.
     starts : int, default 5
         Random starts, each shared by all methods.
+    metrics : str or sequence, optional
+        Also score each fit by these measures of score, or by all that apply.
     seed : int, default 0
         Seed of the first start; the next count up.
     threads : int, default 1

@@ -1,5 +1,10 @@
 """The errors that a user can cause. Each message names the cause and, where there is one, the remedy."""
 
+import re
+
+# Control codes but the line feed, bytes of a file name that are not UTF-8, and marks that reverse text.
+UNPRINTABLE = r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]"
+
 
 class MdsError(Exception):
     """Base of the errors that mdscli raises on purpose."""
@@ -14,7 +19,7 @@ class MdsError(Exception):
     def reword(self, message: str) -> None:
         """Show a Python caller another message. The command line still shows the first."""
         self._with_flags = self.for_command_line
-        self.args = (message,)
+        self.args = (printable(message),)
 
 
 class DataError(MdsError, ValueError):
@@ -37,6 +42,15 @@ class Unfinished(Stopped):
     """A step gave way to a stop request. Its caller may still have something else to save."""
 
 
+def printable(text: str) -> str:
+    """Spell out the control codes in a user's label or file name, which a terminal would obey."""
+    return re.sub(UNPRINTABLE, lambda code: ascii(code[0])[1:-1], text)
+
+
+def is_lack_of_memory(error: BaseException) -> bool:
+    return isinstance(error, TooLarge | MemoryError)
+
+
 def needs_extra(job: str, library: str, extra: str) -> str:
     """Say how to install an optional library. The command names a folder, since mdscli is not on PyPI."""
     return f'{job} needs {library}; in a clone of mdscli, run: pip install ".[{extra}]"'
@@ -49,5 +63,5 @@ def describe_error(error: BaseException) -> str:
     if isinstance(error, OSError):
         return f"{error.filename}: {error.strerror}" if error.filename else str(error)
     if isinstance(error, MemoryError):
-        return "out of memory"
+        return "out of memory; raise the limit of the job or the shell (ulimit -v), or use a smaller input"
     return f"{type(error).__name__}: {error}"

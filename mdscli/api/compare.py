@@ -1,31 +1,28 @@
 """`mdscli.compare`."""
 
 import os
-from contextlib import nullcontext, suppress
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from mdscli.api.public import FilePath, InputLike, takes_options
-from mdscli.data import Array, Columns, Items
+from mdscli.data import Items
 from mdscli.errors import Stopped, UsageError
-from mdscli.experiments import standings
-from mdscli.experiments.records import COLUMNS, Records, as_columns
+from mdscli.experiments.comparison import Comparison
+from mdscli.experiments.records import COLUMNS, Records, as_columns, scores_in
 from mdscli.experiments.resuming import journal_path, journaling
 from mdscli.experiments.shards import merged
-from mdscli.files.targets import is_stream
-from mdscli.files.write import check_targets, is_hdf5, refuse_other_formats, write_tables
+from mdscli.experiments.summary import summary_columns
+from mdscli.files.targets import check_targets, is_stream
+from mdscli.files.write import is_hdf5, refuse_other_formats, write_tables
 from mdscli.observer import Observer
+from mdscli.options.base import Data, refuse_stdin_twice
 from mdscli.options.compare import CompareOptions
 from mdscli.workers.tasks import log
 
-
-@dataclass
-class Comparison:
-    rows: Columns  # a row for each fit
-    summary: Columns  # a row for each input, method and allowance
-    coordinates: dict[int, Array]  # by the `fit` column; not kept when the output is CSV
-    ids: dict[str, Array]  # by the `input` column
-    missing: int = 0  # fits left undone because the run was stopped
+if TYPE_CHECKING:
+    from mdscli.experiments.experiment import Experiment
 
 
 @takes_options(CompareOptions)
@@ -49,57 +46,99 @@ def compare(
     Comparison
         `rows` has a row for each fit, and `summary` one for each input, method and allowance.
     """
-    options, observer, inputs = CompareOptions.parse(keywords), observer or Observer(), _listed(sources)
-    is_file = output is not None and not is_stream(output)
-    if not is_file:
-        options.refuse("resume", because="without -o FILE")
+    options = CompareOptions.parse(keywords)
+    observer = observer or Observer()
+    inputs = _listed(sources)
+    refuse_stdin_twice(*inputs)
     if output is not None:
         refuse_other_formats(output)
-        check_targets([output, journal_path(output)] if is_file and not options.merge else [output], inputs)
+        check_targets([output], [*inputs, *options.files().values()])
     if options.merge:
-        records = merged(inputs)
-        if is_hdf5(output) and not records.coordinates:
-            log.warning("the shards hold no coordinates; only HDF5 shards keep them")
-        return _finish(records, output, {})
-    from mdscli.experiments.paired import Experiment
-
-    experiment = Experiment(inputs, options)
-    journal = journaling(output, options.resume, experiment.name, options.shard)
-    with journal if is_file else nullcontext(Records()) as records:
-        if records.rows:
-            log.info("%d of %d fits are already in %s", len(records.rows), len(experiment.fits), records.name)
-        with suppress(Stopped):
-            experiment.run(records, output is None or is_hdf5(output), observer)
-        observer.expect_result()
-        missing = len(experiment.fits) - len(records.rows)
-        result = _finish(records, None if missing and is_file else output, options.design(), missing)
-    if is_file and not missing:
-        with suppress(FileNotFoundError):
-            os.unlink(journal_path(output))
-    return result
+        return _merge(inputs, output)
+    if output is None or is_stream(output):
+        options.refuse("resume", because="without -o FILE")
+        return _run_in_memory(_experiment(inputs, options), output, observer)
+    check_targets([journal_path(output)], inputs)
+    return _run_with_journal(_experiment(inputs, options), output, observer)
 
 
-def _listed(sources: tuple[Any, ...]) -> list[Any]:
-    """A list of inputs may stand for them all; a list of edges or of a table's rows is one input."""
-    if len(sources) == 1 and isinstance(sources[0], list | tuple):
-        kinds = (str, os.PathLike, Items)
-        if all(isinstance(each, kinds) or getattr(each, "ndim", 0) == 2 for each in sources[0]):
-            sources = tuple(sources[0])
+def _listed(sources: Sequence[Data]) -> list[Data]:
+    """Unpack a list of inputs that stands for them all. A list of edges or of a table's rows is one input."""
+    if len(sources) == 1 and isinstance(sources[0], list | tuple) and all(map(_is_input, sources[0])):
+        sources = sources[0]
     if not sources:
         raise UsageError("compare needs at least one input")
     return list(sources)
 
 
-def _finish(records: Records, output: Any, design: dict[str, Any], missing: int = 0) -> Comparison:
+def _is_input(item: object) -> bool:
+    is_graph = hasattr(item, "adj") or hasattr(item, "vcount")
+    return isinstance(item, str | os.PathLike | Items) or is_graph or getattr(item, "ndim", 0) == 2
+
+
+def _experiment(inputs: list[Data], options: CompareOptions) -> "Experiment":
+    from mdscli.experiments.experiment import Experiment  # here, since a merge needs no solver
+
+    return Experiment(inputs, options)
+
+
+def _run_in_memory(experiment: "Experiment", stream: FilePath | None, observer: Observer) -> Comparison:
+    """Run the fits, and write to any stream those that are done, even after a stop."""
+    result = _run(experiment, Records(), stream is None or is_hdf5(stream), observer)
+    if stream is not None:
+        _write(result, stream, experiment.options.design())
+    return result
+
+
+def _run_with_journal(experiment: "Experiment", output: FilePath, observer: Observer) -> Comparison:
+    """Run the fits that are due. The output is written, and the journal removed, only once all are done."""
+    options = experiment.options
+    with journaling(output, options.resume, experiment.name, options.shard) as records:
+        if records.rows:
+            log.info("%d of %d fits are already in %s", len(records.rows), len(experiment.fits), records.name)
+        result = _run(experiment, records, is_hdf5(output), observer)
+        if not result.missing:
+            _write(result, output, options.design())
+            Path(journal_path(output)).unlink(missing_ok=True)
+    return result
+
+
+def _run(
+    experiment: "Experiment", records: Records, keep_coordinates: bool, observer: Observer
+) -> Comparison:
+    with suppress(Stopped):
+        experiment.run(records, keep_coordinates, observer)
+    observer.expect_result()
+    missing = len(experiment.fits) - len(records.rows)
+    return _tabulate(records, experiment.options.named_measures, missing)
+
+
+def _merge(paths: list[Data], output: FilePath | None) -> Comparison:
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise UsageError("--merge takes the paths of the shards' files")
+    records = merged(paths)
+    if is_hdf5(output) and not records.coordinates:
+        log.warning("the shards hold no coordinates; only HDF5 shards keep them")
+    result = _tabulate(records)
+    if output is not None:
+        _write(result, output, design=None)
+    return result
+
+
+def _tabulate(records: Records, named_measures: Sequence[str] = (), missing: int = 0) -> Comparison:
     rows = records.ordered()
-    columns = as_columns(rows, COLUMNS)
+    scores = scores_in(rows)
+    columns = as_columns(rows, COLUMNS | scores)
     if not any(row["shard"] for row in rows):
         del columns["shard"]
-    summary = as_columns(standings.standings(rows), standings.COLUMNS)
-    if output is not None:
-        tables = {"fits": columns}
-        if is_hdf5(output):
-            coordinates = {str(fit): records.coordinates[fit] for fit in sorted(records.coordinates)}
-            tables.update(summary=summary, ids=records.ids, coordinates=coordinates)
-        write_tables(tables, output, attributes={"options": design or None})
-    return Comparison(columns, summary, records.coordinates, records.ids, missing)
+    measures = list(dict.fromkeys([*named_measures, *scores]))
+    summary = summary_columns(rows, measures)
+    return Comparison(columns, summary, records.coordinates, records.ids, missing, measures)
+
+
+def _write(result: Comparison, output: FilePath, design: dict[str, Any] | None) -> None:
+    tables = {"fits": result.rows}
+    if is_hdf5(output):
+        coordinates = {str(fit): result.coordinates[fit] for fit in sorted(result.coordinates)}
+        tables.update(summary=result.summary, ids=result.ids, coordinates=coordinates)
+    write_tables(tables, output, attributes={"options": design})

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from mdscli.cli.console import current
 from mdscli.cli.messages import log, say
@@ -14,19 +14,23 @@ if TYPE_CHECKING:
     from mdscli.workers.executor import Executor
     from mdscli.workers.tasks import Task
 
+Pattern = TypeVar("Pattern", bound=str | Path | None)
+
 
 def input_name(source: str) -> str:
-    """What `{name}` stands for: `roads` for `maps/roads.csv.gz`."""
+    """Return what `{name}` stands for: `roads` for `maps/roads.csv.gz`."""
     from mdscli.files.source import COMPRESSIONS
 
     path = Path("stdin" if source == "-" else source)
     return Path(path.stem).stem if path.suffix.lower() in COMPRESSIONS else path.stem
 
 
-def with_name(pattern: Any, source: str) -> Any:
-    if "{name}" not in str(pattern):
+def with_name(pattern: Pattern, source: str) -> Pattern:
+    """Put an input's name in place of `{name}` in a path."""
+    if pattern is None or "{name}" not in str(pattern):
         return pattern
-    return type(pattern)(str(pattern).replace("{name}", input_name(source)))
+    path = str(pattern).replace("{name}", input_name(source))
+    return cast(Pattern, Path(path) if isinstance(pattern, Path) else path)
 
 
 def refuse_shared_names(sources: Sequence[str]) -> None:
@@ -37,30 +41,32 @@ def refuse_shared_names(sources: Sequence[str]) -> None:
         taken[name] = source
 
 
-def make_folders(patterns: Iterable[Any], sources: Sequence[str]) -> None:
-    """A pattern with `{name}` asks for many files, and so for their folders too."""
+def make_folders(patterns: Iterable[object], sources: Sequence[str]) -> None:
+    """Make the folders of the patterns with `{name}`, which may ask for a folder for each input."""
     for pattern in patterns:
-        if "{name}" in str(pattern):
+        if isinstance(pattern, str | Path) and "{name}" in str(pattern):
             for folder in {Path(with_name(pattern, source)).parent for source in sources}:
                 folder.mkdir(parents=True, exist_ok=True)
 
 
 def largest_first(sources: Iterable[str]) -> list[str]:
-    """So that no long task starts last, and leaves the other workers idle."""
+    """Order the inputs so that no long task starts last, and leaves the other workers idle."""
     return sorted(
-        sources, key=lambda each: os.path.getsize(each) if os.path.isfile(each) else 0, reverse=True
+        sources, key=lambda path: os.path.getsize(path) if os.path.isfile(path) else 0, reverse=True
     )
 
 
 def run_batch(
     executor: "Executor", tasks: Iterable["Task"], keep: Callable[[str, Any], None], saves_each: bool = False
 ) -> bool:
-    """Hand each input, its task's key, to `keep` with its result. Tell whether every one had a result."""
-    kept, failed, console = 0, 0, current.get()
+    """Run tasks whose keys are their inputs, and `keep` each result. Return whether all had one."""
+    console = current.get()
+    kept = 0
+    failed = 0
     with suppress(Stopped), executor.run(tasks, "inputs", saves_each) as outcomes:
         for source, outcome in outcomes:
             for level, note in outcome.notes:
-                log.log(level, "%s", about(source, note))
+                log.log(level, "%s", with_source(source, note))
             try:
                 if not outcome.error:
                     with console.saving():
@@ -69,7 +75,7 @@ def run_batch(
             except (OSError, ValueError) as error:
                 outcome.error = describe_error(error)
             if outcome.error:
-                say(f"error: {about(source, outcome.error)}")
+                say(f"error: {with_source(source, outcome.error)}")
                 failed += 1
             console.loss = f"stopped with {kept} of {executor.count} inputs done"
     if kept + failed < executor.count:
@@ -80,6 +86,7 @@ def run_batch(
     return kept == executor.count
 
 
-def about(source: str, message: str) -> str:
+def with_source(source: str, message: str) -> str:
+    """Begin a message with its input's name, unless it already does."""
     name = "stdin" if source == "-" else source
     return message if message.startswith(name) else f"{name}: {message}"

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mdscli.cli.batch import with_name
-from mdscli.cli.pictures import draw, picture_targets
+from mdscli.cli.pictures import draw_result, picture_targets
 from mdscli.errors import UsageError
 from mdscli.options.base import flag
+from mdscli.options.plot import MarkOptions
 
 if TYPE_CHECKING:
     from mdscli.data import Layout
@@ -15,12 +16,16 @@ if TYPE_CHECKING:
 
 @dataclass
 class Targets:
+    """The files that a command's options name. An `output` of None is stdout."""
+
     output: Path | None
     diagnostics: Path | None = None
     summary: Path | None = None
     plot: Path | None = None
+    marks: MarkOptions | None = None  # how `plot` is drawn
 
     def require_use_of_frames(self, record: bool) -> None:
+        """Refuse to record frames that no target would hold."""
         from mdscli.files.write import is_hdf5
 
         if record and not (self.plot or is_hdf5(self.output)):
@@ -29,29 +34,36 @@ class Targets:
             )
 
     def files(self, tables: tuple[str, ...] = ()) -> list[Path | None]:
-        """`tables` names the diagnostics where there are several: each takes a CSV file."""
+        """List the files to be written. Each of the diagnostics in `tables` takes a CSV file of its own."""
         from mdscli.files.write import refuse_other_formats, table_targets
 
         refuse_other_formats(self.output, of_layouts=True)
         refuse_other_formats(self.diagnostics)
-        optional = table_targets(list(tables), self.diagnostics) if self.diagnostics else []
-        optional += [self.summary] if self.summary else []
-        return [self.output, *optional, *picture_targets(self.plot)]
+        files: list[Path | None] = [self.output]
+        if self.diagnostics:
+            files += table_targets(list(tables), self.diagnostics)
+        if self.summary:
+            files.append(self.summary)
+        return [*files, *picture_targets(self.plot)]
 
-    def check(self, *inputs: Any, tables: tuple[str, ...] = ()) -> None:
-        from mdscli.files.write import check_targets
+    def check(self, *inputs: object, tables: tuple[str, ...] = ()) -> None:
+        """Refuse a file that cannot be written, or that is one of the `inputs`."""
+        from mdscli.files.targets import check_targets
 
-        check_targets(self.files(tables), [each for each in inputs if each is not None])
+        read_for_plot = self.marks.files().values() if self.marks else ()
+        check_targets(self.files(tables), [*inputs, *read_for_plot])
 
     def of_input(self, source: str, one_of_many: bool) -> "Targets":
-        """With the input's name in place of `{name}`."""
-        paths = {key: path for key, path in vars(self).items() if isinstance(path, Path) or key == "output"}
-        for key, path in paths.items():
+        """Return the targets of one input, with its name in place of `{name}`."""
+        paths: dict[str, Any] = {"output": self.output}
+        paths |= {option: path for option, path in vars(self).items() if isinstance(path, Path)}
+        for option, path in paths.items():
             if one_of_many and "{name}" not in str(path):
                 raise UsageError(
-                    f"several inputs need a file each; put {{name}} in {flag(key)}, as in 'out/{{name}}.csv'"
+                    f"several inputs need a file each; put {{name}} in {flag(option)},"
+                    " as in 'out/{name}.csv'"
                 )
-        return replace(self, **{key: with_name(path, source) for key, path in paths.items()})
+        return replace(self, **{option: with_name(path, source) for option, path in paths.items()})
 
     def save(self, layout: "Layout") -> None:
         from mdscli.files import write
@@ -63,4 +75,4 @@ class Targets:
                 write.write_json(layout.summary, self.summary)
             write.write_layout(layout, self.output)
         if self.plot:
-            draw(self.plot, layout, threads=layout.options.get("threads"))
+            draw_result(self.plot, layout, self.marks)

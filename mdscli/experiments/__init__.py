@@ -1,1 +1,1 @@
-"""Paired comparisons, the shapes that they are run on, and the workers that run them."""
+"""Paired comparisons of methods, and the shapes that they are run on."""

@@ -2,42 +2,70 @@
 
 import sys
 from contextlib import suppress
-from dataclasses import replace
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 from numba.core.event import install_timer
 
-from mdscli.data import Array, Input, Summary
+import mdscli
+from mdscli.data import Array, Input, Layout, Summary
 from mdscli.distances.base import SMALL
 from mdscli.native.threads import single_threaded_blas
 from mdscli.observer import Observer
 from mdscli.options.layout import LayoutOptions
 from mdscli.solvers.problem import Problem
+from mdscli.workers.tasks import Outcome
 
-MOST_TRIES = 3
-BRIEF = 0.05  # loading that takes no more of a fit's time than this is just subtracted
+MAX_TRIES = 3  # a second try seldom loads anything
+MAX_LOADING_SHARE = 0.05  # loading that takes no more of a fit's time than this is just subtracted
 IMPORT_SECONDS = 0.2  # about the longest that an import takes
 
 
-def prepare(items: Input, methods: list[LayoutOptions], observer: Observer) -> Problem:
-    """One iteration of each method finds the distances and loads the kernels, outside any fit's time."""
+class FitResult(NamedTuple):
+    summary: Summary
+    coordinates: Array | None
+    scoring: Outcome  # its value is the row of `score`, if any measure was asked for
+
+
+def prepare(items: Input, methods: list[dict[str, Any]], observer: Observer) -> Problem:
+    """Find the distances and load the kernels outside any fit's time, by one iteration of each method."""
     problem = Problem(items, keep=True)
-    for options in methods:
+    for keywords in methods:
+        brief = {"max_iter": 1} if keywords["backend"] in ("sgd", "smacof") else {}
+        options = LayoutOptions.parse({**keywords, **brief, "time_limit": None})
         if options.backend == "smacof" and options.weights != "uniform" and len(items) > SMALL:
             import_module("scipy.linalg")  # needed only after many iterations, and then in every worker
         with suppress(Exception), single_threaded_blas():  # the fit itself will fail again, and say why
-            problem.solve(replace(options, max_iter=options.max_iter and 1, time_limit=None), observer)
+            problem.solve(options, observer)
     return problem
 
 
 def fit(
-    keywords: dict[str, Any], keep_coordinates: bool, problem: Problem, observer: Observer
-) -> tuple[Summary, Array | None]:
-    """A fit that spent long on loading code is timed again. Its result is the same."""
+    keywords: dict[str, Any],
+    measures: list[str],
+    keep_coordinates: bool,
+    problem: Problem,
+    observer: Observer,
+) -> FitResult:
+    """Make the fit that `layout` would make with these keywords, and score it by `measures`."""
     options = LayoutOptions.parse(keywords)
-    for _ in range(MOST_TRIES):
-        modules, loading = len(sys.modules), list[float]()
+    layout = timed_fit(problem, options, observer)
+    scoring = Outcome()
+    if measures:
+        try:
+            (scoring.value,) = mdscli.score(
+                layout, metrics=",".join(measures), threads=options.threads, observer=observer
+            )
+        except Exception as error:
+            scoring = Outcome.from_error(error)
+    return FitResult(layout.summary, layout.coordinates if keep_coordinates else None, scoring)
+
+
+def timed_fit(problem: Problem, options: LayoutOptions, observer: Observer) -> Layout:
+    """Fit, and fit again if much of the time went on loading code. The result is the same."""
+    for _ in range(MAX_TRIES):
+        modules = len(sys.modules)
+        loading: list[float] = []
         with (
             install_timer("numba:compiler_lock", loading.append),
             single_threaded_blas(),
@@ -45,7 +73,7 @@ def fit(
         ):
             layout = problem.solve(options, observer)
         importing = IMPORT_SECONDS if len(sys.modules) > modules else 0
-        if sum(loading) + importing <= BRIEF * layout.summary["seconds"]:
+        if sum(loading) + importing <= MAX_LOADING_SHARE * layout.summary["seconds"]:
             layout.summary["seconds"] -= sum(loading)
             break
-    return layout.summary, layout.coordinates if keep_coordinates else None
+    return layout

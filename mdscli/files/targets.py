@@ -5,35 +5,61 @@ import os
 import re
 import stat
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from typing import Any, BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from mdscli.errors import UsageError
 
-_drafts: ContextVar[list[tuple[str, str]] | None] = ContextVar("drafts", default=None)
+Target = str | os.PathLike[str] | None  # None and "-" are stdout
+STDIN = 0  # its descriptor
+DRAFT_SUFFIX = ".part"
+MAX_NAME_IN_DRAFT = 40  # characters of the target's name, so that the draft's is not too long
+
+
+class Draft(NamedTuple):
+    """A file that is written whole, and waits to take its target's name."""
+
+    path: str
+    target: str
+
+
+_drafts: ContextVar[list[Draft] | None] = ContextVar("drafts", default=None)
 _unfinished: set[str] = set()  # every draft of this process
 
 
-def is_stdout(target: Any) -> bool:
-    return target is None or os.fspath(target) == "-"
+def _path(target: Target) -> str:
+    return "-" if target is None else os.fspath(target)
 
 
-def _descriptor(target: Any) -> int | None:
-    """Opening /dev/stdout anew would truncate the file that a shell has opened for appending."""
-    path = "/dev/stdout" if is_stdout(target) else os.path.abspath(target)
+def _name(target: Target) -> str:
+    return "stdout" if is_stdout(target) else _path(target)
+
+
+def is_stdout(target: Target) -> bool:
+    return _path(target) == "-"
+
+
+def _descriptor(target: Target) -> int | None:
+    """Return the open descriptor that a target names, if any.
+
+    Opening /dev/stdout anew would truncate the file that a shell has opened for appending.
+    """
+    path = "/dev/stdout" if is_stdout(target) else os.path.abspath(_path(target))
     if number := re.fullmatch(r"/(?:dev|proc/self)/fd/(\d+)", path):
         return int(number[1])
     return {"/dev/stdout": 1, "/dev/stderr": 2}.get(path)
 
 
-def is_stream(target: Any) -> bool:
-    """Whether the target is written in place: a descriptor, a device or a pipe."""
-    return _descriptor(target) is not None or (os.path.exists(target) and not os.path.isfile(target))
+def is_stream(target: Target) -> bool:
+    """Tell whether the target is written in place: a descriptor, a device or a pipe."""
+    path = _path(target)
+    return _descriptor(target) is not None or (os.path.exists(path) and not os.path.isfile(path))
 
 
-def _identity(place: Any) -> Any:
+def _identity(place: str | int) -> Hashable:
+    """Return what is equal for all names of one file, whether or not it exists yet."""
     try:
         status = os.stat(place)
     except OSError:
@@ -42,24 +68,24 @@ def _identity(place: Any) -> Any:
 
 
 @contextmanager
-def _blaming(target: Any) -> Iterator[None]:
-    """Errors name the target, and not its draft."""
+def naming_in_errors(target: Target) -> Iterator[None]:
+    """Make an OSError, such as a full disk, name the target rather than its draft or no file at all."""
     try:
         yield
     except OSError as error:
-        if error.errno and (not error.filename or str(error.filename).endswith(".part")):
-            error.filename = "stdout" if is_stdout(target) else os.fspath(target)
+        if error.errno and (not error.filename or str(error.filename).endswith(DRAFT_SUFFIX)):
+            error.filename = _name(target)
         raise
 
 
 def _draft_beside(path: str) -> str:
     folder, name = os.path.split(path)
-    return os.path.join(folder, f".{name[:40]}.{os.urandom(6).hex()}.part")
+    return os.path.join(folder, f".{name[:MAX_NAME_IN_DRAFT]}.{os.urandom(6).hex()}{DRAFT_SUFFIX}")
 
 
-def _check_writable(target: Any) -> None:
+def _check_writable(target: str) -> None:
     path = os.path.realpath(target)
-    if os.path.isdir(path) or os.fspath(target).endswith(os.sep):
+    if os.path.isdir(path) or target.endswith(os.sep):
         raise OSError(errno.EISDIR, "it is a folder; name a file in it")
     with suppress(FileNotFoundError):
         os.stat(target)  # a loop of links, or too long a name
@@ -68,31 +94,31 @@ def _check_writable(target: Any) -> None:
     if not is_stream(target):
         if not os.path.isdir(os.path.dirname(path)):
             raise OSError(errno.ENOENT, "its folder does not exist")
-        os.close(os.open(draft := _draft_beside(path), os.O_CREAT | os.O_EXCL))
+        draft = _draft_beside(path)
+        os.close(os.open(draft, os.O_CREAT | os.O_EXCL))
         os.unlink(draft)
 
 
-def check_targets(targets: Iterable[Any], inputs: Iterable[Any] = ()) -> None:
+def check_targets(targets: Iterable[Target], inputs: Iterable[object] = ()) -> None:
     """Refuse, before any work, what could not be written or would destroy something. None is stdout."""
-    paths = [0 if each == "-" else each for each in (os.fspath(p) for p in inputs if _is_path(p))]
-    read, taken = {_identity(path) for path in paths if os.path.isfile(path)}, set()
+    paths = [os.fspath(source) for source in inputs if isinstance(source, str | os.PathLike)]
+    places = [STDIN if path == "-" else path for path in paths]
+    read = {_identity(place) for place in places if os.path.isfile(place)}
+    taken = set()
     for target in targets:
-        name, descriptor = "stdout" if is_stdout(target) else os.fspath(target), _descriptor(target)
-        identity = _identity(target if descriptor is None else descriptor)
+        name = _name(target)
+        descriptor = _descriptor(target)
+        identity = _identity(name if descriptor is None else descriptor)
         if identity in read:
             raise UsageError(f"{name} is also an input; write to another file")
         if identity in taken and name != os.devnull:
             raise UsageError(f"two outputs would go to {name}; give each its own file")
         taken.add(identity)
-        with _blaming(target):
+        with naming_in_errors(target):
             if descriptor is None:
-                _check_writable(target)
+                _check_writable(name)
             else:
                 os.fstat(descriptor)
-
-
-def _is_path(value: Any) -> bool:
-    return isinstance(value, str | os.PathLike)
 
 
 def _discard(draft: str) -> None:
@@ -102,56 +128,66 @@ def _discard(draft: str) -> None:
 
 
 def discard_drafts() -> None:
-    """For a process that ends without unwinding."""
+    """Remove every draft, in a process that is about to end without unwinding."""
     for draft in list(_unfinished):
         _discard(draft)
 
 
 @contextmanager
-def together() -> Iterator[list[tuple[str, str]]]:
-    """Files written within take their targets' names only once all of them are written."""
+def together() -> Iterator[list[Draft]]:
+    """Let the files written in this block take their targets' names only once all of them are written."""
     if (outer := _drafts.get()) is not None:
         yield outer
         return
-    drafts: list[tuple[str, str]] = []
+    drafts: list[Draft] = []
     token = _drafts.set(drafts)
     try:
         yield drafts
-        for draft, path in drafts:
-            with _blaming(path):
-                os.replace(draft, path)
+        for draft in drafts:
+            with naming_in_errors(draft.target):
+                os.replace(draft.path, draft.target)
     finally:
         _drafts.reset(token)
-        for draft, _ in drafts:
-            _discard(draft)
+        for draft in drafts:
+            _discard(draft.path)
 
 
 @contextmanager
-def replacing(target: Any) -> Iterator[BinaryIO]:
-    """A binary file that becomes `target` if the block ends well. Streams are written directly."""
-    with _blaming(target):
-        if is_stream(target):
-            descriptor = _descriptor(target)
-            if sys.stdout is not None:
-                sys.stdout.flush()
-            with open(
-                target if descriptor is None else descriptor, "wb", closefd=descriptor is None
-            ) as stream:
-                yield stream
-            return
-        path = os.path.realpath(target)
-        _unfinished.add(draft := _draft_beside(path))
-        try:
-            with open(draft, "x+b") as file:
-                with suppress(OSError):  # the target is new, or this file system keeps no such thing
-                    old = os.stat(path)
-                    os.fchmod(file.fileno(), stat.S_IMODE(old.st_mode))
-                    os.fchown(file.fileno(), -1, old.st_gid)
-                yield file
-                file.flush()
-                os.fsync(file.fileno())  # network file systems report a full disk only now
-            with together() as drafts:
-                drafts.append((draft, path))
-        except BaseException:
-            _discard(draft)
-            raise
+def replacing(target: Target) -> Iterator[BinaryIO]:
+    """Open a binary file that becomes `target` if the block ends well. A stream is written directly."""
+    opening = _open_stream(target) if is_stream(target) else _open_draft(os.path.realpath(_path(target)))
+    with naming_in_errors(target), opening as file:
+        yield file
+
+
+@contextmanager
+def _open_stream(target: Target) -> Iterator[BinaryIO]:
+    if sys.stdout is not None:
+        sys.stdout.flush()
+    descriptor = _descriptor(target)
+    with open(_path(target), "wb") if descriptor is None else open(descriptor, "wb", closefd=False) as stream:
+        yield stream
+
+
+@contextmanager
+def _open_draft(path: str) -> Iterator[BinaryIO]:
+    draft = _draft_beside(path)
+    _unfinished.add(draft)
+    try:
+        with open(draft, "x+b") as file:
+            _copy_permissions(path, file)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())  # network file systems report a full disk only now
+        with together() as drafts:
+            drafts.append(Draft(draft, path))
+    except BaseException:
+        _discard(draft)
+        raise
+
+
+def _copy_permissions(path: str, file: BinaryIO) -> None:
+    with suppress(OSError):  # the target is new, or this file system keeps no permissions
+        old = os.stat(path)
+        os.fchmod(file.fileno(), stat.S_IMODE(old.st_mode))
+        os.fchown(file.fileno(), -1, old.st_gid)

@@ -1,43 +1,58 @@
 """The options of `compare`, and the methods that they combine into."""
 
-from contextlib import suppress
 from dataclasses import dataclass, fields
 from typing import Any, get_args
 
 from mdscli.errors import UsageError
-from mdscli.options.base import flag, option
+from mdscli.options.base import checked_choice, flag, option
 from mdscli.options.cluster import ClusterOptions
 from mdscli.options.layout import WEIGHTINGS, Backend, LayoutOptions
 from mdscli.options.reading import ReadOptions
 from mdscli.options.schedules import SCHEDULES
+from mdscli.scores.catalogue import MEASURES, SETS, canonical
 
-Method = dict[str, Any]  # options of `layout`
+Method = dict[str, Any]  # a value for some of the AXES, which are options of `layout`
 AXES = ("backend", "schedule", "epsilon", "weights", "dim", "via_dim", "pivots")
-NUMBERS = {"epsilon": float, "dim": int, "via_dim": int, "pivots": int, "allowances": int}
+NUMBER_TYPES = {"epsilon": float, "dim": int, "via_dim": int, "pivots": int, "allowances": int}
+DEFAULT_FIT = "default"  # as a schedule, it stands for what `layout` does with no tuning
+SCHEDULE_NAMES = (*SCHEDULES, DEFAULT_FIT)
+MAX_ALLOWANCE = 10**8  # as for layout's --max-iter
 
 
-def _list(default: str | None, help: str, **details: Any) -> Any:
+def _list_option(default: str | None, help: str, **details: Any) -> Any:
     return option(default, help, "Experiment", listed=True, **details)
 
 
 @dataclass(kw_only=True)
 class CompareOptions(ClusterOptions, ReadOptions):
-    backend: str = _list("sgd,smacof", "Any of sgd, smacof, classical and pivot.", suggest=get_args(Backend))
-    schedule: str | None = _list(
-        None, f"SGD's rates: any of {', '.join(SCHEDULES)}.", shown="zheng", suggest=tuple(SCHEDULES)
+    backend: str = _list_option(
+        "sgd,smacof", "Any of sgd, smacof, classical and pivot.", suggest=get_args(Backend)
     )
-    epsilon: str | None = _list(None, "Last step sizes of zheng and convergent.", shown="0.01")
-    weights: str | None = _list(
+    schedule: str | None = _list_option(
+        None,
+        f"SGD's rates: any of {', '.join(SCHEDULES)}; or default, for layout's own fit with no tuning.",
+        shown="zheng",
+        suggest=SCHEDULE_NAMES,
+    )
+    epsilon: str | None = _list_option(None, "Last step sizes of zheng and convergent.", shown="0.01")
+    weights: str | None = _list_option(
         None,
         "How much each pair counts: any of uniform, inverse and inverse-squared.",
         shown="inverse-squared for graphs, else uniform",
         suggest=WEIGHTINGS,
     )
-    dim: str = _list("2", "Dimensions of the layout.")
-    via_dim: str | None = _list(None, "Dimensions to fit in first; 0 fits directly.", shown="0")
-    pivots: str | None = _list(None, "Pivots of sparse stress; 0 fits all pairs.", shown="as for layout")
-    allowances: str = _list("10,30,100", "Most passes or iterations. Each is a fresh fit.")
+    dim: str = _list_option("2", "Dimensions of the layout.")
+    via_dim: str | None = _list_option(None, "Dimensions to fit in first; 0 fits directly.", shown="0")
+    pivots: str | None = _list_option(
+        None, "Pivots of sparse stress; 0 fits all pairs.", shown="as for layout"
+    )
+    allowances: str = _list_option("10,30,100", "Most passes or iterations. Each is a fresh fit.")
     starts: int = option(5, "Random starts, each shared by all methods.", "Experiment", least=1, most=10**6)
+    metrics: str | None = _list_option(
+        None,
+        "Also score each fit by these measures of score, or by all that apply.",
+        suggest=[*SETS, *(name for name, measure in MEASURES.items() if "reference" not in measure.needs)],
+    )
     seed: int = option(0, "Seed of the first start; the next count up.", "Running", least=0, most=2**52)
     threads: int = option(1, "Threads for each fit.", "Running", least=1, most=256)
     time_limit: float = option(
@@ -51,67 +66,111 @@ class CompareOptions(ClusterOptions, ReadOptions):
     merge: bool = option(False, "Fit nothing: the inputs are the files of shards, to be joined.", "Running")
 
     def __post_init__(self) -> None:
-        for name in (*AXES, "allowances"):
+        super().__post_init__()
+        for name in (*AXES, "allowances"):  # one spelling, so that equal experiments get equal names
             if getattr(self, name) is not None:
                 setattr(self, name, ",".join(map(str, self.values(name))))
-        super().__post_init__()
         if self.merge:
-            self.refuse(*(each.name for each in fields(self) if each.name != "merge"), because="with --merge")
-        if not all(1 <= allowance <= 10**8 for allowance in self.values("allowances")):
-            raise UsageError(f"--allowances must be from 1 to 100000000, not {self.allowances}")
+            others = [declared.name for declared in fields(self) if declared.name != "merge"]
+            self.refuse(*others, because="with --merge")
+        if not all(1 <= allowance <= MAX_ALLOWANCE for allowance in self.values("allowances")):
+            raise UsageError(f"--allowances must be from 1 to {MAX_ALLOWANCE}, not {self.allowances}")
         if not set(self.values("weights")) <= set(WEIGHTINGS):
             raise UsageError(f"--weights must be among {', '.join(WEIGHTINGS)}, not {self.weights!r}")
-        if not any(map(is_iterative, self.methods())):
-            self.refuse("allowances", because=f"to --backend {self.backend}")
+        for schedule in self.values("schedule"):
+            checked_choice("--schedule", schedule, SCHEDULE_NAMES)
+        methods = self.methods()
+        if not any(map(takes_allowance, methods)):
+            self.refuse("allowances", because=f"to {' or '.join(map(self.label, methods))}")
+        if self.metrics is not None:
+            self.metrics = ",".join(dict.fromkeys(map(canonical, self.values("metrics"))))
+            self._check_measures()
+
+    def _check_measures(self) -> None:
+        for name in self.named_measures:
+            if "reference" in MEASURES[name].needs:
+                raise UsageError(f"{name} needs a reference layout, which only score takes")
+            if "plane" in MEASURES[name].needs and 2 not in self.values("dim"):
+                raise UsageError(f"{name} needs --dim 2")
 
     def values(self, name: str) -> list[Any]:
-        """An option's distinct values. From Python it may also be a number or a sequence."""
-        if (given := getattr(self, name)) is None:
+        """Return the distinct values of an option that takes a list."""
+        if (text := getattr(self, name)) is None:
             return []
-        items = given if hasattr(given, "__iter__") and not isinstance(given, str) else str(given).split(",")
-        words = [word for item in items if (word := str(item).strip().lower().replace("_", "-"))]
-        with suppress(ValueError):
-            if words:
-                return list(dict.fromkeys(map(NUMBERS.get(name, str), words)))
-        kind = "whole numbers" if NUMBERS.get(name) is int else "numbers" if name in NUMBERS else "names"
-        raise UsageError(f"{flag(name)} must be {kind} with commas between them, not {given!r}")
+        kind = NUMBER_TYPES.get(name, str)
+        words = text.lower().replace("_", "-").replace(",", " ").split()
+        try:
+            values = list(dict.fromkeys(map(kind, words)))
+        except ValueError:
+            values = []
+        if not values:
+            wanted = {int: "whole numbers", float: "numbers", str: "names"}[kind]
+            raise UsageError(f"{flag(name)} must be {wanted} with commas between them, not {text!r}")
+        return values
+
+    @property
+    def _metric_names(self) -> list[str]:
+        return self.metrics.split(",") if self.metrics else []
+
+    @property
+    def named_measures(self) -> list[str]:
+        """The measures that --metrics names one by one, and not as a set such as `all`."""
+        return [name for name in self._metric_names if name not in SETS]
+
+    def measures_for(self, is_graph: bool, dim: int) -> list[str]:
+        """Return those of --metrics that a fit of this kind can be scored by."""
+        has = {"graph": is_graph, "plane": dim == 2}
+        return [
+            name
+            for name in self._metric_names
+            if name in SETS or all(has.get(need, True) for need in MEASURES[name].needs)
+        ]
 
     def methods(self) -> list[Method]:
-        """Every valid combination. A method that can take none of an option's values goes without it."""
+        """Return every valid combination. A method that can take none of an option's values goes without."""
         methods: list[Method] = [{}]
         for name in AXES:
-            values = [None if (name, each) == ("via_dim", 0) else each for each in self.values(name)]
+            values = self.values(name)
+            if name == "via_dim":
+                values = [value or None for value in values]  # 0 fits directly
             for value in values:
-                if all(refusals := [_refusal({**method, name: value}) for method in methods]):
+                refusals = [_refusal({**method, name: value}) for method in methods]
+                if all(refusals):
                     raise UsageError(refusals[0])
-            methods = [each for method in methods for each in _variants(method, name, values)]
+            methods = [variant for method in methods for variant in _variants(method, name, values)]
         return [{name: value for name, value in method.items() if value is not None} for method in methods]
 
     def label(self, method: Method) -> str:
-        """Tells a method from the others, such as `sgd hybrid via-dim=10`."""
+        """Return what tells a method from the others, such as `sgd hybrid via-dim=10`."""
         shared = [name for name in ("weights", "dim") if len(self.values(name)) == 1]
         return " ".join(
-            f"{flag(name)[2:]}={value}" if name in NUMBERS else value
+            f"{name.replace('_', '-')}={value}" if name in NUMBER_TYPES else value
             for name, value in method.items()
             if name not in shared
         )
 
     def design(self) -> dict[str, Any]:
-        """The options that decide the rows, as opposed to where and when they are made."""
-        elsewhere = {*ClusterOptions.__dataclass_fields__, "resume", "merge"}
+        """Return the options that decide the rows, as opposed to where and when they are made."""
+        elsewhere = {*(declared.name for declared in fields(ClusterOptions)), "resume", "merge"}
         return {name: value for name, value in self.as_dict().items() if name not in elsewhere}
 
 
-def is_iterative(method: Method) -> bool:
-    return not _refusal({**method, "max_iter": 1})
+def takes_allowance(method: Method) -> bool:
+    """Tell whether a method runs for a given number of iterations. The default fit chooses its own."""
+    return method.get("schedule") != DEFAULT_FIT and not _refusal({**method, "max_iter": 1})
 
 
 def _variants(method: Method, name: str, values: list[Any]) -> list[Method]:
     variants = [{**method, name: value} for value in values]
-    return [each for each in variants if not _refusal(each)] or [method]
+    return [variant for variant in variants if not _refusal(variant)] or [method]
 
 
 def _refusal(method: Method) -> str | None:
+    """Return why `layout` would refuse a method, if it would."""
+    if method.get("schedule") == DEFAULT_FIT:
+        if "epsilon" in method:
+            return "--epsilon does not apply to --schedule default"
+        method = {**method, "schedule": "zheng"}  # it goes with the same options as any schedule
     try:
         LayoutOptions.parse(method)
     except UsageError as error:

@@ -20,6 +20,7 @@ class GenerateOptions(Options):
     seed: int = option(0, "Seed of the blobs.", "Shape", least=0)
 
     def check_for(self, shape: str) -> None:
+        """Refuse the options that do not suit a shape."""
         if shape != "blobs":
             self.refuse("blobs", "dim", "seed", because=f"to a {shape}")
         side = math.isqrt(self.points)

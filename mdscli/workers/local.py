@@ -1,173 +1,130 @@
-"""Run tasks in local processes, joined to this one by pipes.
+"""Run tasks in a pool of local processes.
 
-The standard pools cannot serve here: they cannot end a busy worker, one death fails all their tasks,
-and their workers cannot share what was computed after they started.
+The pool is our own because of how distances are shared. A worker sees a large input's distances without a
+copy only if it was forked after they were computed, so idle workers are replaced one by one, while others
+still fit the input before. A library's pool can only be replaced whole, at a cost for each input that
+`python -m benchmarks compare.pools` measures: pebble's takes twenty times as long as this one to start and
+end, and loky's copies the distances to every worker. In loky and the standard pools, one death also fails
+every task.
 """
 
-import gc
 import multiprocessing
-import os
-import signal
-import sys
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
 from itertools import chain, groupby
 from multiprocessing.connection import wait
 from typing import Any
 
-from mdscli.errors import Stopped, describe_error
-from mdscli.native import resources
-from mdscli.observer import Observer
-from mdscli.workers.tasks import POLL, WORKER_LOST, Follower, Outcome, Task, attempt, log
-
-# A forked worker starts in milliseconds, with the kernels loaded and the distances shared.
-START_METHOD = "fork" if sys.platform == "linux" else "spawn"
-STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM}
-Prepared = tuple[Any, ...]  # the result of a setup, or nothing: a task's first arguments
+from mdscli.errors import Stopped
+from mdscli.workers.process import Prepared, Worker, stop_signals_held
+from mdscli.workers.tasks import POLL_SECONDS, Check, Finished, Outcome, Task, TaskObserver, attempt, log
 
 
-def _end_with_parent() -> None:
-    wait([multiprocessing.parent_process().sentinel])  # type: ignore[union-attr]
-    os._exit(1)
+def run_locally(tasks: Iterable[Task], jobs: int, check: Check) -> Iterator[Finished]:
+    """Run up to `jobs` tasks at a time. One whose worker is lost runs again, beside half as many others."""
+    may_have_children = not multiprocessing.current_process().daemon
+    pool = Pool(jobs, check, in_process=jobs == 1 or not may_have_children)
+    yield from pool.run(tasks)
+    while (lost := pool.lost) and pool.jobs > 1:  # memory is also the usual cause of a worker's death
+        pool = Pool(pool.jobs // 2, check, in_process=False)
+        log.info("%d tasks lacked memory or lost their worker; retrying %d at a time", len(lost), pool.jobs)
+        yield from pool.run(lost)
+    for task in pool.lost:
+        yield task.key, Outcome.from_lost_worker()
 
 
-def _serve(pipe: Any, prepared: Prepared, jobs: int, log_level: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole job, and the parent decides
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    gc.freeze()  # a collection would copy every inherited page
-    log.setLevel(log_level)
-    resources.memory_sharers = jobs
-    with suppress(EOFError, OSError, resources.WorkerOutOfMemory):
-        while True:
-            call, fresh = pipe.recv()
-            prepared = prepared if fresh is None else fresh
-            pipe.send(attempt(call, *prepared, observer=Observer()))
+class Pool:
+    """Up to `jobs` workers, each started when a task first needs it. With `in_process` there are none."""
 
+    def __init__(self, jobs: int, check: Check, in_process: bool) -> None:
+        self.jobs = jobs
+        self.workers: list[Worker] = []
+        self.lost: list[Task] = []  # those whose worker ended without an answer
+        self._check = check
+        self._in_process = in_process
+        self._finished: deque[Finished] = deque()
 
-@contextmanager
-def _signals_held() -> Iterator[None]:
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
-
-
-class _Worker:
-    def __init__(self, prepared: Prepared, jobs: int) -> None:
-        context: Any = multiprocessing.get_context(START_METHOD)
-        self.prepared = prepared
-        self.task: Task | None = None
-        self.pipe, far_end = context.Pipe()
-        self.process = context.Process(
-            target=_serve, args=(far_end, prepared, jobs, log.getEffectiveLevel()), daemon=True
-        )
-        self.process.start()
-        far_end.close()
-
-    def start(self, task: Task, prepared: Prepared) -> None:
-        with suppress(OSError):  # it has died, which waiting will show
-            self.pipe.send((task.call, None if self.prepared is prepared else prepared))
-        self.task, self.prepared = task, prepared
-
-
-class _Pool:
-    def __init__(self, check: Callable[[], None]) -> None:
-        self.check = check
-        self.workers: list[_Worker] = []
-        self.finished: deque[tuple[Any, Outcome]] = deque()
-        self.lost: list[Task] = []
-
-    def run(self, tasks: Iterable[Task], jobs: int, in_process: bool) -> Iterator[tuple[Any, Outcome]]:
+    def run(self, tasks: Iterable[Task]) -> Iterator[Finished]:
+        """Yield each task as it finishes. However the run ends, no worker outlives it."""
         try:
             for setup, sharing in groupby(tasks, lambda task: task.setup):
-                self._wait_for_fewer_than(jobs)
-                yield from self._hand_over()
-                yield from self._run_sharing(setup, sharing, jobs, in_process)
-            yield from self._hand_over()
-            while busy := len(self._busy()):
-                self._wait_for_fewer_than(busy)
-                yield from self._hand_over()
+                self._wait_for_fewer_than(self.jobs)
+                yield from self._take_finished()
+                yield from self._run_after_setup(setup, sharing)
+            yield from self._take_finished()
+            while busy := self._busy():
+                self._wait_for_fewer_than(len(busy))
+                yield from self._take_finished()
         except Stopped:  # workers may have finished while this process was reading or preparing an input
             self._collect(timeout=0)
-            yield from self._hand_over()
+            yield from self._take_finished()
             raise
         finally:
             self._end(self.workers)
 
-    def _run_sharing(
-        self, setup: Any, tasks: Iterator[Task], jobs: int, in_process: bool
-    ) -> Iterator[tuple[Any, Outcome]]:
+    def _run_after_setup(self, setup: Callable[..., Any] | None, tasks: Iterator[Task]) -> Iterator[Finished]:
+        """Run a setup in this process, and start all the tasks that share its result."""
         first = next(tasks)
-        self._retire((), first)  # their memory is needed for the setup
+        tasks = chain([first], tasks)
+        if not first.is_compact:
+            self._end_idle_workers_without(())  # their memory is needed for the setup
         try:
-            prepared = (setup(observer=Follower(self.check)),) if setup else ()
+            prepared = (setup(observer=TaskObserver(self._check)),) if setup else ()
         except Exception as error:
-            self.finished += [(task.key, Outcome(error=describe_error(error))) for task in (first, *tasks)]
+            self._finished += [(task.key, Outcome.from_error(error)) for task in tasks]
             return
-        for task in chain([first], tasks):
-            self._wait_for_fewer_than(jobs)
-            if in_process or task.is_light:
-                self.finished.append((task.key, attempt(task.call, *prepared, observer=Follower(self.check))))
-            else:
-                self._retire(prepared, task)
-                self._idle_worker(prepared, jobs).start(task, prepared)
-            self.check()
-            yield from self._hand_over()  # only now, so that no worker waits while the caller writes
+        for task in tasks:
+            self._wait_for_fewer_than(self.jobs)
+            self._start(task, prepared)
+            self._check()
+            yield from self._take_finished()  # only now, so that no worker waits while the caller writes
 
-    def _hand_over(self) -> Iterator[tuple[Any, Outcome]]:
-        while self.finished:
-            yield self.finished.popleft()
-
-    def _busy(self) -> dict[Any, _Worker]:
-        return {worker.pipe: worker for worker in self.workers if worker.task}
-
-    def _idle_worker(self, prepared: Prepared, jobs: int) -> _Worker:
-        if all(worker.task for worker in self.workers):
-            with _signals_held():  # a signal must find it on the list, and must not run our handler in it
-                self.workers.append(_Worker(prepared, jobs))
-        return next(worker for worker in self.workers if not worker.task)
-
-    def _retire(self, prepared: Prepared, task: Task) -> None:
-        """A large setup's result is shared by forking anew, so end the idle workers that hold another."""
+    def _start(self, task: Task, prepared: Prepared) -> None:
+        if self._in_process or task.is_light:
+            outcome = attempt(task.call, *prepared, observer=TaskObserver(self._check))
+            self._finished.append((task.key, outcome))
+            return
         if not task.is_compact:
-            self._end([each for each in self.workers if not each.task and each.prepared is not prepared])
+            self._end_idle_workers_without(prepared)  # a new fork shares it, where a pipe would copy it
+        if all(worker.task for worker in self.workers):
+            with stop_signals_held():  # a stop must find it on the list, and must not run our handler in it
+                self.workers.append(Worker(prepared, self.jobs))
+        idle = next(worker for worker in self.workers if not worker.task)
+        idle.start(task, prepared)
 
-    def _end(self, workers: list[_Worker]) -> None:
-        for worker in workers:
-            worker.process.kill()
-        self.workers = [each for each in self.workers if each not in workers]
-        for worker in workers:
-            worker.process.join()
-            worker.pipe.close()
+    def _take_finished(self) -> Iterator[Finished]:
+        while self._finished:
+            yield self._finished.popleft()
+
+    def _busy(self) -> list[Worker]:
+        return [worker for worker in self.workers if worker.task]
+
+    def _wait_for_fewer_than(self, count: int) -> None:
+        while len(self._busy()) >= count:
+            self._collect(POLL_SECONDS)
+            self._check()
 
     def _collect(self, timeout: float) -> None:
-        busy = self._busy()
-        for pipe in wait(list(busy), timeout):
-            worker = busy[pipe]
-            task: Any = worker.task
+        """Receive the outcome of every worker that has one."""
+        by_pipe = {worker.pipe: worker for worker in self._busy()}
+        for pipe in wait(list(by_pipe), timeout):
+            worker = by_pipe[pipe]
+            task = worker.task
+            assert task is not None
             worker.task = None  # first, so that a message that a signal cuts short is not read again
             try:
-                self.finished.append((task.key, worker.pipe.recv()))
+                self._finished.append((task.key, worker.pipe.recv()))
             except (EOFError, OSError):
                 self.lost.append(task)
                 self._end([worker])
 
-    def _wait_for_fewer_than(self, count: int) -> None:
-        while len(self._busy()) >= count:
-            self._collect(POLL)
-            self.check()
+    def _end_idle_workers_without(self, prepared: Prepared) -> None:
+        self._end([worker for worker in self.workers if not worker.task and worker.prepared is not prepared])
 
-
-def run_locally(tasks: Iterable[Task], jobs: int, check: Callable[[], None]) -> Iterator[tuple[Any, Outcome]]:
-    pool = _Pool(check)
-    yield from pool.run(tasks, jobs, in_process=jobs == 1 or multiprocessing.current_process().daemon)
-    while pool.lost and jobs > 1:  # memory is also the usual cause of a worker's death
-        again, pool.lost, jobs = pool.lost, [], jobs // 2
-        log.info("%d tasks lacked memory or lost their worker; retrying %d at a time", len(again), jobs)
-        yield from pool.run(again, jobs, in_process=False)
-    yield from ((task.key, Outcome(error=WORKER_LOST)) for task in pool.lost)
+    def _end(self, workers: list[Worker]) -> None:
+        for worker in workers:
+            worker.process.kill()
+        self.workers = [worker for worker in self.workers if worker not in workers]
+        for worker in workers:
+            worker.process.join()
+            worker.pipe.close()

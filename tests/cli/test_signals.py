@@ -58,7 +58,7 @@ def summary():
 
 
 @pytest.mark.parametrize(
-    "method, number", [("sgd", signal.SIGINT), ("sparse", signal.SIGTERM), ("smacof", signal.SIGTERM)]
+    "method, number", [("sgd", signal.SIGINT), ("sparse", signal.SIGHUP), ("smacof", signal.SIGTERM)]
 )
 def test_a_signal_saves_the_fit_and_init_refines_it(cli, method, number):
     arguments = "layout", MESH, *ENDLESS[method], "-o", "run.h5", "--summary", "run.json"
@@ -121,14 +121,40 @@ def test_a_signal_while_reading_leaves_the_old_output(arguments):
     assert sorted(os.listdir()) == [old.name, "pipe"]
 
 
-def test_a_signal_while_generate_writes_leaves_no_file():
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_while_generate_writes_leaves_no_file(number):
     os.mkfifo("pipe")
     arguments = "generate", "helix", "--points", "50000", "--reference", "truth.csv", "-o", "pipe"
     with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.DEVNULL) as command, open("pipe") as pipe:
         pipe.read(1)
-        command.terminate()
+        command.send_signal(number)
         pipe.read()
-    assert (command.returncode, os.listdir()) == (143, ["pipe"])
+    assert (command.returncode, os.listdir()) == (128 + number, ["pipe"])
+
+
+def test_a_run_under_nohup_outlives_a_hangup():
+    hang_up = (
+        "signal.signal(signal.SIGHUP, signal.SIG_IGN)\n"
+        "console.Console.progress = lambda *_: signal.raise_signal(signal.SIGHUP)"
+    )
+    done = run(prepared(hang_up, "layout", MESH, "--max-iter", 5, "--summary", "run.json"))
+    assert (done.returncode, summary()["termination"]) == (0, "iteration_limit")
+
+
+def test_closing_the_terminal_saves_the_fit():
+    """The progress bar's terminal is gone by the time that the signal comes."""
+    screen, terminal = pty.openpty()
+    own_terminal = "import fcntl, termios; os.setsid(); fcntl.ioctl(2, termios.TIOCSCTTY, 0)"
+    arguments = "layout", MESH, *ENDLESS["sgd"], "-o", "xy.csv", "--summary", "run.json"
+    environment = {**os.environ, "TERM": "xterm"}
+    with subprocess.Popen(prepared(own_terminal, *arguments), stderr=terminal, env=environment) as command:
+        os.close(terminal)
+        shown = b""
+        while b"zheng" not in shown:
+            shown += os.read(screen, 4096)
+        os.close(screen)
+    assert (command.returncode, summary()["termination"]) == (129, "interrupted")
+    assert sorted(os.listdir()) == ["run.json", "xy.csv"]
 
 
 @pytest.mark.parametrize("command", ["layout", "gridify"])

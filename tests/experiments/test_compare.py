@@ -1,8 +1,10 @@
 import csv
 import json
+import resource
 import shlex
 import shutil
 import sys
+from functools import partial
 from pathlib import Path
 
 import h5py
@@ -11,30 +13,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
+from scipy.stats import spearmanr
 
 import mdscli
 from mdscli.data import Layout
 from mdscli.experiments import fits
-from mdscli.experiments.standings import standings
+from mdscli.experiments.summary import summarize
 from mdscli.files.read import read_columns, read_layout
 from mdscli.observer import Observer
 from mdscli.options.compare import CompareOptions
+from mdscli.options.layout import LayoutOptions
 from mdscli.solvers import problem, recipe
 from tests.conftest import run_process
-
-SMALL = ["graph.csv", "table.csv", "--starts", "2", "--allowances", "3,5"]
-
-
-def rows_of(path, without=("seconds",)):
-    with open(path, newline="") as file:
-        return [
-            {name: cell for name, cell in row.items() if name not in without} for row in csv.DictReader(file)
-        ]
-
-
-@pytest.fixture
-def inputs(cli):
-    assert cli("generate", "saddle", "--points", 64, "-o", "graph.csv", "--ambient", "table.csv").code == 0
+from tests.support.comparisons import SMALL, rows_of
 
 
 @pytest.fixture(scope="module")
@@ -92,6 +83,13 @@ def test_every_valid_combination_runs_once(options, labels):
         ("-o graph.csv", "also an input"),
         ("-o a.csv --summary a.csv", "two outputs"),
         ("graph.csv", "named twice"),
+        ("--schedule best", "convergent, default"),
+        ("--backend sgd --schedule default --epsilon 0.1", "--epsilon does not apply"),
+        ("--backend sgd --schedule default --allowances 5", "--allowances does not apply"),
+        ("--metrics crosings", "did you mean crossings"),
+        ("--metrics packing", "needs a reference layout"),
+        ("--metrics crossings --dim 3", "needs --dim 2"),
+        ("--summary s.xlsx", "use one of .json"),
     ],
 )
 def test_bad_usage(cli, inputs, arguments, words):
@@ -139,7 +137,7 @@ def test_compilation_is_not_in_a_fits_time():
             calls.append(late_kernel())
             return Layout(ids=[], coordinates=None, summary={"seconds": 0.001 * len(calls)})
 
-    assert fits.fit({}, False, Slow(), Observer())[0] == {"seconds": 0.002}
+    assert fits.timed_fit(Slow(), LayoutOptions(), Observer()).summary == {"seconds": 0.002}
 
 
 @pytest.mark.parametrize(("seconds", "tries"), [(0.01, 2), (30, 1)])
@@ -151,7 +149,7 @@ def test_only_a_short_fit_is_timed_again_for_an_import(monkeypatch, seconds, tri
             calls.append(monkeypatch.setitem(sys.modules, "late_module", None))
             return Layout(ids=[], coordinates=None, summary={"seconds": seconds})
 
-    fits.fit({}, False, Importing(), Observer())
+    fits.timed_fit(Importing(), LayoutOptions(), Observer())
     assert len(calls) == tries
 
 
@@ -162,12 +160,13 @@ def test_the_command_of_a_piped_input_reads_stdin(inputs):
 
 def test_each_row_is_repeated_by_its_command(cli, inputs):
     methods = ["--backend", "sgd,smacof,classical,pivot", "--via-dim", "0,3", "--allowances", 6]
+    methods += ["--schedule", "zheng,default"]
     assert (
         cli("compare", "graph.csv", *methods, "--edge-values", "ignore", "--starts", 2, "-o", "f.h5").code
         == 0
     )
     rows = read_columns("f.h5")
-    assert len(rows["fit"]) == 12
+    assert len(rows["fit"]) == 16
     with h5py.File("f.h5") as file:
         for fit, command, stress in zip(rows["fit"], rows["command"], rows["raw_stress"], strict=True):
             assert cli(*shlex.split(command)[1:], "-o", "again.h5").code == 0
@@ -218,12 +217,12 @@ def _row(method, start, error, termination="iteration_limit", allowance=10, weig
     return {"method": method, "termination": termination, "estimated": 0, **pair, **figures}
 
 
-def test_standings_by_hand():
+def test_the_summary_by_hand():
     rows = [_row("one", start, error) for start, error in enumerate([1, 2, 3, 4, 10])]
     rows += [_row("two", 0, 2), _row("two", 1, 2 + 1e-11), _row("two", 2, 1), _row("two", 3, 0, "time_limit")]
     rows += [_row("two", 4, None, "backend_error"), _row("other stress", 0, 0, weights="inverse")]
     rows += [_row("closed form", 0, 5, allowance=0), _row("broken", 0, None, "backend_error")]
-    table = standings(rows)
+    table = summarize(rows)
     counts = [[row[name] for name in ("successes", "attempts", "wins", "ties", "pairs")] for row in table]
     assert counts == [[5, 5, 1, 1, 3], [3, 5, 1, 1, 3], [1, 1, 0, 0, 0], [1, 1, 0, 0, 1], [0, 1, 0, 0, 0]]
     assert [table[0][f"seconds_{name}"] for name in ("q1", "median", "q3")] == [2, 3, 4]
@@ -236,7 +235,7 @@ def test_every_pair_is_won_or_tied(pairs):
     rows = [
         _row(name, at, error) for at, pair in enumerate(pairs) for name, error in zip("ab", pair, strict=True)
     ]
-    first, second = standings(rows)
+    first, second = summarize(rows)
     assert first["wins"] == sum(a < b for a, b in pairs)
     assert first["wins"] + second["wins"] + first["ties"] == first["pairs"] == len(pairs)
 
@@ -269,11 +268,11 @@ def test_a_bad_input_stops_nothing_else(cli, inputs, suffix):
     assert not list(Path().glob("alone*"))
 
 
-@pytest.mark.parametrize(("suffix", "count"), [("csv", 3), ("h5", 2), ("csv.gz", 9)])
+@pytest.mark.parametrize(("suffix", "count"), [("csv", 3), ("h5", 2), ("tsv.gz", 9)])
 def test_merged_shards_equal_one_run(cli, inputs, suffix, count):
     shutil.copy("graph.csv", "007")
     shutil.copy("graph.csv", '=a, "b".csv')
-    arguments = ["compare", "007", '=a, "b".csv', *SMALL[2:], "--backend", "sgd,smacof"]
+    arguments = ["compare", "007", '=a, "b".csv', *SMALL[2:], "--metrics", "crossings,continuity"]
     shards = [f"{index}.{suffix}" for index in range(1, count + 1)]
     for index, shard in enumerate(shards, 1):
         assert cli(*arguments, "--shard", f"{index}/{count}", "-o", shard).code == 0
@@ -284,7 +283,9 @@ def test_merged_shards_equal_one_run(cli, inputs, suffix, count):
     assert (result.code, f"shard 1/{count} is not among" in result.err) == (1, True)
     if suffix == "h5":
         merged, whole = mdscli.compare(shards, merge=True), mdscli.compare("007", starts=2, allowances=[3, 5])
-        assert all(np.array_equal(merged.coordinates[fit], each) for fit, each in whole.coordinates.items())
+        assert all(
+            np.array_equal(merged.coordinates[fit], points) for fit, points in whole.coordinates.items()
+        )
         assert np.array_equal(merged.ids["007"], whole.ids["007"])
 
 
@@ -348,7 +349,9 @@ def test_resuming_runs_only_what_is_missing(cli, inputs, target):
     assert np.array_equal(result.rows["seconds"][:8], early.rows["seconds"][:8])
     assert not journal.exists()
     if target == "f.h5":
-        assert all(np.array_equal(result.coordinates[fit], each) for fit, each in whole.coordinates.items())
+        assert all(
+            np.array_equal(result.coordinates[fit], points) for fit, points in whole.coordinates.items()
+        )
         assert list(result.ids) == SMALL[:2]
     assert "16 of 16 fits are already in" in cli("compare", *SMALL, "--resume", "-o", target).err
     assert np.array_equal(read_columns(target)["seconds"], result.rows["seconds"])
@@ -362,3 +365,65 @@ def test_inputs_in_memory_are_told_apart():
         rows["experiment"][0] != mdscli.compare(second, first, starts=1, allowances=3).rows["experiment"][0]
     )
     assert len(mdscli.compare([("a", "b"), ("b", "c"), ("c", "d")], starts=1).rows["fit"]) == 6
+
+
+def test_the_default_fit_is_layouts_and_meets_every_allowance(saddle):
+    result = mdscli.compare(saddle.graph, backend="sgd", schedule="default,zheng", allowances="3,5", starts=2)
+    assert result.summary["method"].tolist() == ["sgd default", "sgd zheng", "sgd zheng"]
+    assert result.summary["pairs"].tolist() == [4, 2, 2]
+    assert np.array_equal(result.coordinates[2], mdscli.layout(saddle.graph, seed=1).coordinates)
+    assert repr(result) == "Comparison(fits=6, inputs=1, methods=['sgd default', 'sgd zheng'])"
+
+
+def test_metrics_score_each_fits_coordinates():
+    targets = pdist(np.random.default_rng(0).random((40, 4)))
+    result = mdscli.compare(targets, metrics=["shepard-goodness", "raw_stress"], allowances=2, starts=3)
+    expected = [spearmanr(targets, pdist(result.coordinates[fit])).statistic for fit in result.rows["fit"]]
+    assert result.rows["shepard_goodness"] == pytest.approx(expected, abs=1e-4)
+    assert result.summary["shepard_goodness_median"][0] == pytest.approx(np.median(expected[::2]), abs=1e-4)
+    assert result.summary["raw_stress_median"][1] == np.median(result.rows["raw_stress"][1::2])
+
+
+def test_a_measure_is_left_empty_where_it_does_not_apply(cli, inputs):
+    result = cli("compare", *SMALL, "--dim", "2,3", "--metrics", "crossings", "-o", "f.csv")
+    assert (result.code, "table.csv is not a graph" in result.err) == (0, True)
+    assert {(row["input"], row["dim"]) for row in rows_of("f.csv") if row["crossings"]} == {
+        ("graph.csv", "2")
+    }
+    assert cli("compare", "table.csv", "--metrics", "crossings").code == 2
+    assert cli("compare", *SMALL, "--metrics", "all", "-o", "all.csv").code == 0
+    assert all(row["trustworthiness"] for row in rows_of("all.csv"))
+
+
+@pytest.mark.parametrize("target", ["f.csv", "f.h5"])
+def test_resuming_repeats_the_fits_that_lacked_memory_and_no_others(cli, inputs, monkeypatch, target):
+    timed_fit = fits.timed_fit
+
+    def on_a_small_machine(problem, options, observer):
+        if options.backend == "smacof":
+            raise MemoryError if options.max_iter == 3 else ZeroDivisionError
+        return timed_fit(problem, options, observer)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(fits, "timed_fit", on_a_small_machine)
+        failed = cli("compare", *SMALL, "-o", target)
+    assert (failed.code, "4 fits lacked memory" in failed.err) == (1, True)
+    before = read_columns(target)
+    options = {"starts": 2, "allowances": [3, 5], "output": target, "resume": True}
+    assert mdscli.compare(*SMALL[:2], **options, observer=StopAfter(1)).missing
+    assert cli("compare", *SMALL, "--resume", "-o", target).code == 1
+    after = read_columns(target)
+    still_failed = after["termination"] == "backend_error"
+    assert still_failed.tolist() == ((after["method"] == "smacof") & (after["allowance"] == 5)).tolist()
+    is_sgd = after["method"] == "sgd"
+    assert np.array_equal(after["seconds"][is_sgd], before["seconds"][is_sgd])
+    assert not after["retry"].any()
+
+
+def test_a_full_disk_names_the_journal_and_resuming_goes_on(cli, inputs):
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (2000, 2000))
+    assert cli("compare", *SMALL, "-o", "whole.csv").code == 0
+    full = run_process("compare", *SMALL, "-o", "f.csv", preexec_fn=limit)
+    assert (full.returncode, full.stderr) == (1, "mdscli: error: f.csv.partial: File too large\n")
+    assert cli("compare", *SMALL, "--resume", "-o", "f.csv").code == 0
+    assert rows_of("f.csv") == rows_of("whole.csv")

@@ -1,24 +1,39 @@
 import sys
 from itertools import groupby
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import mdscli
-from mdscli.cli.batch import about
+from mdscli.cli.batch import with_source
 from mdscli.cli.console import running
 from mdscli.cli.declare import Quiet, TableOutput, file_option, with_options
-from mdscli.cli.messages import log, say
+from mdscli.cli.messages import log, print_to_stderr, say
 from mdscli.cli.pictures import Plot, draw, picture_targets
 from mdscli.cli.tables import table_text
+from mdscli.errors import UsageError
 from mdscli.options.compare import CompareOptions
+
+if TYPE_CHECKING:
+    from mdscli.experiments.comparison import Comparison
 
 EXAMPLE = """\
 mdscli compare graph.mtx --backend sgd,smacof --allowances 10,30,100 --starts 5 -o fits.csv
+mdscli compare graph.mtx --schedule default,zheng --metrics crossings -o fits.csv --summary table.tex
 mdscli compare graphs/*.mtx --shard 1/2 -o part1.h5
 mdscli compare --merge part1.h5 part2.h5 -o fits.h5"""
-HEADINGS = ["method", "allowance", "error", "quartiles", "ms", "quartiles", "fits", "wins"]
+SUMMARY_FORMATS = {
+    ".json": "json",
+    ".csv": "table",
+    ".tsv": "table",
+    ".h5": "table",
+    ".hdf5": "table",
+    ".md": "markdown",
+    ".markdown": "markdown",
+    ".tex": "latex",
+}
+SUMMARY_HELP = "Write the summary table: .json, .csv, .tsv, .h5, .md or .tex."
 
 
 @with_options(CompareOptions)
@@ -28,69 +43,97 @@ def compare(
     ],
     *,
     output: TableOutput = None,
-    summary: Annotated[
-        Path | None, file_option("--summary", help="Write the summary table as JSON, CSV or HDF5.")
-    ] = None,
+    summary: Annotated[Path | None, file_option("--summary", help=SUMMARY_HELP)] = None,
     plot: Plot = None,
     quiet: Quiet = False,
     **options: Any,
 ) -> None:
     """Compare methods from the same starts, with a row for each fit."""
-    from mdscli.experiments.records import as_rows
     from mdscli.experiments.resuming import journal_path
-    from mdscli.files import write
-    from mdscli.files.source import format_suffix
-    from mdscli.files.targets import is_stream
+    from mdscli.files.targets import check_targets, is_stream
 
     with running(quiet) as console:
-        write.check_targets([output, *filter(None, [summary]), *picture_targets(plot)], sources)
-        is_resumable = output is not None and not is_stream(output) and not options["merge"]
-        mend = f"; add --resume to go on from {journal_path(output)}" if is_resumable else ""
-        if is_resumable:  # said if a long step is cut short
-            console.loss = f"stopped; --resume goes on from any fits in {journal_path(output)}"
+        summary_format = None if summary is None else _summary_format(summary)
+        check_targets([output, *filter(None, [summary]), *picture_targets(plot)], sources)
+        journal = None if output is None or is_stream(output) or options["merge"] else journal_path(output)
+        if journal:
+            console.loss = f"stopped; --resume goes on from any fits in {journal}"
         result = mdscli.compare(*sources, output=output or "-", observer=console, **options)
         console.end_progress()
         if result.missing:
             done = len(result.rows["fit"])
-            say(f"stopped with {done} of {done + result.missing} fits done{mend if done else ''}")
+            hint = f"; add --resume to go on from {journal}" if journal and done else ""
+            say(f"stopped with {done} of {done + result.missing} fits done{hint}")
             return
-        table = as_rows(result.summary)
-        if summary and format_suffix(summary) in (".csv", ".tsv", ".h5", ".hdf5"):
-            write.write_tables({"summary": result.summary}, summary)
-        elif summary:
-            write.write_json(table, summary)
+        if summary and summary_format:
+            _write_summary(result, summary, summary_format)
         if not quiet:
-            _show(table)
-        if late := result.rows["termination"].tolist().count("time_limit"):
-            log.warning("%d fits ran out of time and are left out of the summary; raise --time-limit", late)
-        failed = [row for row in as_rows(result.rows) if row["message"]]
-        errors = dict.fromkeys((row["input"], row["message"]) for row in failed)
-        for name, message in errors:
-            say(f"error: {about(name, message)}")
+            _show_summary(result)
+        has_errors = _report_failures(result, can_resume=journal is not None)
         if plot:
             draw(plot, result)
-    if errors:
+    if has_errors:
         sys.exit(1)
 
 
-def _spread(row: dict[str, Any], figure: str, digits: int, scale: float = 1) -> list[str | None]:
-    values = [scale * row[f"{figure}_{name}"] for name in ("median", "q1", "q3")]
-    median, low, high = (f"{each:,.0f}" if each >= 100 else f"{each:.{digits}g}" for each in values)
-    return [None, None] if median == "nan" else [median, f"{low}–{high}"]
+def _summary_format(target: Path) -> str:
+    """Return the format that a suffix names. One that names no format at all gets JSON."""
+    from mdscli.files.source import format_suffix
+    from mdscli.files.write import refuse_other_formats
+
+    suffix = format_suffix(target)
+    if suffix in SUMMARY_FORMATS:
+        return SUMMARY_FORMATS[suffix]
+    try:
+        refuse_other_formats(target)
+    except UsageError:
+        known = ", ".join(SUMMARY_FORMATS)
+        raise UsageError(f"{target}: the summary cannot be {suffix}; use one of {known}") from None
+    return "json"
 
 
-def _show(table: list[dict[str, Any]]) -> None:
-    for name, rows in groupby(table, lambda row: row["input"]):
-        lines = [
-            [
-                row["method"] + (" (error estimated)" if row["estimated"] else ""),
-                row["allowance"] or None,
-                *_spread(row, "normalized_error", 4),
-                *_spread(row, "seconds", 3, 1000),
-                f"{row['successes']}/{row['attempts']}",
-                f"{row['wins']}/{row['pairs']}" if row["pairs"] else None,
-            ]
-            for row in rows
-        ]
+def _write_summary(result: "Comparison", target: Path, format: str) -> None:
+    from mdscli.experiments.records import as_rows
+    from mdscli.files import write
+
+    if format == "json":
+        write.write_json(as_rows(result.summary), target)
+    elif format == "table":
+        write.write_tables({"summary": result.summary}, target)
+    else:
+        text = result.to_markdown() if format == "markdown" else result.to_latex()
+        with write._packing(target) as file:
+            file.write(text.encode())
+
+
+def _show_summary(result: "Comparison") -> None:
+    from mdscli.experiments.comparison import count_cells, median_and_range, method_cells
+    from mdscli.experiments.records import as_rows
+
+    headings = ["method", "allowance", "error", "quartiles", "ms", "quartiles", "fits", "wins"]
+    for name, rows in groupby(as_rows(result.summary), lambda row: row["input"]):
+        lines = []
+        for row in rows:
+            error = median_and_range(row, "normalized_error")
+            milliseconds = median_and_range(row, "seconds", scale=1000)
+            scores = [median_and_range(row, measure)[0] for measure in result.measures]
+            cells = [*method_cells(row), *error, *milliseconds, *count_cells(row), *scores]
+            lines.append([cell or None for cell in cells])
         say(f"{name}: normalized_error and time, with their medians and quartiles")
-        print(table_text(HEADINGS, lines, labels=2, terminal=sys.stderr.isatty()), file=sys.stderr)
+        text = table_text([*headings, *result.measures], lines, labels=2, terminal=sys.stderr.isatty())
+        print_to_stderr(text)
+
+
+def _report_failures(result: "Comparison", can_resume: bool) -> bool:
+    """Say which fits ran out of time or failed. Return whether any failed."""
+    from mdscli.experiments.records import as_rows
+
+    rows = as_rows(result.rows)
+    if late := [row for row in rows if row["termination"] == "time_limit"]:
+        log.warning("%d fits ran out of time and are left out of the summary; raise --time-limit", len(late))
+    errors = dict.fromkeys(with_source(row["input"], row["message"]) for row in rows if row["message"])
+    for error in errors:
+        say(f"error: {error}")
+    if can_resume and (due := [row for row in rows if row["retry"]]):
+        say(f"{len(due)} fits lacked memory or lost their worker; --resume runs them again")
+    return bool(errors)

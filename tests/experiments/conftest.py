@@ -1,0 +1,1 @@
+from tests.support.comparisons import inputs  # noqa: F401
