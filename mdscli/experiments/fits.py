@@ -5,11 +5,10 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from numba.core.event import install_timer
-
 import mdscli
 from mdscli.data import Array, Input, Layout, Summary
 from mdscli.distances.base import SMALL
+from mdscli.native.jit import loading_seconds
 from mdscli.native.threads import single_threaded_blas
 from mdscli.observer import Observer
 from mdscli.options.layout import LayoutOptions
@@ -65,15 +64,12 @@ def timed_fit(problem: Problem, options: LayoutOptions, observer: Observer) -> L
     """Fit, and fit again if much of the time went on loading code. The result is the same."""
     for _ in range(MAX_TRIES):
         modules = len(sys.modules)
-        loading: list[float] = []
-        with (
-            install_timer("numba:compiler_lock", loading.append),
-            single_threaded_blas(),
-            observer.time_limit(options.time_limit),
-        ):
+        loaded_before = loading_seconds()
+        with single_threaded_blas(), observer.time_limit(options.time_limit):
             layout = problem.solve(options, observer)
+        loading = loading_seconds() - loaded_before
         importing = IMPORT_SECONDS if len(sys.modules) > modules else 0
-        if sum(loading) + importing <= MAX_LOADING_SHARE * layout.summary["seconds"]:
-            layout.summary["seconds"] -= sum(loading)
+        if loading + importing <= MAX_LOADING_SHARE * layout.summary["seconds"]:
+            layout.summary["seconds"] -= loading
             break
     return layout

@@ -127,14 +127,13 @@ def test_distances_are_found_once_even_with_workers(saddle, monkeypatch, tmp_pat
     assert (tmp_path / "count").read_text() == "xx"
 
 
-def test_compilation_is_not_in_a_fits_time():
-    import numba
-
-    late_kernel, calls = numba.njit(lambda: 1), []
+def test_compilation_is_not_in_a_fits_time(monkeypatch):
+    calls = []
+    monkeypatch.setattr(fits, "loading_seconds", lambda: 2.0 if calls else 0.0)
 
     class Slow:
         def solve(self, options, observer):
-            calls.append(late_kernel())
+            calls.append(options)
             return Layout(ids=[], coordinates=None, summary={"seconds": 0.001 * len(calls)})
 
     assert fits.timed_fit(Slow(), LayoutOptions(), Observer()).summary == {"seconds": 0.002}
