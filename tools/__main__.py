@@ -4,8 +4,6 @@ import argparse
 import sys
 from pathlib import Path
 
-import typer
-
 from mdscli.cli.app import build_app
 from tools import completions, man, stub
 
@@ -15,16 +13,8 @@ FOLDERS = ["man", "completions"]  # these hold generated files alone, so any oth
 
 def generated() -> dict[str, str]:
     """Return each file's text, by its path in the checkout."""
-    app = build_app()
-    root = typer.Context(app, info_name="mdscli", **app.context_settings)
-    commands = {name: typer.Context(command, root, name) for name, command in app.commands.items()}
-    return {
-        **{f"man/{man.title(context)}.1": man.page(context) for context in (root, *commands.values())},
-        "completions/mdscli.bash": completions.bash(root, commands),
-        "completions/_mdscli": completions.zsh(root, commands),
-        "completions/mdscli.fish": completions.fish(root, commands),
-        stub.PATH: stub.stub(),
-    }
+    root = build_app().page
+    return {**man.files(root), **completions.files(root), stub.PATH: stub.stub()}
 
 
 def main() -> None:

@@ -35,10 +35,11 @@ class Targets:
 
     def files(self, tables: tuple[str, ...] = ()) -> list[Path | None]:
         """List the files to be written. Each of the diagnostics in `tables` takes a CSV file of its own."""
-        from mdscli.files.write import refuse_other_formats, table_targets
+        from mdscli.files.write import refuse_other_formats, refuse_other_than_json, table_targets
 
         refuse_other_formats(self.output, of_layouts=True)
         refuse_other_formats(self.diagnostics)
+        refuse_other_than_json(self.summary)
         files: list[Path | None] = [self.output]
         if self.diagnostics:
             files += table_targets(list(tables), self.diagnostics)

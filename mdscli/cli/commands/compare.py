@@ -3,12 +3,10 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 import mdscli
 from mdscli.cli.batch import with_source
 from mdscli.cli.console import running
-from mdscli.cli.declare import Quiet, TableOutput, file_option, with_options
+from mdscli.cli.declare import Quiet, TableOutput, argument, file_option, with_options
 from mdscli.cli.messages import log, print_to_stderr, say
 from mdscli.cli.pictures import Plot, draw, picture_targets
 from mdscli.cli.tables import table_text
@@ -39,7 +37,7 @@ SUMMARY_HELP = "Write the summary table: .json, .csv, .tsv, .h5, .md or .tex."
 @with_options(CompareOptions)
 def compare(
     sources: Annotated[
-        list[str], typer.Argument(metavar="INPUT...", help="Graphs or distance tables; - for stdin.")
+        list[str], argument(metavar="INPUT...", help="Graphs or distance tables; - for stdin.")
     ],
     *,
     output: TableOutput = None,

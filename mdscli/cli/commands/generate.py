@@ -1,11 +1,9 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 import mdscli
 from mdscli.cli.console import running
-from mdscli.cli.declare import Quiet, file_option, with_options
+from mdscli.cli.declare import Quiet, argument, file_option, with_options
 from mdscli.cli.messages import describe, log
 from mdscli.errors import UsageError
 from mdscli.options.generate import GenerateOptions, ShapeName
@@ -19,10 +17,7 @@ OUTPUT_HELP = "Write the graph, or the points of blobs, as CSV or HDF5. Default:
 @with_options(GenerateOptions)
 def generate(
     shape: Annotated[
-        ShapeName,
-        typer.Argument(
-            metavar="SHAPE", help="One of saddle, paraboloid, helix and blobs.", case_sensitive=False
-        ),
+        ShapeName, argument(metavar="SHAPE", help="One of saddle, paraboloid, helix and blobs.")
     ],
     *,
     output: Annotated[Path | None, file_option("-o", "--output", help=OUTPUT_HELP)] = None,
