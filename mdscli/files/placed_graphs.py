@@ -86,21 +86,20 @@ class PlacedGraph:
             ids = self.graph.attributes[FILE_ID]
         return {str(name): row for row, name in enumerate(ids.tolist())}
 
-    def columns_to_add(self, format: str, reserved: Collection[str] = ()) -> Columns:
-        """Return the attributes of vertices that a file of this format does not hold already."""
+    def columns_to_add(self, format: str, reserved: Collection[str]) -> Columns:
+        """Return the attributes of vertices that a file of this format does not hold already.
+
+        `reserved` are the names that the writer needs for itself.
+        """
         known = self.graph.attributes
         columns = known | self.attributes
         document = self.graph.document
-        if document and document.format == format:
-            held = {
-                name for name in document.columns if name in known and _is_same(known[name], columns[name])
-            }
-            columns = {
-                name: column
-                for name, column in renamed(columns, [name for name in reserved if name in AXES]).items()
-                if name not in held
-            }
-        return renamed(columns, reserved)
+        if not document or document.format != format:
+            return renamed(columns, [*reserved, *AXES])
+        held = {name for name in known.keys() & document.columns if _is_same(known[name], columns[name])}
+        held -= set(AXES).intersection(reserved)  # the new coordinates take their place
+        new = {name: column for name, column in columns.items() if name not in held}
+        return renamed(new, [*reserved, *held])
 
     def axis_columns(self) -> Columns:
         """Return the coordinates as `x`, `y` and `z`, or as `x`, `y` and all of `x1,x2,...`."""

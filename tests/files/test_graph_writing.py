@@ -114,6 +114,18 @@ def test_part_of_a_graph_with_a_new_column_after_hdf5(friends, tmp_path, suffix)
     back = read_input(path)
     assert listed(back, "type") == [("Bob", "Ann", "kin"), ("Bob", "Ann", "work")]
     assert back.ids.tolist() == ["Ann", "Bob"]
+    assert back.attributes.keys() <= {
+        "age",
+        "club",
+        "paid",
+        "id",
+        "input_id",
+        "col",
+        "x",
+        "y",
+        "input_x",
+        "input_y",
+    }
     assert (back.attributes["col"].tolist(), back.attributes["club"].tolist()) == ([4, 5], ["<new>", "old"])
 
 
@@ -147,6 +159,31 @@ def test_a_drawing_from_yed_keeps_its_ids_and_colours(load, tmp_path):
     node = ElementTree.parse(tmp_path / "a.graphml").find(".//{*}node")
     assert (node.get("id"), node.find(".//{*}Fill").get("color")) == ("n0", "#FFCC00")
     assert [float(node.find(".//{*}Geometry").get(axis)) for axis in "xy"] == [72 - 15, 144 - 5]
+
+
+def test_repeated_keys_are_merged_so_that_igraph_reads_the_file(tmp_path):
+    mixed = networkx.Graph([("a", "b", {"size": 3}), ("b", "c", {"size": 4.5})])
+    mixed.nodes["a"]["size"] = "big"
+    networkx.write_graphml(mixed, tmp_path / "a.graphml")
+    text = (tmp_path / "a.graphml").read_text().replace('"d1"', '"d0"')  # one id for two kinds of element
+    (tmp_path / "a.graphml").write_text(text)
+    placed(read_input(tmp_path / "a.graphml")).save(tmp_path / "b.graphml")
+    graph = igraph.Graph.Read_GraphML(str(tmp_path / "b.graphml"))
+    assert (graph.es["size"], graph.vs["size"]) == ([3, 4.5], ["big", "", ""])
+
+
+@pytest.mark.parametrize("suffix", ["graphml", "json"])
+def test_earlier_coordinates_are_kept_under_another_name(tmp_path, suffix):
+    town = networkx.Graph()
+    town.add_node("Bern", x=7.4, y=46.9, z=540.0)
+    layout = placed(read_input(town))
+    for _ in range(2):
+        layout.save(tmp_path / f"a.{suffix}")
+        record = PEERS[suffix](tmp_path / f"a.{suffix}").nodes["Bern"]
+        assert [record[name] for name in ("input_x", "input_y", "input_z")] == [7.4, 46.9, 540]
+        assert [record.get(axis) for axis in "xyz"] == [*layout.coordinates[0], None]
+        layout = placed(read_input(tmp_path / f"a.{suffix}"))
+        layout.coordinates += 1
 
 
 def test_json_keeps_what_is_no_attribute(load, tmp_path):

@@ -2,8 +2,8 @@
 
 import html
 import re
-from collections.abc import Sequence
-from typing import BinaryIO
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -18,7 +18,9 @@ from mdscli.options.reading import ReadOptions
 
 SUFFIXES = (".dot", ".gv")
 MAX_LABELLED = 300  # vertices: more are drawn as dots
+OUR_STYLE = "styled by mdscli"  # the comment on a graph whose default attributes are not the user's
 BATCH_LINES = 50_000  # formatted in one call
+KEYWORDS = ("node", "edge", "graph", "digraph", "subgraph", "strict")
 _SPECIAL = re.compile(r"[&\\]|^%")  # Graphviz would not show such a name as it is
 _STRING = rb'"(?:[^"\\]|\\.)*+"'
 _COMMENT = rb"/\*.*?\*/|(?://|#)[^\n]*\n"
@@ -51,14 +53,21 @@ def _shown(label: str, name: str) -> str:
     return re.sub(r"\\(.)", lambda escape: meanings.get(escape[1], escape[1]), text)
 
 
+def _texts(graph: AGraph, defaults: Mapping[str, str], items: Iterable[Any]) -> dict[str, list[str]]:
+    """Return the values of each attribute that some of these vertices or edges have."""
+    texts: dict[str, list[str]] = {key: [] for key in defaults if key not in (*LAYOUT_RESULTS, "pin")}
+    style = dict(defaults) if graph.graph_attr.get("comment") == OUR_STYLE else {}
+    for item in items:
+        for key, values in texts.items():
+            value = item.attr[key]
+            values.append("" if value == style.get(key) else value)
+    return {key: values for key, values in texts.items() if any(values)}
+
+
 def _vertex_attributes(graph: AGraph, names: list[str], file_name: str) -> Columns:
     nodes = graph.nodes()
-    texts = {
-        key: [node.attr[key] for node in nodes]
-        for key in graph.node_attr
-        if key not in (*LAYOUT_RESULTS, "pin")
-    }
-    columns = {unescaped(key): _column(values) for key, values in texts.items() if any(values)}
+    texts = _texts(graph, graph.node_attr, nodes)
+    columns = {unescaped(key): _column(values) for key, values in texts.items()}
     if columns.pop("label", None) is not None:
         labels = [_shown(label or "\\N", name) for label, name in zip(texts["label"], names, strict=True)]
         if labels != names:
@@ -75,12 +84,15 @@ def _vertex_attributes(graph: AGraph, names: list[str], file_name: str) -> Colum
 def _edges(graph: AGraph) -> tuple[list[tuple[int, int]], Columns]:
     position = {str(node): at for at, node in enumerate(graph.nodes_iter())}
     ends = []
-    texts: dict[str, list[str]] = {key: [] for key in graph.edge_attr if key not in LAYOUT_RESULTS}
-    for edge in graph.edges_iter():
-        ends.append((position[edge[0]], position[edge[1]]))
-        for key, values in texts.items():
-            values.append(edge.attr[key])
-    columns = {unescaped(key): _column(values) for key, values in texts.items() if any(values)}
+
+    def edges() -> Iterator[Any]:
+        """Note the ends in the same pass, since pygraphviz is slow to make an edge."""
+        for edge in graph.edges_iter():
+            ends.append((position[edge[0]], position[edge[1]]))
+            yield edge
+
+    texts = _texts(graph, graph.edge_attr, edges())
+    columns = {unescaped(key): _column(values) for key, values in texts.items()}
     for key in columns.keys() & {"len", "weight"}:  # Graphviz takes 1 for an edge that has none
         columns[key] = np.array([leading_number(text, np.nan) if text else 1.0 for text in texts[key]])
     return ends, columns
@@ -130,13 +142,14 @@ def _quoted(text: object) -> str:
 
 
 def _settings(columns: Columns, count: int) -> Array:
-    """Return each row's attributes as `, name="value"`, again and again."""
+    """Return each row's attributes as text, each in the form `, name="value"`."""
     settings = np.full(count, "", object)
     for name, column in columns.items():
         values = plain_values(column)
         if name == "label":
             values = [value.replace("&", "&amp;") if isinstance(value, str) else value for value in values]
-        start = f", {_quoted(name)}="
+        is_plain = re.fullmatch("[a-z_]+", name) and name not in KEYWORDS
+        start = f", {name if is_plain else _quoted(name)}="
         settings += np.array(["" if value is None else start + _quoted(value) for value in values], object)
     return settings
 
@@ -172,7 +185,8 @@ def _write_new(placed: PlacedGraph, file: BinaryIO) -> None:
     kind, link = ("digraph", "->") if placed.directed else ("graph", "--")
     pen = np.clip(40 / np.sqrt(count), 0.1, 1)
     file.write(
-        f'{kind} {{\n  inputscale="{scale:g}"\n  outputorder=edgesfirst\n  pad=0.2\n  node [{style}]\n'
+        f'{kind} {{\n  comment="{OUR_STYLE}"\n  inputscale="{scale:g}"\n'
+        f"  outputorder=edgesfirst\n  pad=0.2\n  node [{style}]\n"
         f"  edge [color=gray65, penwidth={pen:.2f}, arrowsize={0.6 * pen:.2f}]\n".encode()
     )
     names = np.array(list(map(_quoted, labels)), object)

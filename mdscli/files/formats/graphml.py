@@ -16,6 +16,7 @@ from mdscli.options.reading import ReadOptions
 
 NAMESPACE = "http://graphml.graphdrawing.org/xmlns"
 YED_NAMESPACE = "http://www.yworks.com/xml/graphml"
+NUMBER_TYPES = {"int", "integer", "long", "float", "double"}
 YED = f"{{{YED_NAMESPACE}}}"
 
 
@@ -27,6 +28,38 @@ def _is_directed(graph: Element) -> bool:
     """A graph with edges of both kinds counts as directed."""
     default = "true" if graph.get("edgedefault") == "directed" else "false"
     return "true" in ({edge.get("directed", default) for edge in graph.iter("edge")} or {default})
+
+
+def _merge_keys(root: Element) -> None:
+    """Declare each attribute once. networkx writes a key for each type, and Cytoscape repeats their ids."""
+    kept: dict[tuple[str, str | None], Element] = {}
+    new_ids = {}  # by the kind of element and the old id
+    taken = set()
+    spare_ids = xml_graphs.unused_ids({key.get("id") for key in root.findall("key")})
+    for key in root.findall("key"):
+        scope = key.get("for", "all")
+        old_id = key.get("id")
+        first = kept.setdefault((scope, key.get("attr.name", old_id)), key)
+        if first is not key:
+            types = {first.get("attr.type", "string"), key.get("attr.type", "string")}
+            if len(types) > 1:
+                first.set("attr.type", "double" if types <= NUMBER_TYPES else "string")
+            root.remove(key)
+        elif old_id in taken:
+            key.set("id", next(spare_ids))
+        taken.add(old_id)
+        if first.get("id") != old_id:
+            new_ids[scope, old_id] = first.get("id", "")
+    for element in root.iter() if new_ids else ():
+        for data in element.findall("data"):
+            if new_id := new_ids.get((element.tag, data.get("key"))) or new_ids.get(("all", data.get("key"))):
+                data.set("key", new_id)
+
+
+def _parse(text: bytes) -> Element:
+    root = xml_graphs.parse(text)
+    _merge_keys(root)
+    return root
 
 
 def _simplify(root: Element, graph: Element) -> None:
@@ -81,7 +114,7 @@ def _read_tree(root: Element, networkx: Any) -> AttributedGraph:
 def read(source: Source, options: ReadOptions) -> Input:
     text = source.text(growth=xml_graphs.TREE_GROWTH)
     with xml_graphs.reading(source, "GraphML") as networkx:
-        found = _read_tree(xml_graphs.parse(text), networkx)
+        found = _read_tree(_parse(text), networkx)
     return from_attributed(found, options, source.name, "GraphML graph", document=("graphml", text))
 
 
@@ -145,7 +178,7 @@ def write_layout(layout: Layout, file: BinaryIO) -> None:
     placed = PlacedGraph(layout)
     placed.reserve("GraphML")
     text = placed.own_text("graphml")
-    root = xml_graphs.parse(text) if text else _new_tree(placed)
+    root = _parse(text) if text else _new_tree(placed)
     root.attrib.setdefault("xmlns", NAMESPACE)
     rows = placed.rows(text)
     xml_graphs.keep_vertices(root, rows)
