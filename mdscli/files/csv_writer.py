@@ -7,6 +7,7 @@ from typing import BinaryIO
 import numpy as np
 
 from mdscli.data import Array, Columns
+from mdscli.errors import printable
 from mdscli.files.spelling import defused
 
 FEW_CELLS = 200_000  # Python formats this many in the time that importing pyarrow takes
@@ -16,7 +17,6 @@ MIN_BATCH_ROWS = 500
 _NEEDS_QUOTES = re.compile(r'[,;|"\t\r\n{]|^[\s#%`\ufeff]|^// |\s$|^:[-=+:]+$')
 # Sought in a whole column at once, with NUL before each cell. Without a match, no cell needs any change.
 _NEEDS_CARE = re.compile(r"""[,;|"\s{]|\0['=+\-@#%`:\ufeff]""")
-_CONTROL = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f]")  # all but the tab and the line feed
 
 
 def _cell(value: object) -> str:
@@ -49,7 +49,7 @@ def _lines(batch: list[Array], separator: str, is_large: bool) -> bytes:
 def _write(text: bytes, file: BinaryIO) -> None:
     """A terminal would obey the control characters in a label, so it is shown their codes."""
     if isinstance(file, io.BufferedWriter) and file.isatty():
-        text = _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", text.decode()).encode()
+        text = re.sub(r"[^\t\n]+", lambda cells: printable(cells[0]), text.decode()).encode()
     file.write(text)
 
 

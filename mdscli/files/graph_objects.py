@@ -17,10 +17,9 @@ def is_graph(data: object) -> bool:
     return _is_igraph(data) or (hasattr(type(data), "is_multigraph") and hasattr(data, "nodes"))
 
 
-def from_networkx(graph: Any, edges: list[Any] | None = None) -> AttributedGraph:
-    """Describe a networkx graph. `edges` gives its (source, target, attributes) in another order."""
+def _from_networkx(graph: Any) -> AttributedGraph:
     position = {node: at for at, node in enumerate(graph)}
-    edges = list(graph.edges(data=True)) if edges is None else edges
+    edges = list(graph.edges(data=True))
     return AttributedGraph(
         labels=list(position),
         ends=[(position[source], position[target]) for source, target, _ in edges],
@@ -44,7 +43,7 @@ def from_igraph(graph: Any) -> AttributedGraph:
 def read_graph(graph: Any, options: ReadOptions) -> Input:
     """Return the input that a graph object describes, with the caller's own nodes."""
     is_igraph = _is_igraph(graph)
-    found = from_igraph(graph) if is_igraph else from_networkx(graph)
+    found = from_igraph(graph) if is_igraph else _from_networkx(graph)
     if is_igraph and names_among(found.vertices, "name"):
         found.labels = graph.vs["name"]
         del found.vertices["name"]

@@ -34,7 +34,7 @@ class AttributedGraph:
     """What a reader found. Where it leaves out `positions`, they are sought among the attributes."""
 
     labels: Sequence[object]
-    ends: Sequence[Sequence[int]] | Array  # for each edge, two positions in `labels`
+    ends: Sequence[int] | Sequence[tuple[int, int]]  # for each edge, two positions in `labels`
     directed: bool | None
     vertices: Columns
     edges: Columns
@@ -63,6 +63,9 @@ def _as_text(value: object) -> str:
 def as_column(values: Sequence[Any]) -> Array:
     """Return the values as truth values, integers or floats if all are such, and else as text."""
     kinds = set(map(type, values))
+    if str in kinds and kinds - {str, type(None)}:  # empty text among numbers is a gap
+        values = [None if isinstance(value, str) and not value else value for value in values]
+        kinds = set(map(type, values))
     if kinds <= {bool, np.bool_}:
         return np.array(values, bool)
     if all(issubclass(kind, Real) and kind is not bool for kind in kinds - {type(None)}):

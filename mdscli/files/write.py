@@ -1,14 +1,12 @@
 """Write results in the format that the target's suffix names. None and "-" mean stdout."""
 
 import json
-import os
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-from xopen import xopen
 
 from mdscli.data import Columns, DistanceTable, Graph, Input, Layout, Summary
 from mdscli.errors import UsageError
@@ -18,7 +16,7 @@ from mdscli.files.formats import all_formats, hdf5
 from mdscli.files.placed_graphs import coordinate_columns, renamed
 from mdscli.files.source import COMPRESSIONS, format_suffix
 from mdscli.files.spelling import for_json
-from mdscli.files.targets import check_targets, is_stdout, is_stream, replacing, together
+from mdscli.files.targets import Target, check_targets, is_stdout, is_stream, replacing, together
 
 __all__ = [
     "check_targets",
@@ -33,8 +31,8 @@ __all__ = [
     "write_json",
     "write_layout",
     "write_tables",
+    "write_text",
 ]
-Target = str | os.PathLike[str] | None
 TAB_SUFFIXES = (".tsv", ".tab")
 TABLE_SUFFIXES = (".csv", ".h5", *TAB_SUFFIXES, ".hdf5")
 OTHER_SUFFIXES = (
@@ -48,7 +46,8 @@ OTHER_SUFFIXES = (
     ".nc", ".zarr", ".biom", ".qza", ".phy", ".phylip", ".nex", ".arff", ".geojson", ".shp", ".gpkg",
     ".kml",
     # documents
-    ".xml", ".jsonl", ".ndjson", ".yaml", ".yml", ".toml", ".tex", ".md", ".html", ".htm", ".docx", ".pptx",
+    ".xml", ".jsonl", ".ndjson", ".yaml", ".yml", ".toml", ".tex", ".md", ".html", ".htm", ".docx",
+    ".doc", ".rtf", ".rst", ".markdown", ".pptx",
     # pictures and archives
     ".png", ".jpg", ".jpeg", ".svg", ".pdf", ".eps", ".ps", ".gif", ".tif", ".tiff", ".webp", ".bmp",
     ".mp4", ".zip", ".tar", ".tgz", ".7z", ".rar", ".lz4",
@@ -100,6 +99,8 @@ def _packing(target: Target) -> Iterator[BinaryIO]:
     suffix = "" if target is None else Path(target).suffix.lower()
     with replacing(target) as file:
         if suffix in COMPRESSIONS:
+            from xopen import xopen  # late, since it imports every compressor
+
             with xopen(file, "wb", threads=0, format=suffix[1:]) as packed:
                 yield packed
         else:
@@ -149,10 +150,15 @@ def write_tables(tables: dict[str, Columns], target: Target, *, attributes: Summ
                 write_csv(columns, file, _separator(target))
 
 
+def write_text(text: str, target: Target) -> None:
+    """Write text as UTF-8, compressed if the suffix says so."""
+    with _packing(target) as file:
+        file.write(text.encode())
+
+
 def write_json(value: object, target: Target) -> None:
     """Write indented JSON, with null in place of NaN."""
-    with _packing(target) as file:
-        file.write((json.dumps(for_json(value), indent=2, allow_nan=False) + "\n").encode())
+    write_text(json.dumps(for_json(value), indent=2, allow_nan=False) + "\n", target)
 
 
 def _edge_columns(graph: Graph) -> Columns:

@@ -1,5 +1,10 @@
-"""What GraphML and GEXF share: parsing within limits, reading through networkx, and writing a tree."""
+"""What GraphML and GEXF share: parsing within limits, finding the edges, and writing a tree.
 
+networkx decodes the attributes of each element. Its graphs are not used: they refuse edges of mixed
+direction, lose nested vertices and the order of the edges, and take three times as long to read.
+"""
+
+import gc
 import logging
 import re
 from collections.abc import Collection, Iterator
@@ -15,7 +20,7 @@ from mdscli.files.source import Source
 
 log = logging.getLogger("mdscli")
 MAX_DEPTH = 100  # of elements in elements; real files stay under 30, and the libraries recurse
-TREE_GROWTH = 25  # bytes of memory for a byte of text, as a tree and then as a networkx graph
+TREE_GROWTH = 25  # bytes of memory for a byte of text, as a tree and then as records
 TYPE_NAMES = {bool: "boolean", int: "long", float: "double", str: "string"}
 _PROLOG = rb"(?:\s|<\?.*?\?>|<!--.*?-->)*+"
 _DOCTYPE = rb"""<!DOCTYPE(?:[^\[>"']|"[^"]*"|'[^']*')*+"""
@@ -60,19 +65,19 @@ def only_graph(root: Element) -> Element:
     return graphs[0]
 
 
-def number_edges(graph: Element) -> None:
-    """Give each edge its place in the file as its id, since networkx sorts edges and merges equal ids."""
-    for tag, needed in ("node", ["id"]), ("edge", ["source", "target"]):
-        for name in needed:
-            if any(name not in element.attrib for element in graph.iter(tag)):
-                raise ValueError(f"one of its {tag}s has no {name}")
-    seen = set()
-    for node in graph.iter("node"):
-        if node.get("id") in seen:
-            raise ValueError(f"the node id {node.get('id')!r} is repeated")
-        seen.add(node.get("id"))
-    for place, edge in enumerate(graph.iter("edge")):
-        edge.set("id", str(place))
+def labels_and_ends(nodes: list[Element], edges: list[Element]) -> tuple[list[str], list[int]]:
+    """Return the nodes' ids, and two positions among them for each edge."""
+    try:
+        labels = [node.attrib["id"] for node in nodes]
+        ends = [edge.attrib[end] for edge in edges for end in ("source", "target")]
+    except KeyError as error:
+        raise ValueError(f"a node or an edge has no {error.args[0]}") from None
+    position = {label: at for at, label in enumerate(labels)}
+    for end in dict.fromkeys(ends):
+        if end not in position:  # an edge may bring in a vertex, as networkx and igraph allow
+            position[end] = len(labels)
+            labels.append(end)
+    return labels, list(map(position.__getitem__, ends))
 
 
 def qualify(root: Element, namespace: str) -> None:
@@ -90,6 +95,8 @@ def reading(source: Source, form: str) -> Iterator[ModuleType]:
         import networkx
     except ImportError:
         raise source.error(needs_extra(f"reading {form}", "networkx", "formats")) from None
+    was_collecting = gc.isenabled()
+    gc.disable()  # it would search the growing tree for cycles again and again, which doubles the time
     try:
         with passing_on_warnings(source.name):
             yield networkx
@@ -99,19 +106,31 @@ def reading(source: Source, form: str) -> Iterator[ModuleType]:
         raise source.error(f"not valid {form}: {str(error)[:100]} is no known type or truth value") from None
     except (ElementTree.ParseError, networkx.NetworkXError, ValueError, TypeError, AttributeError) as error:
         raise source.error(f"not valid {form}: {str(error)[:200]}") from None
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
-def keep_vertices(graph: Element, kept: Collection[str]) -> None:
-    """Remove the other vertices, and their edges. A group stays as long as one of its members does."""
+def node_elements(graph: Element, rows: dict[str, int]) -> dict[int, Element]:
+    """Return the element of each row, and remove all other vertices, with their edges.
+
+    A group stays as long as one of its members does.
+    """
 
     def stays(element: Element) -> bool:
         if element.tag == "edge":
-            return element.get("source") in kept and element.get("target") in kept
-        return element.tag != "node" or any(node.get("id") in kept for node in element.iter("node"))
+            return element.get("source") in rows and element.get("target") in rows
+        return element.tag != "node" or any(node.get("id") in rows for node in element.iter("node"))
 
-    for parent in list(graph.iter()):
-        if parent.tag in ("graph", "nodes", "edges"):
-            parent[:] = list(filter(stays, parent))
+    lists = [parent for tag in ("graph", "nodes", "edges") for parent in graph.iter(tag)]
+    for parent in lists:
+        parent[:] = list(filter(stays, parent))
+    nodes = {rows[node.attrib["id"]]: node for node in graph.iter("node") if node.get("id") in rows}
+    parent = next(graph.iter("nodes"), graph)
+    for label, row in rows.items():
+        if row not in nodes:  # only its edges named it
+            nodes[row] = ElementTree.SubElement(parent, "node", id=label)
+    return nodes
 
 
 def type_name(values: list[object]) -> str:

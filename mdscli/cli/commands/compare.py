@@ -100,8 +100,7 @@ def _write_summary(result: "Comparison", target: Path, format: str) -> None:
         write.write_tables({"summary": result.summary}, target)
     else:
         text = result.to_markdown() if format == "markdown" else result.to_latex()
-        with write._packing(target) as file:
-            file.write(text.encode())
+        write.write_text(text, target)
 
 
 def _show_summary(result: "Comparison") -> None:

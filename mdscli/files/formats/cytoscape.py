@@ -63,7 +63,7 @@ def _describe(document: Object) -> AttributedGraph:
         positions /= scale
     return AttributedGraph(
         labels=labels,
-        ends=[json_graphs.positions_of_ends(ends, labels)],
+        ends=json_graphs.positions_of_ends(ends, labels),
         directed=bool(document["directed"]) if "directed" in document else None,
         vertices=as_columns([without(node["data"], *copies_of_id) for node in nodes]),
         edges=as_columns([without(edge["data"], *identity) for edge in edges]),

@@ -10,14 +10,14 @@ import numpy as np
 from mdscli.data import Array, Columns, Input, Layout
 from mdscli.files import xml_graphs
 from mdscli.files.formats import Format
-from mdscli.files.graph_objects import from_networkx
-from mdscli.files.graph_records import AttributedGraph, as_positions, from_attributed
+from mdscli.files.graph_records import AttributedGraph, as_columns, as_positions, from_attributed
 from mdscli.files.graphs import AXES
 from mdscli.files.placed_graphs import PlacedGraph, coordinate_columns, plain_values, renamed
 from mdscli.files.source import Source
 from mdscli.options.reading import ReadOptions
 
 NAMESPACE = "http://www.gexf.net/1.2draft"  # the version that every reader knows
+OWN_ATTRIBUTES = ("label", "pid", "kind", "start", "end")
 
 
 def recognises(source: Source) -> bool:
@@ -30,59 +30,79 @@ def _is_directed(graph: Element) -> bool:
     return "directed" in ({edge.get("type", default) for edge in graph.iter("edge")} or {default})
 
 
-def _simplify(graph: Element) -> None:
-    """Restate in the part of GEXF that networkx reads whole. Of a value that changes, the last counts."""
-    xml_graphs.number_edges(graph)
-    graph.set("defaultedgetype", "directed")  # so that each edge keeps the order of its ends
-    graph.set("timeformat", "date")  # so that times of every format stay text
-    for edge in graph.iter("edge"):
-        edge.attrib.pop("type", None)
-    for declarations in graph.iter("attributes"):
-        declarations.set("mode", "static")
-        if declarations.get("class") != "edge":
-            continue
-        for attribute in declarations:
-            if attribute.get("title") in ("key", "id"):  # networkx would take it for the edge's identity
-                attribute.set("title", f"input_{attribute.get('title')}")
-    for element in graph.iter():
-        if element.tag in ("node", "edge", "attvalues"):
-            element[:] = [child for child in element if child.tag != "spells" and child.get("value") != ""]
-        elif element.tag == "attvalue" and "for" not in element.attrib:  # as GEXF 1.0 has it
-            element.set("for", element.get("id", ""))
-        elif "/viz}" in element.tag:
-            element.tag = f"{{{NAMESPACE}/viz}}{element.tag.partition('}')[2]}"
+def _restate_look(element: Element) -> None:
+    """Put a colour, size or position in the terms of the version that networkx reads."""
+    element.tag = f"{{{NAMESPACE}/viz}}{element.tag.partition('}')[2]}"
+    if digits := element.get("hex"):
+        channels = bytes.fromhex(digits.removeprefix("#"))
+        element.attrib.update(zip("rgb", map(str, channels), strict=False))
 
 
-def _take_looks(record: dict[str, Any]) -> list[float]:
-    """Make attributes of a vertex's size and colour, and return its position."""
-    looks = record.pop("viz", {})
-    if "size" in looks:
-        record.setdefault("size", looks["size"])
+class _Decoder:
+    """The attributes of a file's nodes and edges. Of a value that changes over time, the last counts."""
+
+    def __init__(self, root: Element, networkx: Any) -> None:
+        self.declarations = list(root.iter("attributes"))
+        for element in root.iter():
+            if element.tag == "attvalues":
+                element[:] = [value for value in element if value.get("value")]
+            elif element.tag == "attvalue":
+                element.attrib.setdefault("for", element.get("id", ""))  # as GEXF 1.0 has it
+            elif "/viz}" in element.tag:
+                _restate_look(element)
+        xml_graphs.qualify(root, NAMESPACE)
+        self.reader = networkx.readwrite.gexf.GEXFReader()
+        self.reader.python_type = defaultdict(lambda: str, self.reader.python_type, short=int, byte=int)
+
+    def looks(self, element: Element) -> dict[str, Any]:
+        """Return what the element says of its colour, size and position."""
+        return self.reader.add_viz({}, element).get("viz", {}) if len(element) else {}
+
+    def columns(self, scope: str, elements: list[Element], own: list[dict[str, Any]]) -> Columns:
+        """Return the declared attributes of these elements, after those in `own`."""
+        keys = {"weight": {"title": "weight", "type": "double", "mode": "static"}}  # GEXF declares it itself
+        defaults = {}
+        for declarations in self.declarations:
+            if declarations.get("class") == scope:
+                declarations.set("mode", "static")
+                more_keys, more_defaults = self.reader.find_gexf_attributes(declarations)
+                keys |= more_keys
+                defaults |= more_defaults
+        for record, element in zip(own, elements, strict=True):
+            record |= self.reader.decode_attr_elements(keys, element)
+        return as_columns(own, defaults)
+
+
+def _own_attributes(element: Element, looks: dict[str, Any]) -> dict[str, Any]:
+    """Return the attributes that GEXF gives a place of their own."""
+    record: dict[str, Any] = {name: element.get(name) for name in OWN_ATTRIBUTES if name in element.attrib}
+    if "weight" in element.attrib:
+        record["weight"] = float(element.attrib["weight"])
     if "color" in looks:
-        record.setdefault("color", "#{r:02x}{g:02x}{b:02x}".format(**looks["color"]))
-    return list(looks.get("position", {}).values())
+        record["color"] = "#{r:02x}{g:02x}{b:02x}".format(**looks["color"])
+    return record | {name: looks[name] for name in ("size", "thickness") if name in looks}
 
 
 def _read_tree(root: Element, networkx: Any) -> AttributedGraph:
-    element = xml_graphs.only_graph(root)
-    directed = _is_directed(element)
-    _simplify(element)
-    xml_graphs.qualify(root, NAMESPACE)
-    reader = networkx.readwrite.gexf.GEXFReader()
-    reader.simple_graph = False
-    reader.python_type = defaultdict(lambda: str, reader.python_type, short=int, byte=int)
-    graph = reader.make_graph(element)
-    points = [_take_looks(record) for record in graph.nodes.values()]
-    if all(record.get("label") in (None, node) for node, record in graph.nodes.items()):
-        for record in graph.nodes.values():
-            record.pop("label", None)
-    edges = sorted(graph.edges(data=True), key=lambda edge: int(edge[2].pop("id")))
-    found = from_networkx(graph, edges)
-    found.directed = directed
-    found.positions = as_positions(points)
-    if "weight" in found.edges and found.edges["weight"].dtype.kind == "f":
-        found.edges["weight"] = np.nan_to_num(found.edges["weight"], nan=1)  # Gephi leaves out the default
-    return found
+    graph = xml_graphs.only_graph(root)
+    nodes, edges = list(graph.iter("node")), list(graph.iter("edge"))
+    labels, ends = xml_graphs.labels_and_ends(nodes, edges)
+    nodes += [Element("node")] * (len(labels) - len(nodes))
+    directed = _is_directed(graph)
+    decoder = _Decoder(root, networkx)
+    looks = list(map(decoder.looks, nodes))
+    vertices = decoder.columns("node", nodes, list(map(_own_attributes, nodes, looks)))
+    if "label" in vertices and vertices["label"].tolist() == labels:
+        del vertices["label"]
+    attributes = decoder.columns(
+        "edge", edges, [_own_attributes(edge, decoder.looks(edge)) for edge in edges]
+    )
+    if "weight" in attributes and attributes["weight"].dtype.kind == "f":
+        attributes["weight"][np.isnan(attributes["weight"])] = 1  # Gephi leaves out the default
+    positions = as_positions([list(look.get("position", {}).values()) for look in looks])
+    return AttributedGraph(
+        labels=labels, ends=ends, directed=directed, vertices=vertices, edges=attributes, positions=positions
+    )
 
 
 def read(source: Source, options: ReadOptions) -> Input:
@@ -159,9 +179,7 @@ def write_layout(layout: Layout, file: BinaryIO) -> None:
     text = placed.own_text("gexf")
     root = xml_graphs.parse(text) if text else _new_tree(placed)
     graph = xml_graphs.only_graph(root)
-    rows = placed.rows(text)
-    xml_graphs.keep_vertices(graph, rows)
-    nodes = {rows[node.attrib["id"]]: node for node in graph.iter("node") if node.get("id") in rows}
+    nodes = xml_graphs.node_elements(graph, placed.rows(text))
     axes = coordinate_columns(placed.coordinates) if placed.coordinates.shape[1] > len(AXES) else {}
     _add_attributes(graph, "node", nodes, axes | placed.columns_to_add("gexf", ["id", *axes]))
     _set_positions(nodes, placed.coordinates, root.attrib.setdefault("xmlns", NAMESPACE) + "/viz")

@@ -7,8 +7,14 @@ from xml.etree.ElementTree import Element, SubElement
 from mdscli.data import Columns, Input, Layout
 from mdscli.files import xml_graphs
 from mdscli.files.formats import Format
-from mdscli.files.graph_objects import from_networkx
-from mdscli.files.graph_records import FILE_ID, AttributedGraph, as_column, from_attributed, names_among
+from mdscli.files.graph_records import (
+    FILE_ID,
+    AttributedGraph,
+    as_column,
+    as_columns,
+    from_attributed,
+    names_among,
+)
 from mdscli.files.graphs import AXES
 from mdscli.files.placed_graphs import PlacedGraph, plain_values
 from mdscli.files.source import Source
@@ -62,53 +68,44 @@ def _parse(text: bytes) -> Element:
     return root
 
 
-def _simplify(root: Element, graph: Element) -> None:
-    """Restate in the part of GraphML that networkx reads whole."""
-    if graph.find(".//hyperedge") is not None:
-        raise ValueError("it has hyperedges, which mdscli does not read; give each a vertex of its own")
-    for key in root.iter("key"):
+def _complete_keys(root: Element) -> None:
+    """Spell out what GraphML lets a key leave unsaid, and networkx does not."""
+    for key in root.findall("key"):
         key.attrib.setdefault("attr.name", key.get("id", ""))
         key.attrib.setdefault("attr.type", "string")
-        key[:] = [default for default in key.findall("default") if (default.text or "").strip()]
-    xml_graphs.number_edges(graph)
-    graph.set("edgedefault", "directed")  # so that each edge keeps the order of its ends
-    for edge in graph.iter("edge"):
-        edge.attrib.pop("directed", None)
-    for node in graph.iter("node"):
-        node.attrib.pop("yfiles.foldertype", None)
-    graph[:] = [*graph.iter("node"), *graph.iter("edge")]  # those of nested graphs too
-    worded = {key.get("id") for key in root.iter("key") if key.get("attr.type") == "string"}
-    for element in graph:
-        for data in element.findall("data"):
-            if data.get("key") not in worded and not len(data):
-                data.text = (data.text or "").strip()
-                if not data.text:
-                    element.remove(data)
+        key.attrib.setdefault("for", "all")
+        for default in key.findall("default"):
+            default.text = (default.text or "").strip()
+            if not default.text:
+                key.remove(default)
 
 
 def _read_tree(root: Element, networkx: Any) -> AttributedGraph:
-    element = xml_graphs.only_graph(root)
-    directed = _is_directed(element)
-    _simplify(root, element)
+    graph = xml_graphs.only_graph(root)
+    if next(graph.iter("hyperedge"), None) is not None:
+        raise ValueError("it has hyperedges, which mdscli does not read; give each a vertex of its own")
+    nodes, edges = list(graph.iter("node")), list(graph.iter("edge"))  # those of nested graphs too
+    labels, ends = xml_graphs.labels_and_ends(nodes, edges)
+    nodes += [Element("node")] * (len(labels) - len(nodes))
+    directed = _is_directed(graph)
+    _complete_keys(root)
     xml_graphs.qualify(root, NAMESPACE)
-    reader = networkx.readwrite.graphml.GraphMLReader(force_multigraph=True)
+    reader = networkx.readwrite.graphml.GraphMLReader()
     keys, defaults = reader.find_graphml_keys(root)
-    graph = reader.make_graph(element, keys, {})
-    for scope in "node", "edge":
-        graph.graph[f"{scope}_default"] = {
-            keys[key]["name"]: value
-            for key, value in defaults.items()
-            if keys[key]["for"] in (scope, "all", None)
-        }
-    edges = sorted(graph.edges(keys=True, data=True), key=lambda edge: edge[2])
-    found = from_networkx(graph, [(source, target, record) for source, target, _, record in edges])
-    found.directed = directed
-    ids_are_counted = found.labels == [f"n{at}" for at in range(len(graph))]  # as by igraph and yEd
-    names = names_among(found.vertices, "label", "name", "id")
-    if names and ids_are_counted and element.get("parse.nodeids") != "free":
-        found.vertices[FILE_ID] = as_column(found.labels)
-        found.labels = names
-    return found
+
+    def attributes(scope: str, elements: list[Element]) -> Columns:
+        usual = {keys[key]["name"]: defaults[key] for key in defaults if keys[key]["for"] in (scope, "all")}
+        return as_columns([reader.decode_data_elements(keys, element) for element in elements], usual)
+
+    vertices = attributes("node", nodes)
+    ids_are_counted = labels == [f"n{at}" for at in range(len(labels))]  # as by igraph and yEd
+    names = names_among(vertices, "label", "name", "id")
+    if names and ids_are_counted and graph.get("parse.nodeids") != "free":
+        vertices[FILE_ID] = as_column(labels)
+        labels = names
+    return AttributedGraph(
+        labels=labels, ends=ends, directed=directed, vertices=vertices, edges=attributes("edge", edges)
+    )
 
 
 def read(source: Source, options: ReadOptions) -> Input:
@@ -180,9 +177,7 @@ def write_layout(layout: Layout, file: BinaryIO) -> None:
     text = placed.own_text("graphml")
     root = _parse(text) if text else _new_tree(placed)
     root.attrib.setdefault("xmlns", NAMESPACE)
-    rows = placed.rows(text)
-    xml_graphs.keep_vertices(root, rows)
-    nodes = {rows[node.attrib["id"]]: node for node in root.iter("node") if node.get("id") in rows}
+    nodes = xml_graphs.node_elements(xml_graphs.only_graph(root), placed.rows(text))
     axes = placed.axis_columns()
     columns = axes | placed.columns_to_add("graphml", ["id", *AXES, *axes])
     _remove_attributes(root, "node", [*AXES, *columns])

@@ -76,7 +76,7 @@ def read(source: Source, options: ReadOptions) -> Input:
         raise source.error(f"this JSON is no node-link graph: {error}") from None
     found = AttributedGraph(
         labels=parts.labels,
-        ends=[parts.ends],
+        ends=parts.ends,
         directed=_direction(document),
         vertices=as_columns([without(_attributes(node), parts.id_key or "") for node in parts.nodes]),
         edges=as_columns([without(_attributes(edge), *parts.end_keys) for edge in parts.edges]),
