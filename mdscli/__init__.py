@@ -20,6 +20,7 @@ _HOMES = {
     "UsageError": "mdscli.errors",
     "align": "mdscli.api.align",
     "compare": "mdscli.api.compare",
+    "compile": "mdscli.api.compile",
     "generate": "mdscli.api.generate",
     "gridify": "mdscli.api.gridify",
     "gridify_steps": "mdscli.api.gridify_steps",

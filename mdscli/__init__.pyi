@@ -2,6 +2,7 @@
 """Fast multidimensional scaling: graphs and distance tables to coordinates."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any, Literal
 
 from mdscli.api.public import FilePath, InputLike
@@ -26,6 +27,7 @@ __all__ = [
     "UsageError",
     "align",
     "compare",
+    "compile",
     "generate",
     "gridify",
     "gridify_steps",
@@ -182,6 +184,22 @@ def compare(
     -------
     Comparison
         `rows` has a row for each fit, and `summary` one for each input, method and allowance.
+    """
+
+def compile(*, observer: Observer | None = None, jobs: int | None = None) -> Path:
+    """Compile the usual kernels now, on all cores, so that later runs start at once.
+
+    Parameters
+    ----------
+    observer : Observer, optional
+        Follows the progress, and may stop the work.
+    jobs : int, optional
+        Compile in at most this many processes. Default: usable CPUs.
+
+    Returns
+    -------
+    Path
+        The folder that holds the kernels: `MDSCLI_CACHE` if that is set, or else the user's cache.
     """
 
 def generate(

@@ -13,6 +13,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
 import llvmlite
 import numpy as np
@@ -20,13 +21,22 @@ import platformdirs
 
 from mdscli.native.kinds import EntryPoint, Kind, PortableKind, portable_kind
 from mdscli.native.routines import Routine
+from mdscli.native.simd import CACHE_LINE, LANES
 from mdscli.native.target import link, processor
 
 MAX_WAIT = 20  # seconds for another process that is compiling the same kernel; it may have been suspended
 CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 log = logging.getLogger("mdscli")
-_loaded: dict[str, EntryPoint] = {}  # by symbol, which the linker accepts only once
+
+
+class _Loaded(NamedTuple):
+    file_name: str
+    code: bytes
+    entry: EntryPoint
+
+
+_loaded: dict[str, _Loaded] = {}  # by symbol, which the linker accepts only once
 
 
 def cache_folder() -> Path:
@@ -52,19 +62,28 @@ def load_kernel(kernel: Routine, kinds: Kind) -> EntryPoint:
     symbol = f"mdscli_{digest}"
     if symbol not in _loaded:
         path = cache_folder() / f"{kernel.function.__name__}-{digest}"
-        _loaded[symbol] = link(_read(path) or _compile_once(kernel, arguments, symbol, path), symbol)
-    return _loaded[symbol]
+        code = _read(path) or _compile_once(kernel, arguments, symbol, path)
+        _loaded[symbol] = _Loaded(path.name, code, link(code, symbol))
+    return _loaded[symbol].entry
+
+
+def save_loaded() -> None:
+    """Save the kernels that this process has loaded, if the folder has been changed or emptied since."""
+    for loaded in list(_loaded.values()):
+        path = cache_folder() / loaded.file_name
+        if not _read(path):
+            _write(path, loaded.code)
 
 
 def _toolchain() -> str:
     """Return a hash of the programs that turn a kernel into machine code."""
     here = Path(__file__).parent
-    files = [here / "target.py", here / "simd.py", *sorted(here.glob("compiler/*.py"))]
+    files = [here / "target.py", *sorted(here.glob("compiler/*.py"))]
     numba = find_spec("numba")
     if numba and numba.origin:  # importing numba, or reading its metadata, would take longer than a small fit
         files += Path(numba.origin).parent.glob("_version.py")
-    versions = repr((sys.version, np.__version__, llvmlite.__version__)).encode()
-    return hashlib.sha256(b"\0".join([versions, *(file.read_bytes() for file in files)])).hexdigest()
+    settings = repr((sys.version, np.__version__, llvmlite.__version__, LANES, CACHE_LINE)).encode()
+    return hashlib.sha256(b"\0".join([settings, *(file.read_bytes() for file in files)])).hexdigest()
 
 
 _toolchain_at_start = cache(_toolchain)
@@ -80,8 +99,7 @@ def _compile_once(kernel: Routine, arguments: PortableKind, symbol: str, path: P
             return saved
         log.info("compiling %s", kernel.function.__name__.lstrip("_"))
         code = compile_kernel(Request(kernel.digest, kernel.sources(), arguments, symbol))
-        if _toolchain() == _toolchain_at_start():  # or an upgrade during this run has replaced the compiler
-            _write(path, code)
+        _write(path, code)
         return code
 
 
@@ -116,6 +134,8 @@ def _read(path: Path) -> bytes | None:
 
 
 def _write(path: Path, code: bytes) -> None:
+    if _toolchain() != _toolchain_at_start():  # an upgrade during this run has replaced the compiler
+        return
     draft = path.with_suffix(f".{os.urandom(8).hex()}")
     try:
         with suppress(OSError):  # with nowhere to write, every run compiles

@@ -60,7 +60,7 @@ def convert(vector: Vector, like: Array | Vector) -> Vector:
 
 
 @primitive
-def full(like: Vector, value: float) -> Vector:
+def full(like: Vector, value: float | np.number) -> Vector:
     """Return a vector of the type of `like`, with `value` in every lane."""
 
 

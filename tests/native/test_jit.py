@@ -113,6 +113,12 @@ def test_a_kernel_cannot_allocate():
         kernel(lambda count: len(np.zeros(count)))(3)
 
 
+def test_a_kernel_needs_none_of_numbas_c_code():
+    assert kernel(lambda value: np.nextafter(value, np.inf))(1.0) == math.nextafter(1, 2)
+    with pytest.raises(CompilationError, match="only numba has"):
+        kernel(lambda value: math.gamma(value))(3.0)
+
+
 def test_an_exception_in_a_kernel_is_raised():
     @kernel
     def count(step):

@@ -68,18 +68,6 @@ def entry_module(context: BaseContext, symbol: str, name: str, callee: str, sign
     return str(module)
 
 
-def fatal_module(context: BaseContext, symbols: list[str]) -> str:
-    """Return LLVM code that defines each of `symbols` as a function that ends the process, saying why."""
-    module = context.create_module("fatal")
-    for symbol in symbols:
-        function = ir.Function(module, ir.FunctionType(VOID, []), symbol)
-        code = Emitter(context, ir.IRBuilder(function.append_basic_block()))
-        message = context.insert_const_string(module, f"a kernel called {symbol}, which only numba has")
-        code.call("Py_FatalError", VOID, message)
-        code.builder.unreachable()
-    return str(module)
-
-
 class _Unpacker:
     """Writes the instructions that check Python's objects, and turn them into numba's values."""
 

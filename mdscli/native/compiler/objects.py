@@ -5,10 +5,13 @@ from functools import cache
 
 import llvmlite.binding as llvm
 
-from mdscli.native.compiler.entry import entry_module, fatal_module
+from mdscli.native.compiler.entry import entry_module
 from mdscli.native.compiler.functions import compile_function, numba_type
 from mdscli.native.compiler_process import Request
 from mdscli.native.target import target_machine
+
+# These helpers of numba's only call a function of the C library.
+WRAPPERS = {f"numba_{name}": name for name in ["nextafter", "nextafterf", "ldexp", "ldexpf"]}
 
 _code_generator = cache(target_machine)
 
@@ -23,17 +26,22 @@ def object_file(request: Request) -> bytes:
     module = llvm.parse_assembly(dispatcher.inspect_llvm(arguments))
     entry = entry_module(context, request.symbol, dispatcher.__name__, callee, compiled.signature)
     module.link_in(llvm.parse_assembly(entry))
-    module.link_in(llvm.parse_assembly(fatal_module(context, _missing_functions(module))))
+    _use_only_the_c_library(module)
     _hide_all_but(request.symbol, module)
     module.verify()
     return _code_generator().emit_object(module)
 
 
-def _missing_functions(module: llvm.ModuleRef) -> list[str]:
-    """Return the names of the helpers that a kernel would take from numba's own C library."""
+def _use_only_the_c_library(module: llvm.ModuleRef) -> None:
+    """Refuse a kernel that calls a helper in numba's own C code, which a later run will not have loaded."""
     process = ctypes.CDLL(None)
-    declared = [function.name for function in module.functions if function.is_declaration]
-    return [name for name in declared if not name.startswith("llvm.") and not hasattr(process, name)]
+    for function in module.functions:
+        if function.name in WRAPPERS:
+            function.name = WRAPPERS[function.name]
+        if function.is_declaration and not (
+            function.name.startswith("llvm.") or hasattr(process, function.name)
+        ):
+            raise NameError(f"a kernel cannot call {function.name}, which only numba has")
 
 
 def _hide_all_but(symbol: str, module: llvm.ModuleRef) -> None:
