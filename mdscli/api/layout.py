@@ -1,29 +1,113 @@
 """`mdscli.layout`."""
 
+import logging
+import os
 from typing import Any
 
-from mdscli.data import Layout
+import numpy as np
+
+from mdscli.api.plan import Tables, plan
+from mdscli.api.public import InputLike, takes_options
+from mdscli.data import (
+    Array,
+    Graph,
+    Input,
+    Items,
+    Layout,
+    ModelInput,
+    PointTable,
+    RectangularTable,
+    SourceTables,
+)
+from mdscli.distances.counts import warn_of_odd_counts
+from mdscli.errors import DataError
+from mdscli.files import models
 from mdscli.files.read import read_input, read_start
 from mdscli.native.threads import single_threaded_blas
 from mdscli.observer import Observer
 from mdscli.options.layout import LayoutOptions
-from mdscli.solvers.problem import Problem
+from mdscli.pipeline.run import lay_out
+
+log = logging.getLogger("mdscli")
 
 
-def layout(source: Any, *, observer: Observer | None = None, **keywords: Any) -> Layout:
-    """Coordinates whose distances match those of a graph or a table.
+@takes_options(LayoutOptions)
+def layout(source: InputLike, *, observer: Observer | None = None, **keywords: Any) -> Layout:
+    """Find coordinates whose distances match those of a graph, a distance table or a set of points.
 
-    `source` is a path, a sparse adjacency matrix, or a square or condensed array of distances. The
-    keywords are the options of `mdscli layout`, such as `dim=3` or `backend="smacof"`. The result has
-    `ids`, `coordinates`, `summary` and `diagnostics`.
+    Parameters
+    ----------
+    source : path, graph, sparse matrix, data frame or array
+        An array holds distances, square or condensed, with NaN for a missing one, unless `metric` or
+        `input_format` says otherwise. A three-way `model` takes a list or a dict of tables.
+    observer : Observer, optional
+        It is told of the progress, and may stop the fit, which then returns its best layout so far.
+    {options}
+
+    Returns
+    -------
+    Layout
+        Its `coordinates` have shape (n, dim), in the order and the units of the input. It also has `ids`,
+        `positions`, the figures of the fit in `summary`, and tables in `diagnostics`.
     """
-    options, observer = LayoutOptions.parse(keywords), observer or Observer()
+    options = LayoutOptions.parse(keywords)
+    observer = observer or Observer()
     with observer.time_limit(options.time_limit), single_threaded_blas():
-        if options.backend in ("smacof", "classical") or options.has_weight_table or options.fix is not None:
-            from mdscli.api.models import fit_model
-
-            return fit_model(source, options, observer)
         with observer.reading():
-            items = read_input(source, options)
-            start = read_start(options.init, items) if options.has_given_start else None
-        return Problem(items).solve(options, observer, start)
+            items, weights = _read_source(source, options)
+            tables = Tables(
+                start=read_start(options.init, items) if options.has_given_start else None,
+                pins=_read_pins(items, options),
+                weights=weights,
+                variables=None
+                if options.external is None
+                else models.read_variables(options.external, items, options),
+            )
+        if isinstance(items, PointTable):
+            warn_of_odd_counts(items)
+        return lay_out(items, plan(options, items, tables), observer)
+
+
+def _read_source(source: InputLike, options: LayoutOptions) -> tuple[Input | ModelInput, Array | None]:
+    """Read the input in the form that the model takes, with any table of weights."""
+    if options.model == "unfolding":
+        labels, table, weights = models.read_rectangle(source, options)
+        return RectangularTable(**vars(labels), dissimilarities=table), weights
+    items = _read_sources(source, options) if options.model else read_input(source, options)
+    if not options.has_weight_table:
+        return items, None
+    weight_table = models.read_pair_weights(options.weights, items)
+    if len(items) > 1 and not (weight_table.distances > 0).any():
+        raise DataError(f"{weight_table.name}: every weight is zero, so there is nothing to fit")
+    return items, weight_table.distances
+
+
+def _read_sources(source: InputLike, options: LayoutOptions) -> SourceTables:
+    tables = models.read_all_sources(source, options)
+    first = next(iter(tables.values()))
+    return SourceTables(
+        ids=first.ids,
+        attributes=first.attributes,
+        nodes=first.nodes,
+        name=os.fspath(source) if isinstance(source, str | os.PathLike) else "sources",
+        reading=f"{len(tables):,} tables of distances",
+        sources=list(tables),
+        distances=np.array([table.distances for table in tables.values()]),
+    )
+
+
+def _read_pins(items: Items, options: LayoutOptions) -> Array | None:
+    """Return the positions of `--fix`, or else those at which a graph file pins its vertices."""
+    if options.fix is not None:
+        return models.read_pins(options.fix, items, options.dim)
+    if (
+        not isinstance(items, Graph)
+        or items.positions is None
+        or items.pinned is None
+        or not items.pinned.any()
+    ):
+        return None
+    options.check_pins_of(items.name, items.positions.shape[1])
+    log.info("%s: keeping %s pinned vertices where the file puts them", items.name, items.pinned.sum())
+    positions = np.pad(items.positions, [(0, 0), (0, options.dim - items.positions.shape[1])])
+    return np.where(items.pinned[:, None], positions, np.nan)

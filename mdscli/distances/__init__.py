@@ -1,1 +1,1 @@
-"""Everything that turns an input into target distances."""
+"""Distances between the items of a graph, a table or a set of points."""

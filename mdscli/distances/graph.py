@@ -8,13 +8,13 @@ import numpy as np
 
 from mdscli.data import Array, Graph, simple_graph
 from mdscli.distances import search
-from mdscli.distances.base import FLOAT32_RANGE, SMALL, Distances, Spacing, round_off, unknown
+from mdscli.distances.base import FLOAT32_RANGE, SMALL, Distances, Edges, Spacing, round_off, unknown
 from mdscli.errors import DataError
 from mdscli.native.threads import map_threads
 from mdscli.observer import Observer
 
 SETTLED = 0.0015  # sweeping ends when it shortens paths by, on average, less than this share
-MOST_SWEEPS = 64
+MAX_SWEEPS = 64
 WIDEST_SPAN = 1e15  # of the edge lengths
 
 
@@ -30,7 +30,7 @@ class GraphDistances(Distances):
         self.size = len(self.starts) - 1
 
     @classmethod
-    def of(cls, graph: Graph, unit: float = 1.0, precise: bool = False) -> Self:
+    def from_graph(cls, graph: Graph, unit: float = 1.0, precise: bool = False) -> Self:
         starts = np.bincount(graph.edges.ravel(), minlength=len(graph) + 1).cumsum(dtype=np.uint32)
         neighbours = np.empty(graph.edges.size, np.uint32)
         lengths, precise = graph.lengths, precise or len(graph) <= SMALL
@@ -116,7 +116,7 @@ class GraphDistances(Distances):
         lanes = np.arange(len(sources))
         out[lanes // search.BATCH, sources, lanes % search.BATCH] = 0
         sample, before = out[:, : self.size : 1 + self.size // 256], np.inf
-        for number in range(MOST_SWEEPS):
+        for number in range(MAX_SWEEPS):
             sweep = partial(
                 search.sweep_batch, self.starts, self.neighbours, self._typed_lengths, self._direction(number)
             )
@@ -168,9 +168,17 @@ class GraphDistances(Distances):
         nearest = np.minimum.reduceat(positive, self.starts[:-1][np.diff(self.starts) > 0].astype(int))
         return Spacing(float(np.median(nearest)), float(self.lengths.mean()))
 
+    def near_distances(self) -> Array:
+        if self.lengths is None or not self.lengths.any():
+            return np.ones(1)
+        return self.lengths[self.lengths > 0]
+
+    def edges(self) -> Edges:
+        return Edges(self.starts, self.neighbours, self.lengths)
+
     def tails(self) -> Array:
-        """The vertex at the other end from each of `neighbours`."""
-        return np.repeat(np.arange(self.size, dtype=np.uint32), np.diff(self.starts))
+        """Return the vertex at the other end from each of `neighbours`."""
+        return self.edges().tails()
 
     def merge_duplicates(self) -> tuple[Self, Array] | None:
         if self.lengths is None or self.lengths.all():
@@ -178,12 +186,12 @@ class GraphDistances(Distances):
         tails, heads, zero = self.tails(), self.neighbours, self.lengths == 0
         group = groups_joined_by(self.size, tails[zero], heads[zero])
         merged = simple_graph(np.arange(group.max() + 1), group[tails], group[heads], self.lengths)
-        return self.of(merged, self.unit, self.precise), group
+        return self.from_graph(merged, self.unit, self.precise), group
 
 
 def groups_joined_by(size: int, first: Array, second: Array) -> Array:
     """Each item's component number, in the graph of the given pairs."""
-    order, sizes = GraphDistances.of(simple_graph(np.arange(size), first, second)).components()
+    order, sizes = GraphDistances.from_graph(simple_graph(np.arange(size), first, second)).components()
     group = np.empty(size, np.int64)
     group[order] = np.repeat(np.arange(len(sizes)), sizes)
     return group

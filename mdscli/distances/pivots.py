@@ -7,7 +7,6 @@ import numpy as np
 
 from mdscli.data import Array
 from mdscli.distances.base import Distances
-from mdscli.distances.graph import GraphDistances
 from mdscli.distances.search import BATCH
 from mdscli.native import simd
 from mdscli.native.jit import kernel
@@ -16,12 +15,14 @@ from mdscli.native.threads import map_threads
 from mdscli.observer import Observer
 
 BINS = 16  # steps in a pivot's table of counts: one register
-JUDGES = 32  # at least this many further sources, chosen at random, judge a fit and take no part in it
+MIN_HELD_OUT = (
+    32  # At least this many further sources, chosen at random, measure a fit and take no part in it.
+)
 
 
 @dataclass
 class Pivots:
-    sources: Array  # the pivots, then the judges
+    sources: Array  # the pivots, then the held-out sources
     count: int  # of pivots
     by_region: bool
     targets: Array  # [source // BATCH, item // BATCH, source % BATCH, item % BATCH]; zero for no pair
@@ -113,7 +114,7 @@ def build_pivots(
     Under the others edges get terms of their own, and the pivots' terms stay `apart_from_edges`.
     """
     size, count = metric.size, min(count, metric.size)
-    batches = math.ceil((count + JUDGES) / BATCH)
+    batches = math.ceil((count + MIN_HELD_OUT) / BATCH)
     squares = 2 * math.ceil(size / (2 * BATCH))  # kernels take two at a time
     job = f"holding {count:,} pivots for {size:,} items"
     require_memory((batches * BATCH * metric.dtype.itemsize + 400) * size, job, "lower --pivots")
@@ -124,13 +125,14 @@ def build_pivots(
     metric.from_scattered(sources, distances, threads, observer)
     observer.raise_if_stopped()
     counts, bin_scales = np.full((count, BINS), size / count), np.zeros(count)
+    edges = metric.edges()
     if by_region:
-        whole_steps = isinstance(metric, GraphDistances) and metric.lengths is None
+        whole_steps = edges is not None and edges.lengths is None
         counts, bin_scales = _region_counts(distances, size, count, whole_steps)
     cut = []
-    if isinstance(metric, GraphDistances) and apart_from_edges:
+    if edges is not None and apart_from_edges:
         for number, pivot in enumerate(pivots):
-            adjacent = metric.neighbours[metric.starts[pivot] : metric.starts[pivot + 1]]
+            adjacent = edges.neighbours[edges.starts[pivot] : edges.starts[pivot + 1]]
             cut.append((adjacent, distances[number // BATCH, adjacent, number % BATCH]))
             distances[number // BATCH, adjacent, number % BATCH] = 0
     distances[:, size:] = 0

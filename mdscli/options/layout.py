@@ -6,20 +6,19 @@ from dataclasses import dataclass
 from typing import Literal
 
 from mdscli.errors import UsageError
+from mdscli.limits import DEFAULT_PIVOTS, MAX_ALL_PAIRS
 from mdscli.options.base import Data, RunOptions, option
 from mdscli.options.models import THREE_WAY, ModelOptions
 from mdscli.options.reading import ReadOptions
 from mdscli.options.schedules import SGD_ONLY, ScheduleOptions
 
-ALL_PAIRS_LIMIT = 20_000  # items in one component
-DEFAULT_PIVOTS = 200
 WEIGHTINGS = ["uniform", "inverse", "inverse-squared"]
 STARTS = ["random", "classical", "pivot"]
 Backend = Literal["sgd", "smacof", "classical", "pivot"]
 
 
 def named(value: Data, names: list[str]) -> str | None:
-    """Which of `names` an option that also takes a file holds, if any."""
+    """Return which of `names` an option holds, or None if it holds a file or an array."""
     name = value.lower().replace("_", "-") if isinstance(value, str) else None
     return name if name in names else None
 
@@ -54,7 +53,7 @@ class LayoutOptions(RunOptions, ReadOptions, ScheduleOptions, ModelOptions):
         "Fit sparse stress with this many pivots; 0 fits all pairs.",
         "Method",
         least=0,
-        shown=f"{DEFAULT_PIVOTS} above {ALL_PAIRS_LIMIT:,} items, else 0",
+        shown=f"{DEFAULT_PIVOTS} above {MAX_ALL_PAIRS:,} items, else 0",
     )
     via_dim: int | None = option(
         None, "Fit in this many dimensions first, then project by PCA.", "Method", least=2, most=500
@@ -120,12 +119,17 @@ class LayoutOptions(RunOptions, ReadOptions, ScheduleOptions, ModelOptions):
         if self.backend == "sgd":
             self.check_schedule()
 
+    def check_pins_of(self, name: str, dim: int) -> None:
+        """Refuse a fit that could not obey the pins in the input itself, which have `dim` coordinates."""
+        if self.backend not in ("sgd", "smacof"):
+            raise UsageError(f"{name} pins some vertices, which --backend {self.backend} cannot obey")
+        self.refuse("via_dim", "constraint", "surface", because=f"to {name}, which pins some vertices")
+        if dim > self.dim:
+            raise UsageError(f"{name} pins some vertices in {dim} dimensions; give --dim {dim}")
+
     def _check_weight_table(self) -> None:
-        if (
-            isinstance(self.weights, str)
-            and re.fullmatch(r"[\w -]{2,}", self.weights)
-            and not os.path.exists(self.weights)
-        ):
+        is_word = isinstance(self.weights, str) and re.fullmatch(r"[\w -]{2,}", self.weights)
+        if is_word and not os.path.exists(self.weights):
             raise UsageError(
                 f"--weights must be one of {', '.join(WEIGHTINGS)}, or a file, not {self.weights!r}"
             )
@@ -141,11 +145,6 @@ class LayoutOptions(RunOptions, ReadOptions, ScheduleOptions, ModelOptions):
     @property
     def named_start(self) -> str | None:
         return named(self.init, STARTS)
-
-    @property
-    def first_start(self) -> str:
-        """Its kind, where no layout is given."""
-        return self.named_start or ("classical" if self.backend == "smacof" else "random")
 
     @property
     def has_given_start(self) -> bool:
@@ -166,10 +165,5 @@ class LayoutOptions(RunOptions, ReadOptions, ScheduleOptions, ModelOptions):
 
     @property
     def names_method(self) -> bool:
-        """Whether SMACOF must run the published iteration, with no shortcut or further start."""
+        """Whether the user asked for the published method, with no acceleration or further start."""
         return bool(self.given("init", "max_iter"))
-
-    @property
-    def is_automatic(self) -> bool:
-        """With no tuning named, SGD is free to find the best layout that it quickly can."""
-        return self.backend == "sgd" and not (self.names_schedule or self.names_method)

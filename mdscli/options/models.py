@@ -46,11 +46,12 @@ class ModelOptions(Options):
 
     @property
     def smacof_options(self) -> list[str]:
-        """Those given that only SMACOF can fit, as they were typed."""
+        """The options that were given and that only SMACOF can fit, as they were typed."""
         given = self.given("model", "constraint", "surface", "transform")
         return [f"{flag(name)} {getattr(self, name)}" for name in given]
 
     def check_model(self, backend: str, dim: int) -> None:
+        """Refuse the options of a model that do not go together, or with this backend."""
         for typed in self.smacof_options:
             if backend != "smacof":
                 raise UsageError(f"{typed} does not apply to --backend {backend}; use --backend smacof")
@@ -65,8 +66,9 @@ class ModelOptions(Options):
         else:
             self.refuse("fix", because=f"to --model unfolding with --transform {self.transform}")
         if self.model:
-            barred = ("constraint", "surface") + ("fix",) * (self.model in THREE_WAY)
-            self.refuse(*barred, because=f"to --model {self.model}")
+            self.refuse("constraint", "surface", because=f"to --model {self.model}")
+        if self.model in THREE_WAY:
+            self.refuse("fix", because=f"to --model {self.model}")
         if self.constraint:
             self.refuse("surface", "fix", because=f"with --constraint {self.constraint}")
         if self.constraint not in ("linear", "diagonal"):

@@ -1,1 +1,1 @@
-"""Everything that turns target distances into coordinates."""
+"""How a model is fitted: SGD, SMACOF and the closed forms."""

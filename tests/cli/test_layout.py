@@ -113,4 +113,4 @@ def test_the_suffix_chooses_the_format(cli):
 def test_csv_is_not_written_under_another_suffix(cli, line):
     result = cli(*line.split())
     assert (result.code, os.listdir()) == (2, [])
-    assert "use one of .csv" in result.err
+    assert "use .csv" in result.err

@@ -8,8 +8,7 @@ from mdscli.data import simple_graph
 from mdscli.distances.components import distances_of, split
 from mdscli.distances.pivots import build_pivots
 from mdscli.observer import Observer
-from mdscli.solvers.terms import AllPairs
-from mdscli.stress.dense.tiles import build_tiles
+from mdscli.stress.dense.terms import DenseTerms
 from tests.support.graphs import path, random_graphs, stress
 
 
@@ -35,8 +34,8 @@ def test_tiles_hold_every_pair_once(graph):
     whole, points = metric(graph), np.random.default_rng(0).normal(size=(graph.shape[0], 2))
     found = 0
     for part in split(whole):
-        terms = AllPairs(build_tiles(part, 1, Observer()), 2)
-        found += terms.measure(points[part.members] / whole.unit)[0].stress
+        terms = DenseTerms.from_group(part, 2, 1, Observer())
+        found += terms.summary_sums(points[part.members] / whole.unit)[0].stress
     assert found == pytest.approx(stress(graph, points), rel=1e-5)
 
 
@@ -48,7 +47,7 @@ def test_gradient_matches_the_formula():
     gaps = points[:, None] - points
     drawn = np.linalg.norm(gaps, axis=2) + np.eye(len(points))
     expected = (((drawn - d) / drawn / d**2)[..., None] * gaps).sum(axis=1)
-    found = AllPairs(build_tiles(part, 1, Observer()), 2).gradient(points)[1]
+    found = DenseTerms.from_group(part, 2, 1, Observer()).stress_and_gradient(points)[1]
     np.testing.assert_allclose(found, expected, atol=1e-4)
 
 

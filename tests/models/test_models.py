@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist, pdist, squareform
 
 import mdscli
 from mdscli.observer import Observer
-from mdscli.solvers.smacof.isotonic import Isotonic
+from mdscli.stress.isotonic import Isotonic
 
 TIGHT = {"tol": 1e-15}
 
@@ -240,16 +240,30 @@ class TestWeightsAndGaps:
         assert table(mdscli.layout(known, backend=backend).coordinates) == pytest.approx(distances, abs=0.02)
 
 
-def test_classical_scaling_fills_gaps_with_the_mean():
-    distances = with_gaps(table(cloud(300, 3)), 0.2)
-    filled = np.where(np.isnan(distances), np.nanmean(squareform(distances, checks=False)), distances)
-    centring = np.eye(300) - 1 / 300
-    values, vectors = np.linalg.eigh(-0.5 * centring @ filled**2 @ centring)
-    result = mdscli.layout(distances, backend="classical", trace=True)
-    assert pdist(result.coordinates) == pytest.approx(pdist(vectors[:, -2:] * values[-2:] ** 0.5), abs=1e-3)
-    assert result.diagnostics["eigenvalues"]["eigenvalue"] == pytest.approx(values[::-1], abs=0.01)
-    leading = mdscli.layout(distances, backend="classical").diagnostics["eigenvalues"]["eigenvalue"]
-    assert leading == pytest.approx(values[:-3:-1], rel=1e-4)
+@pytest.mark.parametrize(("size", "share"), [(60, 0.02), (60, 0.3), (300, 0.1), (300, 0.9)])
+def test_closed_forms_estimate_the_gaps_of_a_planar_table_and_count_them(size, share, caplog):
+    points = cloud(size, 2)
+    distances = with_gaps(table(points), share)
+    gaps = np.isnan(distances).sum() // 2
+    result = mdscli.layout(distances, backend="classical")
+    # With the mean in the gaps, the error is about 0.03 at 2% missing, and 0.2 at 30%.
+    assert np.linalg.norm(pdist(result.coordinates) - pdist(points)) < share / 20 * np.linalg.norm(
+        pdist(points)
+    )
+    assert result.summary["missing_pairs"] == gaps
+    assert f"{gaps:,} of" in caplog.text
+    assert mdscli.layout(distances, backend="pivot").summary["missing_pairs"] == gaps
+
+
+def test_gaps_among_many_dimensions_are_filled_better_than_by_the_mean():
+    whole = table(cloud(80, 12))
+    distances = with_gaps(whole, 0.2)
+    by_mean = np.where(np.isnan(distances), np.nanmean(distances), distances)
+    truth, ours, theirs = (
+        pdist(mdscli.layout(given, backend="classical", dim=12).coordinates)
+        for given in (whole, distances, by_mean)
+    )
+    assert np.linalg.norm(ours - truth) < 0.7 * np.linalg.norm(theirs - truth)
 
 
 def test_each_component_has_its_own_transform():

@@ -10,7 +10,7 @@ import mdscli
 from benchmarks import graphs
 from mdscli.data import simple_graph
 from mdscli.observer import Observer
-from mdscli.solvers.packing import pack
+from mdscli.pipeline.packing import pack
 from tests.support.graphs import graph_of, path, random_graph, random_graphs, stress, targets
 
 BACKENDS = ["sgd", "smacof", "classical", "pivot"]
@@ -28,9 +28,9 @@ def test_reported_stress_is_that_of_the_coordinates(graph, weights, backend):
     run = mdscli.layout(
         graph, weights=weights, backend=backend, max_iter=3 if backend in BACKENDS[:2] else None
     )
-    if not run.summary["estimated"]:
-        expected = stress(graph, run.coordinates, WEIGHTS[weights])
-        assert run.summary["raw_stress"] == pytest.approx(expected, rel=1e-5, abs=1e-12)
+    expected = stress(graph, run.coordinates, WEIGHTS[weights])
+    assert not run.summary["estimated"]  # At these sizes even PivotMDS is measured over all pairs.
+    assert run.summary["raw_stress"] == pytest.approx(expected, rel=1e-5, abs=1e-12)
     assert np.isfinite(run.coordinates).all()
 
 

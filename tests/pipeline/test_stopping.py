@@ -9,8 +9,7 @@ from scipy.spatial.distance import pdist, squareform
 
 import mdscli
 from benchmarks import graphs
-from mdscli.solvers import model_problem, problem
-from mdscli.solvers.smacof import models
+from mdscli.pipeline import problem
 from tests.support.graphs import random_graph, targets
 
 POINTS = np.random.default_rng(0).normal(size=(300, 3)) * [3, 2, 1]
@@ -56,9 +55,7 @@ def stopped_fits(source, options, count):
 @pytest.mark.parametrize("case", CASES)
 def test_a_stop_at_any_moment(case, is_large, monkeypatch):
     if is_large:
-        for module in problem, model_problem, models:
-            monkeypatch.setattr(module, "BRIEF_PAIRS", 0)
-        monkeypatch.setattr(problem, "BRIEF_SEARCH", 0)
+        monkeypatch.setattr(problem, "BRIEF_PAIRS", 0)
     source, options = CASES[case]
     true = squareform(TABLE) if source is TABLE or case == "indscal" else targets(source)
     known = np.isfinite(true)

@@ -1,17 +1,18 @@
+"""`mdscli layout`."""
+
 import sys
 from typing import TYPE_CHECKING, Annotated, Any
-
-import typer
 
 import mdscli
 from mdscli.cli import batch
 from mdscli.cli.console import Console, running
-from mdscli.cli.declare import Diagnostics, Output, Quiet, SummaryFile, with_options
-from mdscli.cli.messages import describe, log
-from mdscli.cli.pictures import Plot
+from mdscli.cli.declare import Diagnostics, Output, Quiet, SummaryFile, argument, with_options
+from mdscli.cli.fit_notes import announce
+from mdscli.cli.pictures import Plot, take_marks
 from mdscli.cli.results import Targets
 from mdscli.options.cluster import ClusterOptions
 from mdscli.options.layout import LayoutOptions
+from mdscli.options.plot import MarkOptions
 
 if TYPE_CHECKING:
     from mdscli.data import Layout
@@ -23,11 +24,11 @@ mdscli layout ratings.csv --transform ordinal --plot map.png -o xy.csv
 mdscli layout graphs/*.mtx -o 'out/{name}.h5'"""
 
 
-@with_options(LayoutOptions, ClusterOptions)
+@with_options(LayoutOptions, MarkOptions, ClusterOptions)
 def layout(
     sources: Annotated[
         list[str],
-        typer.Argument(
+        argument(
             metavar="INPUT...",
             help="A graph or a distance table; - for stdin. With several, put {name} in each output's path.",
         ),
@@ -42,9 +43,11 @@ def layout(
 ) -> None:
     """Turn a graph or a distance table into coordinates."""
     with running(quiet) as console:
+        marks = take_marks(options, plot)
         workers = ClusterOptions.take(options)
         options["trace"] |= diagnostics is not None
-        checked, targets = LayoutOptions.parse(options), Targets(output, diagnostics, summary, plot)
+        checked = LayoutOptions.parse(options)
+        targets = Targets(output, diagnostics, summary, plot, marks)
         targets.require_use_of_frames(checked.record)
         if options.get("model"):
             workers.refuse(*vars(workers), because="with --model, whose inputs make one fit")
@@ -61,16 +64,7 @@ def layout(
 
 def _save(result: "Layout", targets: Targets) -> None:
     targets.save(result)
-    report = result.summary
-    error = "normalized_error" if report["stress_1"] == report["normalized_error"] else "stress_1"
-    log.info(
-        "%s: %s; %s", result.name, report["reading"], describe(report, "vertices", "edges", "components")
-    )
-    if report.get("pivots") and report["backend"] == "sgd" and report["iterations"]:
-        log.info("fitted sparse stress, with pivots %s; --pivots 0 would fit all pairs", report["pivots"])
-    figures = "raw_stress", error, f"{error}_margin", "iterations", "termination", "seconds"
-    stages = " > ".join(report["stages"]) or "nothing to fit"
-    log.info("%s: %s%s", stages, "estimated " if report.get("estimated") else "", describe(report, *figures))
+    announce(result)
 
 
 def _lay_out_each(
@@ -81,7 +75,8 @@ def _lay_out_each(
 
     batch.refuse_shared_names(sources)
     checked = LayoutOptions.parse(options)
-    own, files = workers.share_of(sources), checked.files()
+    own = workers.share_of(sources)
+    files = checked.files()
     targets = {source: patterns.of_input(source, len(sources) > 1) for source in sources}
     executor = Executor(workers, len(own), options["threads"], console)
     batch.make_folders(vars(patterns).values(), own)
@@ -95,6 +90,6 @@ def _lay_out_each(
     def keep(source: str, result: "Layout") -> None:
         _save(result, targets[source])
 
-    tasks = (executor.task_on(each, mdscli.layout, each, **keywords) for each in batch.largest_first(own))
+    tasks = (executor.task_on(path, mdscli.layout, path, **keywords) for path in batch.largest_first(own))
     if not batch.run_batch(executor, tasks, keep, saves_each=True) and not console.signal:
         sys.exit(1)

@@ -1,19 +1,31 @@
-"""The arithmetic on one vector of pairs. Weights are 1/d^power, times any that were given."""
+"""The arithmetic on one vector of pairs. Weights are 1/d^power, times any that were given.
 
-from typing import Any
+Each kernel is an inline function for one vector, plugged into `traverse`.
+"""
+
+from typing import NamedTuple
 
 from mdscli.data import Array
 from mdscli.native import simd
 from mdscli.native.jit import inline, kernel
 from mdscli.native.simd import LANES, Vector, load, store
-from mdscli.stress.dense.traversal import Ends, traverse
+from mdscli.stress.dense.traversal import Axes, Ends, Sweep, traverse
 from mdscli.stress.sums import add_errors, weight
 
-TINY = 1e-36  # added to squared distances, so that coincident points divide safely
+TINY = 1e-36  # This is added to squared distances, so that coincident points divide safely.
+
+
+class Update(NamedTuple):
+    """The settings of an SGD pass."""
+
+    power: int
+    rate: float
+    long_move: float = 0.0
 
 
 @inline
 def gap(ends: Ends, axis: int) -> Vector:
+    """Return the first ends' coordinate less the second ends'."""
     return load(ends.first, ends.i + axis * LANES) - load(ends.second, ends.j + axis * LANES)
 
 
@@ -30,15 +42,17 @@ def squared_distance(ends: Ends) -> Vector:
 def push_apart(amount: Vector, ends: Ends, row: int) -> None:
     """Add `amount` times the gap to the first end's rows from `row` on, and take it from the second's."""
     for axis in range(len(ends.axes)):
-        difference, at = gap(ends, axis), (row + axis) * LANES
-        one, other = load(ends.first, ends.i + at), load(ends.second, ends.j + at)
+        difference = gap(ends, axis)
+        at = (row + axis) * LANES
+        one = load(ends.first, ends.i + at)
+        other = load(ends.second, ends.j + at)
         store(ends.first, ends.i + at, simd.multiply_add(amount, difference, one))
         store(ends.second, ends.j + at, simd.multiply_add(-amount, difference, other))
 
 
 @inline
-def closing_share(d: Vector, squared: Vector, given: Vector, power: int, rate: float) -> Vector:
-    """Zheng's update: an end moves away by this share of the gap, μ(d - r)/2r with μ = min(ηw, 1)."""
+def sgd_step(d: Vector, squared: Vector, given: Vector, power: int, rate: float) -> Vector:
+    """Return the share of the gap by which an end moves away: Zheng's μ(d - r)/2r, with μ = min(ηw, 1)."""
     half_step = given * (rate / 2)
     if power:
         half_step *= simd.rough_reciprocal(d if power == 1 else d * d)
@@ -46,39 +60,56 @@ def closing_share(d: Vector, squared: Vector, given: Vector, power: int, rate: f
 
 
 @inline
-def add_to_both(amount: Vector, ends: Ends, row: int) -> None:
+def _add_to_both(amount: Vector, ends: Ends, row: int) -> None:
     simd.add_to(ends.first, ends.i + row * LANES, amount)
     simd.add_to(ends.second, ends.j + row * LANES, amount)
 
 
 @inline
-def _move(d: Vector, given: Vector, ends: Ends, sums: Array, settings: Any) -> Vector:
+def _move(d: Vector, given: Vector, ends: Ends, sums: Array, update: Update) -> Vector:
     squared = squared_distance(ends)
-    share = closing_share(d, squared, given, settings[0], settings[1])
+    share = sgd_step(d, squared, given, update.power, update.rate)
     push_apart(share, ends, 0)
     return share * share * squared
 
 
 @kernel
-def move_pairs(plan: Any, state: Array, axes: Any, settings: Any) -> None:
-    """One SGD update a pair. Settings: power and rate."""
-    traverse(_move, plan, state, axes, settings)
+def move_pairs(sweep: Sweep, state: Array, axes: Axes, update: Update) -> None:
+    """Make one SGD update for each pair."""
+    traverse(_move, sweep, state, axes, update)
 
 
 @inline
-def _move_and_count(d: Vector, given: Vector, ends: Ends, sums: Array, settings: Any) -> None:
-    moved = _move(d, given, ends, sums, settings)
-    simd.add_to(sums, 0, simd.where(moved >= settings[2] ** 2, simd.full(d, 1), 0))
+def _move_and_count(d: Vector, given: Vector, ends: Ends, sums: Array, update: Update) -> None:
+    squared_move = _move(d, given, ends, sums, update)
+    simd.add_to(sums, 0, simd.where(squared_move >= update.long_move**2, simd.full(d, 1), 0))
 
 
 @kernel
-def move_pairs_and_count(plan: Any, state: Array, axes: Any, settings: Any) -> None:
-    """The same, counting the moves at least as long as a third setting."""
-    traverse(_move_and_count, plan, state, axes, settings)
+def move_pairs_and_count(sweep: Sweep, state: Array, axes: Axes, update: Update) -> None:
+    """Make one SGD update for each pair, and count the long moves."""
+    traverse(_move_and_count, sweep, state, axes, update)
 
 
 @inline
-def _pull(d: Vector, given: Vector, ends: Ends, sums: Array, power: int) -> None:
+def _move_movable(d: Vector, given: Vector, ends: Ends, sums: Array, update: Update) -> None:
+    share = sgd_step(d, squared_distance(ends), given, update.power, update.rate)
+    first_share = share * load(ends.first, ends.i + len(ends.axes) * LANES)
+    second_share = share * load(ends.second, ends.j + len(ends.axes) * LANES)
+    for axis in range(len(ends.axes)):
+        difference = gap(ends, axis)
+        simd.add_to(ends.first, ends.i + axis * LANES, first_share * difference)
+        simd.add_to(ends.second, ends.j + axis * LANES, -second_share * difference)
+
+
+@kernel
+def move_movable_ends(sweep: Sweep, state: Array, axes: Axes, update: Update) -> None:
+    """Make one SGD update for each pair. The row after the coordinates is 1 for items that move, else 0."""
+    traverse(_move_movable, sweep, state, axes, update)
+
+
+@inline
+def _add_gradient(d: Vector, given: Vector, ends: Ends, sums: Array, power: int) -> None:
     squared = squared_distance(ends)
     inverse = simd.rsqrt(squared)
     error = squared * inverse - d
@@ -88,9 +119,9 @@ def _pull(d: Vector, given: Vector, ends: Ends, sums: Array, power: int) -> None
 
 
 @kernel
-def pull_pairs(plan: Any, state: Array, axes: Any, power: int) -> None:
+def stress_and_gradient(sweep: Sweep, state: Array, axes: Axes, power: int) -> None:
     """Sum the stress. Half its gradient, which is (V - B(X))X, goes in the rows after the coordinates."""
-    traverse(_pull, plan, state, axes, power)
+    traverse(_add_gradient, sweep, state, axes, power)
 
 
 @inline
@@ -100,34 +131,61 @@ def _error(d: Vector, ends: Ends) -> Vector:
 
 
 @inline
-def _measure(d: Vector, given: Vector, ends: Ends, sums: Array, powers: Any) -> None:
+def _add_sums(d: Vector, given: Vector, ends: Ends, sums: Array, powers: tuple[int, ...]) -> None:
     add_errors(sums, d, _error(d, ends), given, powers)
 
 
 @kernel
-def measure_pairs(plan: Any, state: Array, axes: Any, powers: Any) -> None:
+def stress_sums(sweep: Sweep, state: Array, axes: Axes, powers: tuple[int, ...]) -> None:
     """Sum the fields of StressSums under each of `powers`."""
-    traverse(_measure, plan, state, axes, powers)
+    traverse(_add_sums, sweep, state, axes, powers)
 
 
 @inline
-def _blame(d: Vector, given: Vector, ends: Ends, sums: Array, power: int) -> None:
+def _add_stress(d: Vector, given: Vector, ends: Ends, sums: Array, power: int) -> None:
     error = _error(d, ends)
-    add_to_both(weight(d, given, power) * error * error, ends, len(ends.axes))
+    _add_to_both(weight(d, given, power) * error * error, ends, len(ends.axes))
 
 
 @kernel
-def blame_items(plan: Any, state: Array, axes: Any, power: int) -> None:
-    """Each pair's stress goes to both its items, in the row after the coordinates."""
-    traverse(_blame, plan, state, axes, power)
+def stress_per_point(sweep: Sweep, state: Array, axes: Axes, power: int) -> None:
+    """Add each pair's stress to both its items, in the row after the coordinates."""
+    traverse(_add_stress, sweep, state, axes, power)
 
 
 @inline
-def _weigh(d: Vector, given: Vector, ends: Ends, sums: Array, power: int) -> None:
-    add_to_both(weight(d, given, power), ends, 0)
+def _add_weight(d: Vector, given: Vector, ends: Ends, sums: Array, power: int) -> None:
+    _add_to_both(weight(d, given, power), ends, 0)
 
 
 @kernel
-def weigh_items(plan: Any, state: Array, axes: Any, power: int) -> None:
-    """Each item's total weight, the diagonal of V, goes in the first row."""
-    traverse(_weigh, plan, state, axes, power)
+def weight_per_point(sweep: Sweep, state: Array, axes: Axes, power: int) -> None:
+    """Add each pair's weight to both its items, in the first row. That makes the diagonal of V."""
+    traverse(_add_weight, sweep, state, axes, power)
+
+
+@inline
+def _add_laplacian(d: Vector, given: Vector, ends: Ends, sums: Array, power: int) -> None:
+    push_apart(weight(d, given, power), ends, len(ends.axes))
+
+
+@kernel
+def multiply_by_laplacian(sweep: Sweep, state: Array, axes: Axes, power: int) -> None:
+    """Put V times the coordinates in the rows after them."""
+    traverse(_add_laplacian, sweep, state, axes, power)
+
+
+@inline
+def _add_products(d: Vector, given: Vector, ends: Ends, sums: Array, squared: bool) -> None:
+    entries = d * d if squared else d
+    for axis in range(len(ends.axes)):
+        at = axis * LANES
+        goal = (len(ends.axes) + axis) * LANES
+        simd.add_to(ends.first, ends.i + goal, entries * load(ends.second, ends.j + at))
+        simd.add_to(ends.second, ends.j + goal, entries * load(ends.first, ends.i + at))
+
+
+@kernel
+def multiply_by_targets(sweep: Sweep, state: Array, axes: Axes, squared: bool) -> None:
+    """Put the matrix of the targets, or of their squares, times the coordinates in the rows after them."""
+    traverse(_add_products, sweep, state, axes, squared)

@@ -27,16 +27,19 @@ from mdscli.stress.sums import ZERO
 # Without a twist, the items of one lane would meet only each other for a whole visit, and such clumps
 # settle apart from the rest: that costs up to 1.5% of stress on small-world graphs.
 TWIST = 7
-PAIRS_PER_THREAD = 400_000  # with fewer, handing out the work costs more than it saves
+PAIRS_PER_THREAD = 400_000  # With fewer, handing out the work costs more than it saves.
+PAIRS_PER_TASK = 1 << 21
 
 
 @dataclass
 class Tiles:
-    part: ComponentGroup
-    targets: Array  # in multiples of the metric's unit
+    """The targets of all pairs within a group's components."""
+
+    group: ComponentGroup
+    targets: Array  # in multiples of the unit of the group's distances
     blocks: Array  # (tiles, 2)
     rounds: Array  # (rounds, most) tile numbers, padded with -1; a round holds every block once
-    slots: Array  # of each of the part's items
+    slots: Array  # of each of the group's items
     shortest: float  # positive target
     longest: float
     threads: int
@@ -44,7 +47,7 @@ class Tiles:
     _places: dict[tuple[int, ...], Array] = field(default_factory=dict)
 
     def places(self, rows: int, first: int, last: int) -> Array:
-        """Each item's flat positions in some rows of a state."""
+        """Return each item's flat positions in rows `first` to `last` of a state that has `rows` of them."""
         if (rows, first, last) not in self._places:
             starts = self.slots // LANES * (rows * LANES) + self.slots % LANES
             self._places[rows, first, last] = starts[:, None] + LANES * np.arange(first, last)
@@ -52,6 +55,7 @@ class Tiles:
 
     @property
     def groups(self) -> int:
+        """The count of vectors in a block."""
         return self.targets.shape[2]
 
     @property
@@ -59,9 +63,9 @@ class Tiles:
         return int(self.blocks[-1, 1]) + 1
 
     @property
-    def real(self) -> np.dtype:
+    def coordinate_type(self) -> np.dtype:
         """The quickest precision that suits the coordinates."""
-        return coordinate_type(self.part.distances, self.shortest, self.longest)
+        return coordinate_type(self.group.distances, self.shortest, self.longest)
 
 
 def _groups_per_block(size: int) -> int:
@@ -75,14 +79,14 @@ def _groups_per_block(size: int) -> int:
 
 @cache
 def diagonal_order(groups: int) -> Array:
-    """Triangular numbers. In any linear order the twist would only rename the clumps."""
+    """Order the steps by triangular numbers. In any linear order the twist would only rename the clumps."""
     steps = np.arange(1 << (groups - 1).bit_length())
     order = steps.cumsum() % len(steps)
     return order[order < groups]
 
 
 def tile_places(groups: int) -> tuple[Array, Array]:
-    """For each element of a tile, where its two items are in their blocks."""
+    """Return where the two items of each element of a tile are in their blocks."""
     pattern, step, group, lane = np.ogrid[:LANES, :groups, :groups, :LANES]
     second = (diagonal_order(groups)[step] - group) % groups * LANES + (pattern + TWIST * step - lane) % LANES
     return np.broadcast_to(group * LANES + lane, second.shape).ravel(), second.ravel()
@@ -90,6 +94,7 @@ def tile_places(groups: int) -> tuple[Array, Array]:
 
 @cache
 def _round_robin(count: int) -> tuple[Array, Array]:
+    """Return every pair of `count` blocks, and rounds of those pairs that hold each block once."""
     blocks = np.transpose(np.triu_indices(count)).copy()
     turns = blocks.sum(axis=1) % count
     rounds = np.full((count, count // 2 + 1), -1)
@@ -124,9 +129,12 @@ def _scatter(
 @kernel
 def _skew(tiles: Array, empty: Array, blocks: Array, steps: Array, rows: Array, extremes: Array) -> None:
     """Turn each tile's rows into diagonals, in place, and note the least and greatest targets."""
-    groups, lanes = tiles.shape[2], simd.lane_numbers()
-    stride, square = groups * groups * LANES, simd.scratch(tiles, 2 * LANES * LANES)
-    least, greatest = simd.load(extremes, 0), simd.load(extremes, LANES)
+    groups = tiles.shape[2]
+    lanes = simd.lane_numbers()
+    stride = groups * groups * LANES
+    square = simd.scratch(tiles, 2 * LANES * LANES)
+    least = simd.load(extremes, 0)
+    greatest = simd.load(extremes, LANES)
     for number in range(len(tiles)):
         tile = tiles[number]
         for at in range(0, tile.size, LANES):
@@ -137,14 +145,17 @@ def _skew(tiles: Array, empty: Array, blocks: Array, steps: Array, rows: Array, 
                 for row in range(LANES):
                     at = row * stride + (second * groups + first) * LANES
                     simd.store(square, row * LANES, simd.load(rows, at))
-                done, bit = 0, 1
+                done = 0  # the half of `square` that holds the rows so far
+                bit = 1
                 while bit < LANES:  # after all five bits, lane k of row r has come from row r - k
-                    shifted, spare = (lanes & bit) > 0, LANES * LANES - done
+                    shifted = (lanes & bit) > 0
+                    spare = LANES * LANES - done
                     for row in range(LANES):
                         moved = simd.load(square, done + (row - bit) % LANES * LANES)
                         kept = simd.load(square, done + row * LANES)
                         simd.store(square, spare + row * LANES, simd.where(shifted, moved, kept))
-                    done, bit = spare, 2 * bit
+                    done = spare
+                    bit *= 2
                 step = steps[(first + second) % groups]
                 goal = (step * groups + first) * LANES
                 for row in range(LANES):
@@ -158,64 +169,88 @@ def _skew(tiles: Array, empty: Array, blocks: Array, steps: Array, rows: Array, 
     simd.store(extremes, LANES, greatest)
 
 
-def build_tiles(part: ComponentGroup, threads: int, observer: Observer) -> Tiles:
-    rng = np.random.default_rng(0)  # one shuffle serves every seed, so that fits can share their tiles
-    size, groups = part.distances.size, _groups_per_block(int(part.sizes[0]))
+def tile_bytes(group: ComponentGroup) -> int:
+    """Return about how much memory the tiles of a group take."""
+    side = _groups_per_block(int(group.sizes[0])) * LANES
+    count = math.ceil(group.size / side)
+    tiles = count if group.is_bundle else count * (count + 1) // 2
+    return tiles * side**2 * group.distances.dtype.itemsize
+
+
+def build_tiles(group: ComponentGroup, threads: int, observer: Observer) -> Tiles:
+    """Find the distances of all pairs in a group, and store them as tiles."""
+    job = f"fitting all pairs of {group.size:,} items"
+    require_memory(tile_bytes(group), job, "use --pivots 200 with --backend sgd")
+    rng = np.random.default_rng(0)  # One shuffle serves every seed, so that fits can share their tiles.
+    groups = _groups_per_block(int(group.sizes[0]))
     side = groups * LANES
-    if part.sizes[0] > side:
-        count = math.ceil(size / side)
-        pairs = count * (count + 1) // 2 * side**2
-        job = f"fitting all pairs of {size:,} items"
-        require_memory(pairs * part.distances.dtype.itemsize, job, "use --pivots 200 with --backend sgd")
-        slots = rng.permutation(count * side)[:size]
+    if group.sizes[0] > side:
+        count = math.ceil(group.size / side)
+        slots = rng.permutation(count * side)[: group.size]
         blocks, rounds = _round_robin(count)
-    else:
-        runs = enumerate(part.runs(side))
+    else:  # Each block holds whole components, and so has only a tile with itself.
+        sizes = [run.stop - run.start for run in group.runs(side)]
+        count = len(sizes)
         slots = np.concatenate(
-            [block * side + rng.permutation(side)[: run.stop - run.start] for block, run in runs]
+            [block * side + rng.permutation(side)[:size] for block, size in enumerate(sizes)]
         )
-        count = int(slots[-1]) // side + 1
-        blocks, rounds = np.repeat(np.arange(count), 2).reshape(-1, 2), np.arange(count)[None]
+        blocks = np.repeat(np.arange(count), 2).reshape(-1, 2)
+        rounds = np.arange(count)[None]
     threads = max(1, min(threads, len(blocks) * side**2 // PAIRS_PER_THREAD, count // 2))
-    tiles = Tiles(part, np.empty((0, 0, groups)), blocks, rounds, slots, 0, 0, threads)
-    tiles.targets, tiles.shortest, tiles.longest = arrange(tiles, part.distances, observer, ZERO)
+    tiles = Tiles(group, np.empty((0, 0, groups)), blocks, rounds, slots, 0, 0, threads)
+    tiles.targets, tiles.shortest, tiles.longest = arrange(tiles, group.distances, observer, ZERO)
     return tiles
 
 
 def arrange(
-    tiles: Tiles, metric: Distances, observer: Observer, zero: float = 0
+    tiles: Tiles, values: Distances, observer: Observer, zero: float = 0
 ) -> tuple[Array, float, float]:
-    """Any metric over the part's items in tile order, with its least positive and its greatest value."""
-    groups, side, dtype = tiles.groups, tiles.groups * LANES, metric.dtype
+    """Put a value for each pair in tile order. Also return the least positive one, and the greatest.
+
+    A value of zero is stored as `zero`, so that it can be told from no pair.
+    """
+    groups = tiles.groups
+    side = groups * LANES
+    dtype = values.dtype
     out = np.zeros((len(tiles.blocks), LANES, groups, groups, LANES), dtype)
     rows = out.reshape(len(out), LANES, groups, side)
-    items, empty = np.zeros(tiles.block_count * side, np.uint32), np.ones(tiles.block_count * side, np.uint8)
-    items[tiles.slots], empty[tiles.slots] = np.arange(metric.size), 0
-    missing, floor = dtype.type(unknown(dtype)), dtype.type(zero)
+    items = np.zeros(tiles.block_count * side, np.uint32)
+    items[tiles.slots] = np.arange(values.size)
+    empty = np.ones(len(items), np.uint8)
+    empty[tiles.slots] = 0
+    missing = dtype.type(unknown(dtype))
+    floor = dtype.type(zero)
 
     def fill_batch(sources: Array) -> None:
-        _scatter(metric.from_sources(sources), sources, items, tiles.slots, missing, floor, rows)
+        _scatter(values.from_sources(sources), sources, items, tiles.slots, missing, floor, rows)
 
     def fill_block(run: slice) -> None:
-        block, piece = tiles.slots[run.start] // side, metric.take(run)
+        piece = values.take(run)
         piece.dtype = dtype
+        block = tiles.slots[run.start] // side
         own = slice(block * side, block * side + side)
-        where = np.where(empty[own], 0, items[own] - np.uint32(run.start)), tiles.slots[run] - own.start
+        own_items = np.where(empty[own], 0, items[own] - np.uint32(run.start))
+        own_slots = tiles.slots[run] - own.start
         for sources in piece.batches():
-            _scatter(piece.from_sources(sources), sources, *where, missing, floor, rows[block : block + 1])
+            found = piece.from_sources(sources)
+            _scatter(found, sources, own_items, own_slots, missing, floor, rows[block : block + 1])
 
     def skew(span: slice) -> Array:
         extremes = np.repeat(np.array([missing, 0], dtype), LANES)
-        steps, room = diagonal_order(groups).argsort(), np.empty(side * side, dtype)
-        _skew(out[span], empty, tiles.blocks[span], steps, room, extremes)
+        steps = diagonal_order(groups).argsort()
+        _skew(out[span], empty, tiles.blocks[span], steps, np.empty(side * side, dtype), extremes)
         observer.raise_if_stopped()
         return extremes
 
-    jobs: list = list(tiles.part.runs(side)) if tiles.part.is_bundle else metric.batches()
-    filled = map(fill_block, jobs) if tiles.part.is_bundle else map_threads(fill_batch, jobs, tiles.threads)
-    for done, _ in enumerate(filled, 1):
-        observer.check("distances", done, len(jobs))
-    step = 2**21 // side**2
+    if tiles.group.is_bundle:
+        for done, run in enumerate(tiles.group.runs(side), 1):
+            fill_block(run)
+            observer.check("distances", done, tiles.block_count)
+    else:
+        batches = values.batches()
+        for done, _ in enumerate(map_threads(fill_batch, batches, tiles.threads), 1):
+            observer.check("distances", done, len(batches))
+    step = PAIRS_PER_TASK // side**2
     spans = [slice(start, start + step) for start in range(0, len(out), step)]
     extremes = np.array(list(map_threads(skew, spans, tiles.threads)), float)
     longest = extremes[:, LANES:].max()

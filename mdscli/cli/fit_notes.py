@@ -1,0 +1,41 @@
+"""What `layout` says on stderr about a finished fit."""
+
+from typing import TYPE_CHECKING
+
+from mdscli.cli.messages import describe, log
+
+if TYPE_CHECKING:
+    from mdscli.data import Columns, Layout, Summary
+
+MAX_LISTED_SOURCES = 20
+
+
+def announce(result: "Layout") -> None:
+    """Say how the input was read, how it was fitted, and how well."""
+    summary = result.summary
+    sizes = describe(summary, "vertices", "edges", "components")
+    log.info("%s: %s; %s", result.name, summary["reading"], sizes)
+    if summary.get("model") in ("indscal", "idioscal"):
+        _list_source_weights(result.diagnostics["sources"])
+    if summary["pivots"] and summary["backend"] == "sgd" and summary["iterations"]:
+        log.info("fitted sparse stress, with pivots %s; --pivots 0 would fit all pairs", summary["pivots"])
+    stages = " > ".join(summary["stages"]) or "nothing to fit"
+    figures = describe(summary, *_leading_figures(summary), "iterations", "termination", "seconds")
+    log.info("%s: %s%s", stages, "estimated " if summary["estimated"] else "", figures)
+
+
+def _leading_figures(summary: "Summary") -> list[str]:
+    """Name the figure that was minimised first."""
+    if "penalized_stress" in summary:
+        return ["penalized_stress", "stress_1"]
+    if "transform" in summary or "sources" in summary or summary.get("constraint") == "unique":
+        return ["stress_1"]
+    return ["raw_stress", "normalized_error", "normalized_error_margin"]
+
+
+def _list_source_weights(sources: "Columns") -> None:
+    """A CSV layout has no room for the weights of a three-way model."""
+    columns = [values for name, values in sources.items() if name.startswith("weight")]
+    for row, name in enumerate(sources["source"][:MAX_LISTED_SOURCES]):
+        log.info("%s: weights %s", name, " ".join(f"{column[row]:.4g}" for column in columns))
+    log.info("--diagnostics or HDF5 output saves the weights of all %s sources", len(sources["source"]))

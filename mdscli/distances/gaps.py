@@ -1,0 +1,103 @@
+"""Estimates of missing distances, for the closed forms, which need every pair.
+
+A third item k whose distances to i and j are known bounds theirs: |dᵢₖ − dⱼₖ| ≤ dᵢⱼ ≤ dᵢₖ + dⱼₖ. In the plane
+the tightest bounds all but meet. In many dimensions they do not, so the estimate is the mixture of the two
+that best predicts the distances that are known. Where some pair has no such third item, the table is
+sparse, and its gaps take the shortest paths through the known distances.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from mdscli.data import Array, simple_graph
+from mdscli.distances.components import ComponentGroup
+from mdscli.distances.graph import GraphDistances
+from mdscli.distances.table import TableDistances
+from mdscli.native.resources import require_memory
+from mdscli.observer import Observer
+
+MAX_TRIANGLES = 1e8  # These take about half a second. Past them, only some items serve as the third.
+MIN_THIRD_ITEMS = 64
+CHUNK_TRIANGLES = 1 << 17  # This many stay in the processor's cache.
+TRAINING_PAIRS = 2000
+MIN_TRAINING_PAIRS = 30  # With fewer, three coefficients could not be trusted.
+
+
+def with_gaps_filled(group: ComponentGroup, observer: Observer, by_mean: bool = False) -> ComponentGroup:
+    """Return the group with an estimate for each missing distance, or else its component's mean distance."""
+    distances = group.distances
+    if not distances.has_gaps:
+        return group
+    require_memory(32 * group.size**2, f"filling the gaps among {group.size:,} items", "use --backend sgd")
+    table = distances.square()
+    table[np.isinf(table)] = np.nan
+    for start, stop in zip(group.bounds, group.bounds[1:], strict=False):
+        _fill(table[start:stop, start:stop], by_mean, observer)
+    members = np.arange(group.size, dtype=np.uint32)
+    filled = TableDistances(table, members, 1.0, has_gaps=group.is_bundle, precise=distances.precise)
+    return replace(group, distances=filled)
+
+
+def _fill(table: Array, by_mean: bool, observer: Observer) -> None:
+    """Fill the gaps of one component's table, in place."""
+    is_missing = np.isnan(table)
+    first, second = np.nonzero(np.triu(is_missing))
+    if not len(first):
+        return
+    if by_mean:
+        table[is_missing] = np.nansum(table) / (table.size - len(table) - 2 * len(first))
+        return
+    estimates = _from_triangles(table, first, second, observer)
+    if estimates is None:
+        estimates = _shortest_paths(table, observer)[first, second]
+    table[first, second] = table[second, first] = estimates
+
+
+def _from_triangles(table: Array, first: Array, second: Array, observer: Observer) -> Array | None:
+    """Estimate the distances of some pairs from their bounds, or return None if any has no bounds."""
+    rng = np.random.default_rng(0)
+    count = max(MIN_THIRD_ITEMS, int(MAX_TRIANGLES / len(first)))
+    thirds = rng.permutation(len(table))[:count]
+    to_thirds = table.take(thirds, axis=1)
+    to_thirds[thirds, np.arange(len(thirds))] = np.nan  # No item is the third of its own pairs.
+    bounds = _bounds(to_thirds, first, second, observer)
+    if np.isnan(bounds).any():
+        return None
+    one, other = rng.integers(len(table), size=(2, TRAINING_PAIRS))
+    known_bounds = _bounds(to_thirds, one, other, observer)
+    known = table[one, other]
+    usable = (one != other) & ~np.isnan(known) & ~np.isnan(known_bounds[:, 0])
+    lower, upper = bounds.T
+    if len(set(zip(one[usable], other[usable], strict=True))) < MIN_TRAINING_PAIRS:
+        return (lower + upper) / 2
+    predictors = np.column_stack([known_bounds[usable], np.ones(usable.sum())])
+    coefficients = np.linalg.lstsq(predictors, known[usable])[0]
+    estimates = bounds @ coefficients[:2] + coefficients[2]
+    # The bounds cross where the table breaks the triangle inequality.
+    return np.clip(estimates, np.minimum(lower, upper), np.maximum(lower, upper))
+
+
+def _bounds(to_thirds: Array, first: Array, second: Array, observer: Observer) -> Array:
+    """Return the tightest lower and upper bound for each pair, or NaN where it has no third item."""
+    bounds = np.empty((len(first), 2))
+    step = max(1, CHUNK_TRIANGLES // to_thirds.shape[1])
+    for start in range(0, len(first), step):
+        span = slice(start, start + step)
+        one, other = to_thirds[first[span]], to_thirds[second[span]]
+        bounds[span, 0] = np.fmax.reduce(np.abs(one - other), axis=1)
+        bounds[span, 1] = np.fmin.reduce(one + other, axis=1)
+        observer.check("filling gaps", start, len(first))
+    return bounds
+
+
+def _shortest_paths(table: Array, observer: Observer) -> Array:
+    first, second = np.nonzero(np.triu(~np.isnan(table), 1))
+    graph = simple_graph(np.arange(len(table)), first, second, table[first, second])
+    paths = GraphDistances.from_graph(graph)
+    found = np.empty(table.shape)
+    batches = paths.batches()
+    for done, sources in enumerate(batches, 1):
+        found[sources] = paths.rows(sources) * paths.unit
+        observer.check("filling gaps", done, len(batches))
+    return found

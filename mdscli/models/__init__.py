@@ -1,0 +1,1 @@
+"""What is fitted: transforms, constraints, and the losses of each kind of input."""

@@ -1,0 +1,161 @@
+"""The second step of the pipeline: fit each group from each start, and set the components side by side."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from mdscli.data import Array
+from mdscli.errors import Unfinished
+from mdscli.models.findings import Findings, Residuals
+from mdscli.models.objective import Objective
+from mdscli.pipeline.packing import pack, set_beside
+from mdscli.pipeline.plan import Plan
+from mdscli.pipeline.problem import RESIDUALS_COST, TRANSFORM_COST, Problem, is_brief
+from mdscli.solvers.fit import Fit, Run, Watch, best_of
+from mdscli.stress.sums import StressSums, SummarySums
+
+FULLY_SEARCHED_GROUPS = 4  # Among more groups than this, the smaller ones share the spare work of so many.
+MAX_LISTED_PAIRS = 100_000  # in the table for a Shepard diagram
+ALWAYS_LISTED_PAIRS = 5000  # Listing so few takes no time.
+
+
+class GroupSolution(NamedTuple):
+    """One group's layout, with all that had to be measured while its distances were at hand."""
+
+    fit: Fit  # Its coordinates and frames are in multiples of the unit, before components are packed.
+    seconds: float = 0.0
+    sums: SummarySums | None = None
+    model_sums: StressSums | None = None  # against the disparities
+    residuals: Residuals | None = None
+    findings: Findings = Findings()
+
+
+@dataclass(frozen=True)
+class Solution:
+    groups: list[GroupSolution]
+    coordinates: Array  # of every point, before the shifts
+    shifts: Array  # These set the components side by side.
+
+
+def solve(problem: Problem) -> Solution:
+    plan = problem.plan
+    given = None if plan.starts.given is None else problem.merging.from_input(plan.starts.given)
+    coordinates = np.zeros((problem.merging.size, plan.model.dim))
+    solutions = []
+    for number, group in enumerate(problem.groups):
+        solution = _solve_group(problem, number, None if given is None else given[group.members])
+        coordinates[group.members] = solution.fit.coordinates
+        solutions.append(solution)
+    return Solution(solutions, coordinates, _shifts(problem, coordinates))
+
+
+def _solve_group(problem: Problem, number: int, given: Array | None) -> GroupSolution:
+    plan = problem.plan
+    observer = problem.observer
+    try:
+        objective = problem.objective(number)
+    except Unfinished:
+        observer.expect_result()
+        start, constraint = problem.fallback(number, given)
+        return GroupSolution(
+            Fit(constraint.place(start.coordinates) + constraint.origin, stages=(start.stage,))
+        )
+
+    is_largest = number == 0
+    run = Run(
+        np.random.default_rng([plan.seed, number]),
+        observer,
+        watch=plan.watch if is_largest else Watch(),
+        spare_share=1.0 if is_largest else min(1.0, FULLY_SEARCHED_GROUPS / len(problem.groups)),
+    )
+    fit = _best_fit(objective, plan, given, run)
+    observer.expect_result()
+    constraint = objective.model.constraint
+    may_turn = given is None and not constraint.fixes_axes  # The user's own orientation is worth keeping.
+    estimate = objective.estimate(fit.coordinates, fit.majorization, may_turn)
+    seconds = time.perf_counter() - run.began
+
+    findings = estimate.findings
+    model_sums = None
+    if fit.majorization and fit.iterations:  # This serves if the run has no time to measure more.
+        model_sums = StressSums(targets=fit.majorization.loss.total, stress=fit.stress)
+    residuals = None
+    if plan.solver.reports_residuals and (measured := _residuals(problem, objective, estimate.points)):
+        residuals, more = measured
+        model_sums = residuals.sums
+        findings |= more
+    if is_largest:
+        findings |= plan.solver.findings(objective, estimate.coordinates, run)
+    sums = objective.summary_sums(estimate.points) if problem.can_sum(objective) else None
+
+    steps = tuple(
+        step if step.frame is None else step._replace(frame=step.frame * estimate.scale + constraint.origin)
+        for step in fit.steps
+    )
+    fit = replace(fit, coordinates=estimate.coordinates + constraint.origin, steps=steps, majorization=None)
+    return GroupSolution(fit, seconds, sums, model_sums, residuals, findings)
+
+
+def _best_fit(objective: Objective, plan: Plan, given: Array | None, run: Run) -> Fit:
+    """Fit from the starts that were asked for, then from any that the solver adds, and keep the best."""
+    constraint = objective.model.constraint
+    is_all_held = constraint.movable is not None and not constraint.movable.any()
+    if objective.is_flat or is_all_held:
+        origin = np.zeros((objective.components.size, objective.model.dim))
+        return Fit(constraint.project(origin), termination="closed_form")
+
+    solver = plan.solver
+    best = (
+        solver.fit(objective, plan.starts.first, run)
+        if given is None
+        else solver.refine(objective, given, run)
+    )
+    asked_for = (solver.fit(objective, "random", run) for _ in range(plan.starts.total - 1))
+    best = _keep_best(objective, best, asked_for, run)
+    return _keep_best(objective, best, solver.further_fits(objective, best, run), run)
+
+
+def _keep_best(objective: Objective, best: Fit, rivals: Iterator[Fit], run: Run) -> Fit:
+    """Make each rival fit in turn, until the run must stop, and return the best."""
+    while not run.should_stop() and (rival := next(rivals, None)):
+        best = best_of(objective, [best, rival])
+    return best
+
+
+def pair_stride(problem: Problem) -> int:
+    """Return n if every n-th pair is to be listed, or 0 if nobody needs them and it would take time."""
+    plan = problem.plan
+    is_wanted = (
+        plan.watch.trace or plan.model.transform.can_collapse or problem.pair_count <= ALWAYS_LISTED_PAIRS
+    )
+    return -(-problem.pair_count // MAX_LISTED_PAIRS) if is_wanted else 0
+
+
+def _residuals(problem: Problem, objective: Objective, points: Array) -> tuple[Residuals, Findings] | None:
+    cost = TRANSFORM_COST if problem.plan.model.lists_pairs else RESIDUALS_COST
+    with suppress(Unfinished), problem.observer.uninterruptible(is_brief(cost * problem.pair_count)):
+        return objective.residuals(points, pair_stride(problem))
+    return None
+
+
+def _shifts(problem: Problem, coordinates: Array) -> Array:
+    """Pack the components. Those whose position is constrained stay, and the others go to their right."""
+    shifts = np.zeros_like(coordinates)
+    if problem.component_count == 1 and problem.groups:
+        return shifts
+    component = problem.component_numbers()
+    constraint = problem.constraint
+    if not constraint.fixes_position:
+        return pack(coordinates, component, problem.gap)
+    is_bound = constraint.concerns(np.arange(len(coordinates)))
+    stays = np.isin(component, component[is_bound])
+    shifts[stays] = (constraint.project(coordinates) - coordinates)[stays]  # Isolated points had no fit.
+    if not stays.all():
+        shifts[~stays] = pack(np.where(stays[:, None], 0, coordinates), component, problem.gap)[~stays]
+        packed = coordinates + shifts
+        shifts[~stays] += set_beside(packed[stays], packed[~stays], problem.gap)
+    return shifts

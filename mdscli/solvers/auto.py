@@ -1,0 +1,78 @@
+"""The default solver: SGD that is free to find the best layout that it quickly can."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mdscli.distances.components import ComponentGroup
+from mdscli.models.pairs import PairObjective
+from mdscli.solvers import auto_dense, auto_sparse
+from mdscli.solvers.annealing import anneal, settled
+from mdscli.solvers.base import Solver
+from mdscli.solvers.fit import Fit, Run, best_of, no_worse_than
+from mdscli.solvers.smacof import Smacof
+from mdscli.solvers.sparsity import sgd_sparsity
+from mdscli.solvers.starting import readied_for_sgd
+from mdscli.stress.sparse.terms import Sparsity
+
+# Under a constraint, rates fall from this many rate units to this many, in so many passes:
+WARM, COLD, COOLING_PASSES = 0.1, 0.003, 12
+MIN_GAP_SHARE = 0.25  # With more of its pairs missing than this, a table folds from a random start.
+MAX_FILLED_PAIRS = 2e6  # Shortest paths through more known distances than this would take too long.
+
+
+@dataclass(frozen=True)
+class AutoSgd(Solver[PairObjective]):
+    """SGD in stages, with rates and budgets that follow from the input."""
+
+    pivots: int | None = None
+    refining_passes: int | None = None  # for a layout that is given
+    name = "sgd"
+
+    def sparsity(self, group: ComponentGroup, power: int) -> Sparsity | None:
+        return sgd_sparsity(group, power, self.pivots, is_published=False)
+
+    def fit(self, objective: PairObjective, start_kind: str, run: Run) -> Fit:
+        recipe = auto_dense if objective.terms.is_exact else auto_sparse
+        if not objective.model.constraint.binds:
+            return recipe.fit(objective, run)
+        free = replace(recipe.fit(objective.unconstrained(), run), steps=())
+        start, beginning, _ = readied_for_sgd(objective, free, run)
+        fits = [
+            self._cool(objective, beginning, WARM * objective.terms.rate_unit(), COOLING_PASSES, run),
+            start,
+        ]
+        if not run.should_stop():  # Where the constraint disagrees with the free fit, its shape has to melt.
+            melting_rate = 1 / objective.terms.weight_range()[0]
+            fits.append(self._cool(objective, beginning, melting_rate, 2 * COOLING_PASSES, run))
+        return best_of(objective, fits)
+
+    def improve(self, objective: PairObjective, start: Fit, run: Run) -> Fit:
+        """Refine a layout at rates that are too low to change its overall shape."""
+        start, beginning, lacked_axis = readied_for_sgd(objective, start, run)
+        if objective.model.constraint.binds:
+            passes = self.refining_passes or COOLING_PASSES
+            fit = self._cool(objective, beginning, WARM * objective.terms.rate_unit(), passes, run)
+        else:
+            recipe = auto_dense if objective.terms.is_exact else auto_sparse
+            fit = recipe.refine(objective, beginning, run, self.refining_passes)
+        if lacked_axis and not run.should_stop():  # Low rates cannot sort out an axis of noise.
+            fit = best_of(objective, [fit, self.fit(objective, "random", run)])
+        return no_worse_than(start, fit, run)
+
+    def further_fits(self, objective: PairObjective, best: Fit, run: Run) -> Iterator[Fit]:
+        """Fit a table with many gaps from its classical start too, which estimates what is missing."""
+        if not objective.has_gaps:
+            return
+        known = objective.dense_terms.pairs_per_point.sum() / 2
+        if known <= min((1 - MIN_GAP_SHARE) * objective.pair_count, MAX_FILLED_PAIRS):
+            yield Smacof().fit(objective, "classical", run)
+
+    def _cool(self, objective: PairObjective, start: Fit, first_rate: float, passes: int, run: Run) -> Fit:
+        terms = objective.terms
+        rates = np.geomspace(first_rate, min(first_rate, COLD * terms.rate_unit()), passes)
+        fit = anneal(objective, start, rates, run, "sgd")
+        if terms.is_exact and objective.model.constraint.is_linear:
+            return auto_dense.finish(objective, fit, run)
+        return settled(objective, fit)

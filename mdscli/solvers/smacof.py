@@ -1,0 +1,188 @@
+"""SMACOF (de Leeuw & Mair 2009): one majorization loop, for any loss and any projection."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from mdscli.data import Array
+from mdscli.errors import Unfinished
+from mdscli.models.objective import Majorization, Objective
+from mdscli.models.projections import Entry, Projection, Subspace
+from mdscli.solvers.accelerators import BACKTRACK, Accelerator, Lbfgs, Momentum
+from mdscli.solvers.base import Solver
+from mdscli.solvers.fit import Fit, Run, Step, Watch, no_worse_than
+from mdscli.solvers.starting import readied
+from mdscli.starts.choose import MEAN_FILLED
+from mdscli.stress.laplacian import Demand
+
+MAX_ITERATIONS = 1000
+FEW_PAIRS = 5000  # Up to here an iteration costs next to nothing, so ten times as many are allowed.
+TOLERANCE = 1e-8
+MEMORY = 12
+# Among few pairs, plain steps choose the minimum, which is then the published method's. They go on until
+# they gain less than this share of Σw·disparity², or for this many iterations:
+PLAIN_GAIN = 1e-6
+PLAIN_ITERATIONS = 500
+FLOAT32_RESOLUTION = 1e-8  # A gain of less than this share of the stress may be mere rounding.
+MIN_STEP_LENGTH = 1e-3
+# Small problems have many local minima, so an untuned fit adds as many random starts as vegan's metaMDS.
+FURTHER_STARTS = 20
+MAX_SEARCHED_PAIRS = 50_000  # where the disparities are fitted; otherwise FEW_PAIRS
+SEARCH_ITERATIONS = 3000  # No further start begins once the search has made this many.
+SAME_MINIMUM = 1e-6  # Fits whose stress differs by less than this share have found the same minimum.
+TRIAL_ITERATIONS = 300  # A further start that is still behind after this many is given up.
+
+
+@dataclass(frozen=True)
+class Smacof(Solver[Objective]):
+    """Majorization. The published method takes only Guttman transforms, from only the starts asked for."""
+
+    max_iter: int | None = None
+    tolerance: float = TOLERANCE
+    is_published: bool = False
+    name = "smacof"
+    reports_residuals = True
+
+    def fit(self, objective: Objective, start_kind: str, run: Run) -> Fit:
+        if self.is_published and start_kind == "classical":
+            start_kind = MEAN_FILLED
+        return super().fit(objective, start_kind, run)
+
+    def improve(self, objective: Objective, start: Fit, run: Run) -> Fit:
+        return self._fit_from(objective, start, run, rival_stress=math.inf)
+
+    def further_fits(self, objective: Objective, best: Fit, run: Run) -> Iterator[Fit]:
+        most = MAX_SEARCHED_PAIRS if objective.model.transform.is_free else FEW_PAIRS
+        if self.is_published or objective.pair_count > most or not objective.is_worth_searching:
+            return
+        last_step = run.step_count + SEARCH_ITERATIONS * run.spare_share
+        least = best.stress
+        kinds = ["random"] * math.floor(FURTHER_STARTS * run.spare_share)
+        if objective.has_gaps:  # The result should be no worse than the published method's.
+            kinds.insert(0, MEAN_FILLED)
+        for kind in kinds:
+            if run.step_count >= last_step:
+                return
+            start = Fit.from_start(objective.start(kind, run.rng))
+            fit = self._fit_from(objective, start, run, rival_stress=least if kind == "random" else math.inf)
+            assert fit.majorization is not None
+            # The same minimum, reached again, should not replace the start that was asked for.
+            margin = SAME_MINIMUM * least + TOLERANCE * fit.majorization.loss.total
+            if fit.stress < least - margin or objective.components.is_bundle:
+                least = min(least, fit.stress)
+                yield fit
+
+    def _fit_from(self, objective: Objective, start: Fit, run: Run, rival_stress: float) -> Fit:
+        """Fit from one start. `rival_stress` is finite for a further start, which must beat it."""
+        start, beginning, _ = readied(objective, start, run)
+        majorization = objective.majorization(Demand(self.is_published, self.max_iter or math.inf))
+        projection = majorization.projection
+
+        def fit_under(other: Projection) -> Array:
+            unwatched = replace(run, watch=Watch())
+            free = majorization._replace(projection=other)
+            return self._majorize(free, beginning, unwatched, rival_stress).coordinates
+
+        fits = []
+        for state in projection.enter(Entry(beginning.coordinates, majorization.loss, run.rng, fit_under)):
+            entered = replace(beginning, coordinates=state, stages=beginning.stages + projection.entry_stages)
+            fits.append(self._majorize(majorization, entered, run, rival_stress))
+            if run.should_stop():
+                break
+        best = min(fits, key=lambda fit: fit.stress)
+        return no_worse_than(start, best, run) if objective.is_plain else best
+
+    def _majorize(self, majorization: Majorization, start: Fit, run: Run, rival_stress: float) -> Fit:
+        """A step is kept only if stress does not rise, and only a plain step can show convergence."""
+        loss, projection, can_accelerate = majorization
+        limit = self.max_iter or MAX_ITERATIONS * (10 if loss.pair_count <= FEW_PAIRS else 1)
+        run.reserve_frames(start, limit + 1)
+        descent = _Descent(majorization, start.coordinates, self.tolerance * loss.total)
+        steps: list[Step] = []
+
+        def note(iteration: int) -> None:
+            error = math.sqrt(descent.stress / loss.total)
+            frame = projection.coordinates(descent.state).copy
+            steps.append(run.step("smacof", iteration, error, frame, loss.pair_count if iteration else 0))
+
+        if not start.steps:
+            note(0)
+        run.observer.expect_result()
+        waits_to_accelerate = can_accelerate and not self.is_published
+        begins_plainly = loss.pair_count <= FEW_PAIRS and rival_stress == math.inf
+        iteration = 0
+        while iteration < limit and not descent.has_converged and not run.should_stop():
+            try:
+                gain = descent.step()
+            except Unfinished:
+                break
+            iteration += 1
+            note(iteration)
+            run.observer.progress("smacof", iteration, limit)
+            if iteration == TRIAL_ITERATIONS and descent.stress > rival_stress:
+                break
+            has_chosen = not begins_plainly or gain < PLAIN_GAIN * loss.total or iteration > PLAIN_ITERATIONS
+            if waits_to_accelerate and has_chosen:
+                waits_to_accelerate = False
+                descent.accelerate()
+        termination = run.termination("stress_tolerance" if descent.has_converged else "iteration_limit")
+        fit = start.after("smacof", descent.state, steps, iteration, descent.stress, termination)
+        return replace(fit, majorization=majorization)
+
+
+class _Descent:
+    """The best state so far, and how the next step is to be made."""
+
+    def __init__(self, majorization: Majorization, state: Array, least_gain: float) -> None:
+        self._loss = majorization.loss
+        self._projection = majorization.projection
+        self._least_gain = least_gain
+        self._accelerator: Accelerator | None = None
+        self._length = 1.0  # of the plain step, as a share of the Guttman transform
+        self.has_converged = False
+        self.state = state
+        self.stress, self._gradient = self._loss.evaluate_start(self._projection.points(state))
+
+    def accelerate(self) -> None:
+        """Go on with bolder steps, until a plain one shows convergence again."""
+        projection = self._projection
+        if isinstance(projection, Subspace):
+            self._accelerator = Lbfgs(projection.solve, MEMORY)
+        else:
+            self._accelerator = Momentum(projection)
+        self.has_converged = False
+
+    def step(self) -> float:
+        """Try one step, and return how much it lowered the stress."""
+        accelerator = self._accelerator
+        is_bold = accelerator is not None and accelerator.streak > 0
+        propose = accelerator.propose if accelerator else self._projection.advance
+        trial = propose(self.state, self._length * self._gradient)
+        stress, gradient = self._loss.evaluate(self._projection.points(trial))
+        gain = self.stress - stress
+        if gain >= 0:
+            if accelerator:
+                accelerator.accept(trial - self.state, gradient - self._gradient)
+            self.state, self.stress, self._gradient = trial, stress, gradient
+            self._length = 1.0
+        if accelerator and is_bold:
+            self._judge_bold_step(accelerator, gain)
+        else:
+            self._judge_plain_step(gain)
+        return gain
+
+    def _judge_bold_step(self, accelerator: Accelerator, gain: float) -> None:
+        if not gain >= 0:
+            accelerator.reject()
+        elif gain <= self._least_gain / 10:
+            accelerator.restart()
+
+    def _judge_plain_step(self, gain: float) -> None:
+        is_rounding = max(gain, self._least_gain) < FLOAT32_RESOLUTION * self.stress
+        has_overshot = -gain > max(self._least_gain, 1e-12 * self.stress)  # as negative disparities can
+        if is_rounding and self._loss.switch_to_float64():
+            self.stress, self._gradient = self._loss.evaluate(self._projection.points(self.state))
+        elif has_overshot and self._length > MIN_STEP_LENGTH:
+            self._length /= BACKTRACK
+        elif not gain >= self._least_gain or gain <= 0:
+            self.has_converged = True

@@ -1,0 +1,1 @@
+"""Near pairs and pivots, which stand for all pairs of a large component."""
