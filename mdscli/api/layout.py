@@ -19,7 +19,7 @@ from mdscli.data import (
     RectangularTable,
     SourceTables,
 )
-from mdscli.distances.counts import warn_of_odd_counts
+from mdscli.dissimilarities.counts import warn_of_odd_counts
 from mdscli.errors import DataError
 from mdscli.files import models
 from mdscli.files.read import read_input, read_start

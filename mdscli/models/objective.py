@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mdscli.data import Array, Layout
-from mdscli.distances.components import Components
+from mdscli.dissimilarities.components import Components
 from mdscli.models.findings import Findings, Residuals
 from mdscli.models.losses import Loss
 from mdscli.models.model import Model

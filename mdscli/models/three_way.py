@@ -10,8 +10,8 @@ from functools import cached_property
 import numpy as np
 
 from mdscli.data import Array, Columns, Layout
-from mdscli.distances.base import SMALL
-from mdscli.distances.components import Components
+from mdscli.dissimilarities.base import SMALL
+from mdscli.dissimilarities.components import Components
 from mdscli.models.findings import Findings, Residuals, ShepardPairs
 from mdscli.models.losses import Loss
 from mdscli.models.objective import Estimate, Majorization, Objective, Scaled

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mdscli.data import Array, Columns
-from mdscli.distances.components import Components
+from mdscli.dissimilarities.components import Components
 from mdscli.solvers.fit import Step
 from mdscli.starts.axes import in_dimensions
 

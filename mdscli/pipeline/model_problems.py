@@ -6,12 +6,12 @@ from math import comb
 import numpy as np
 
 from mdscli.data import Array, Items, RectangularTable, SourceTables, simple_graph
-from mdscli.distances.base import Distances
-from mdscli.distances.components import ComponentGroup, Components, require_connected, split
-from mdscli.distances.graph import GraphDistances
-from mdscli.distances.merging import Merging
-from mdscli.distances.pair_weights import PairWeights
-from mdscli.distances.table import TableDistances
+from mdscli.dissimilarities.base import Distances
+from mdscli.dissimilarities.components import ComponentGroup, Components, require_connected, split
+from mdscli.dissimilarities.graph import GraphDistances
+from mdscli.dissimilarities.merging import Merging
+from mdscli.dissimilarities.pair_weights import PairWeights
+from mdscli.dissimilarities.table import TableDistances
 from mdscli.errors import DataError
 from mdscli.files.ids import quoted
 from mdscli.models.model import Model

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mdscli.data import Array, Graph, Input, Summary
-from mdscli.distances.base import Distances
-from mdscli.distances.components import ComponentGroup, distances_of, require_connected, split
-from mdscli.distances.merging import Merging
-from mdscli.distances.pair_weights import PairWeights
+from mdscli.dissimilarities.base import Distances
+from mdscli.dissimilarities.components import ComponentGroup, distances_of, require_connected, split
+from mdscli.dissimilarities.merging import Merging
+from mdscli.dissimilarities.pair_weights import PairWeights
 from mdscli.errors import DataError, Unfinished
 from mdscli.models.constraints.base import Constraint
 from mdscli.models.model import Model

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from mdscli.data import Array, Items, Summary
-from mdscli.distances.components import Components
-from mdscli.distances.merging import Merging
+from mdscli.dissimilarities.components import Components
+from mdscli.dissimilarities.merging import Merging
 from mdscli.models.constraints.base import Constraint
 from mdscli.models.objective import Objective
 from mdscli.observer import Observer

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mdscli.distances.components import ComponentGroup
+from mdscli.dissimilarities.components import ComponentGroup
 from mdscli.models.pairs import PairObjective
 from mdscli.solvers import auto_dense, auto_sparse
 from mdscli.solvers.annealing import anneal, settled

@@ -11,8 +11,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from mdscli.distances.pivots import MIN_HELD_OUT
-from mdscli.distances.search import BATCH
+from mdscli.dissimilarities.pivots import MIN_HELD_OUT
+from mdscli.dissimilarities.search import BATCH
 from mdscli.errors import Unfinished
 from mdscli.models.objective import Scaled
 from mdscli.models.pairs import PairObjective

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Generic, TypeVar
 
 from mdscli.data import Array
-from mdscli.distances.components import ComponentGroup
+from mdscli.dissimilarities.components import ComponentGroup
 from mdscli.models.findings import Findings
 from mdscli.models.objective import Objective
 from mdscli.solvers.fit import Fit, Run

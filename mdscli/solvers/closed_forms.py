@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from mdscli.data import Array
-from mdscli.distances.components import ComponentGroup
+from mdscli.dissimilarities.components import ComponentGroup
 from mdscli.limits import DEFAULT_PIVOTS
 from mdscli.models.findings import Findings
 from mdscli.models.pairs import PairObjective

@@ -2,7 +2,7 @@
 
 from mdscli.api.plan import plan
 from mdscli.data import Input, Layout
-from mdscli.distances.components import distances_of
+from mdscli.dissimilarities.components import distances_of
 from mdscli.observer import Observer
 from mdscli.options.layout import LayoutOptions
 from mdscli.pipeline.pair_problem import SharedDistances

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from mdscli.distances.components import ComponentGroup
+from mdscli.dissimilarities.components import ComponentGroup
 from mdscli.models.objective import Scaled
 from mdscli.models.pairs import PairObjective
 from mdscli.schedules import Schedule

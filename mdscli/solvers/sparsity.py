@@ -1,6 +1,6 @@
 """When pivots stand for all pairs."""
 
-from mdscli.distances.components import ComponentGroup
+from mdscli.dissimilarities.components import ComponentGroup
 from mdscli.errors import UsageError
 from mdscli.limits import DEFAULT_PIVOTS, MAX_ALL_PAIRS
 from mdscli.stress.sparse.terms import Sparsity

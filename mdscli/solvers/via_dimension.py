@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from mdscli.data import Array
-from mdscli.distances.components import ComponentGroup
+from mdscli.dissimilarities.components import ComponentGroup
 from mdscli.models.objective import Scaled
 from mdscli.models.pairs import PairObjective
 from mdscli.solvers.base import Solver

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.distances.components import Components
+from mdscli.dissimilarities.components import Components
 
 FLAT = 1e-6  # An axis this much shorter than the longest is missing.
 UNSEEN = 1e-5  # A move of this share of the layout's size cannot be seen.

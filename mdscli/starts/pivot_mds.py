@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.distances.base import Distances
+from mdscli.dissimilarities.base import Distances
 from mdscli.starts.classical import ROUNDING, inner_products
 
 CHUNK = 4096  # This many items settle the axes of the pivots, and stay in the processor's cache.

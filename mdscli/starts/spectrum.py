@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mdscli.data import Array, Columns, Summary
-from mdscli.distances.base import SMALL
-from mdscli.distances.components import ComponentGroup
-from mdscli.distances.gaps import with_gaps_filled
+from mdscli.dissimilarities.base import SMALL
+from mdscli.dissimilarities.components import ComponentGroup
+from mdscli.dissimilarities.gaps import with_gaps_filled
 from mdscli.observer import Observer
 from mdscli.starts.classical import inner_products
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.distances.base import SMALL
+from mdscli.dissimilarities.base import SMALL
 from mdscli.observer import Observer
 from mdscli.stress.dense.terms import DenseTerms
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.distances.base import round_off
+from mdscli.dissimilarities.base import round_off
 from mdscli.native.jit import inline, kernel
 from mdscli.native.threads import map_threads
 from mdscli.observer import Observer

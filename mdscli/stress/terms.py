@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 from mdscli.data import Array
-from mdscli.distances.components import ComponentGroup
+from mdscli.dissimilarities.components import ComponentGroup
 from mdscli.stress.sums import ZERO, StressSums
 
 NEIGHBOURHOOD = 6  # Items this many spacings apart count as near neighbours.

@@ -3,8 +3,8 @@
 import numpy as np
 
 from mdscli.data import Array, Items
-from mdscli.distances.components import Components
-from mdscli.distances.merging import Merging
+from mdscli.dissimilarities.components import Components
+from mdscli.dissimilarities.merging import Merging
 from mdscli.models.findings import Findings
 from mdscli.models.projections import ProjectedGradient, Projection, Subspace
 from mdscli.stress.laplacian import Laplacian

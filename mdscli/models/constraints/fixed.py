@@ -3,8 +3,8 @@
 import numpy as np
 
 from mdscli.data import Array, Items
-from mdscli.distances.components import Components
-from mdscli.distances.merging import Merging
+from mdscli.dissimilarities.components import Components
+from mdscli.dissimilarities.merging import Merging
 from mdscli.errors import DataError
 from mdscli.files.ids import quoted
 from mdscli.models.constraints.base import Constraint, Unconstrained

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from mdscli.data import Array, Items
-from mdscli.distances.components import Components
-from mdscli.distances.merging import Merging
+from mdscli.dissimilarities.components import Components
+from mdscli.dissimilarities.merging import Merging
 from mdscli.errors import DataError
 from mdscli.models.constraints.base import Constraint
 from mdscli.models.findings import Findings

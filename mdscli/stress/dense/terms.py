@@ -9,8 +9,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.distances.components import ComponentGroup
-from mdscli.distances.pair_weights import PairWeights
+from mdscli.dissimilarities.components import ComponentGroup
+from mdscli.dissimilarities.pair_weights import PairWeights
 from mdscli.native.simd import LANES
 from mdscli.observer import Observer
 from mdscli.stress.dense import kernels

@@ -14,8 +14,8 @@ from functools import cache
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.distances.base import SMALL, Distances, coordinate_type, unknown
-from mdscli.distances.components import ComponentGroup
+from mdscli.dissimilarities.base import SMALL, Distances, coordinate_type, unknown
+from mdscli.dissimilarities.components import ComponentGroup
 from mdscli.native import simd
 from mdscli.native.jit import kernel
 from mdscli.native.resources import require_memory

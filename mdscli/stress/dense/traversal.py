@@ -14,7 +14,6 @@ from collections.abc import Callable, Sized
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from mdscli.data import Array
 from mdscli.native import simd
@@ -70,7 +69,7 @@ class Sweep(NamedTuple):
     rows: Sized  # as long as the state has rows
 
 
-def to_state(tiles: Tiles, values: Array, extra_rows: int = 0, dtype: DTypeLike | None = None) -> Array:
+def to_state(tiles: Tiles, values: Array, extra_rows: int = 0, dtype: np.dtype | type | None = None) -> Array:
     """Make a state that starts with the columns of `values`, which has a row for each item."""
     rows = values.shape[1] + extra_rows
     state = aligned_zeros((tiles.block_count, tiles.groups, rows, LANES), dtype or tiles.coordinate_type)

@@ -6,8 +6,8 @@ A *square* is BATCH consecutive items, whose distances to a pivot lie together i
 from typing import NamedTuple
 
 from mdscli.data import Array
-from mdscli.distances.pivots import BINS
-from mdscli.distances.search import BATCH
+from mdscli.dissimilarities.pivots import BINS
+from mdscli.dissimilarities.search import BATCH
 from mdscli.native import simd
 from mdscli.native.jit import inline, kernel
 from mdscli.native.simd import LANES, load, store

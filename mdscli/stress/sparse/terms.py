@@ -7,10 +7,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.distances.base import Edges, coordinate_type
-from mdscli.distances.components import ComponentGroup
-from mdscli.distances.pivots import BINS, Pivots, build_pivots
-from mdscli.distances.search import BATCH
+from mdscli.dissimilarities.base import Edges, coordinate_type
+from mdscli.dissimilarities.components import ComponentGroup
+from mdscli.dissimilarities.pivots import BINS, Pivots, build_pivots
+from mdscli.dissimilarities.search import BATCH
 from mdscli.native.jit import sized
 from mdscli.native.simd import LANES, aligned_zeros
 from mdscli.native.threads import new_counters, run_together

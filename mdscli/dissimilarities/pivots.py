@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.distances.base import Distances
-from mdscli.distances.search import BATCH
+from mdscli.dissimilarities.base import Distances
+from mdscli.dissimilarities.search import BATCH
 from mdscli.native import simd
 from mdscli.native.jit import kernel
 from mdscli.native.resources import require_memory

@@ -5,8 +5,8 @@ from scipy.sparse import csgraph
 
 from benchmarks import graphs
 from mdscli.data import simple_graph
-from mdscli.distances.components import distances_of, split
-from mdscli.distances.pivots import build_pivots
+from mdscli.dissimilarities.components import distances_of, split
+from mdscli.dissimilarities.pivots import build_pivots
 from mdscli.observer import Observer
 from mdscli.stress.dense.terms import DenseTerms
 from tests.support.graphs import path, random_graphs, stress

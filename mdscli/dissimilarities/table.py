@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.distances.base import SMALL
-from mdscli.distances.direct import DirectDistances
-from mdscli.distances.graph import groups_joined_by
+from mdscli.dissimilarities.base import SMALL
+from mdscli.dissimilarities.direct import DirectDistances
+from mdscli.dissimilarities.graph import groups_joined_by
 from mdscli.native.jit import kernel
 
 CACHED_ITEMS = 128  # This many rows of a batch stay in the processor's cache while they are filled.

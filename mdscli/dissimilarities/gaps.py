@@ -11,9 +11,9 @@ from dataclasses import replace
 import numpy as np
 
 from mdscli.data import Array, simple_graph
-from mdscli.distances.components import ComponentGroup
-from mdscli.distances.graph import GraphDistances
-from mdscli.distances.table import TableDistances
+from mdscli.dissimilarities.components import ComponentGroup
+from mdscli.dissimilarities.graph import GraphDistances
+from mdscli.dissimilarities.table import TableDistances
 from mdscli.native.resources import require_memory
 from mdscli.observer import Observer
 

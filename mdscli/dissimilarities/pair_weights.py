@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.distances.base import Distances
-from mdscli.distances.direct import DirectDistances
-from mdscli.distances.table import TableDistances
+from mdscli.dissimilarities.base import Distances
+from mdscli.dissimilarities.direct import DirectDistances
+from mdscli.dissimilarities.table import TableDistances
 from mdscli.native.resources import require_memory
 
 NEGLIGIBLE = 1e-30  # float32 would soon round a weight this far below the greatest to zero.

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.distances.base import FLOAT32_RANGE, SMALL, Distances, Spacing, round_off
-from mdscli.distances.search import BATCH
+from mdscli.dissimilarities.base import FLOAT32_RANGE, SMALL, Distances, Spacing, round_off
+from mdscli.dissimilarities.search import BATCH
 
 SAMPLED_ROWS = 16
 

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from mdscli.data import Array, PointTable
-from mdscli.distances.base import SMALL
-from mdscli.distances.direct import DirectDistances
+from mdscli.dissimilarities.base import SMALL
+from mdscli.dissimilarities.direct import DirectDistances
 from mdscli.errors import DataError
 
 CACHED_POINTS = 2048  # The distances from a batch to this many points stay in the processor's cache.

@@ -1,0 +1,1 @@
+"""Distances between the items of a graph, a table or a set of points."""

@@ -1,0 +1,67 @@
+"""All distances of an input, a few sources at a time, in O(n) memory."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TypeVar
+
+from mdscli.data import Array
+from mdscli.dissimilarities.base import Distances
+from mdscli.dissimilarities.components import ComponentGroup
+from mdscli.dissimilarities.search import BATCH
+from mdscli.native.resources import require_memory
+from mdscli.native.threads import map_threads
+from mdscli.observer import Observer
+
+Value = TypeVar("Value")
+
+
+@dataclass
+class Batch:
+    """Up to BATCH sources in a piece of the input that holds their whole components."""
+
+    metric: Distances  # of the piece
+    members: Array  # the piece's items, as positions in the whole input
+    order: Array  # the piece's items, in the order in which they are sources
+    start: int
+
+    @property
+    def sources(self) -> Array:
+        return self.order[self.start : self.start + BATCH]
+
+    @property
+    def later(self) -> Array:
+        """The sources of later batches. With these and its own sources, a batch meets each pair once."""
+        return self.order[self.start + BATCH :]
+
+    def distances(self) -> Array:
+        return self.metric.from_sources(self.sources)
+
+
+def batches_of(part: ComponentGroup) -> Iterator[Batch]:
+    for run in part.runs(2 * BATCH):
+        piece = part.distances.take(run) if part.is_bundle else part.distances
+        piece.dtype = part.distances.dtype
+        order = piece.source_order
+        for start in range(0, piece.size, BATCH):
+            yield Batch(piece, part.members[run], order, start)
+
+
+def map_batches(
+    function: Callable[[Batch], Value],
+    parts: list[ComponentGroup],
+    threads: int,
+    observer: Observer,
+    stage: str,
+) -> Iterator[Value]:
+    """Call `function`, on threads, with every item of `parts` as a source once. Results come in order."""
+    done, total = 0, sum(len(part.members) for part in parts)
+    for part in parts:
+        own = 1 if part.is_bundle else threads  # tiny batches would only fight for the interpreter
+        size = own * part.distances.size * BATCH * part.distances.dtype.itemsize
+        require_memory(size, f"searching {part.distances.size:,} items on {own} threads", "lower --threads")
+        for count, value in map_threads(
+            lambda each: (len(each.sources), function(each)), batches_of(part), own
+        ):
+            done += count
+            observer.check(stage, done, total)
+            yield value
