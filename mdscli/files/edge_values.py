@@ -9,7 +9,7 @@ from mdscli.files.names import is_length, words
 
 STRENGTHS = ("strength", "log-strength", "rank")  # the values of --edge-values under which more is closer
 WEAKEST_RANK_LENGTH = 3  # against 1 for the strongest edge: enough to show, too little to make knots
-_SCORE = re.compile(
+_SCORE = (
     r"\b(\w*scores?|sim|similar\w*|strengths?|affinit\w*|identity|pident|ani|cor|corr|correlation|cosine|"
     r"confidence|prob|probability|counts?|freq|frequency|overlap|shared|co ?occurrences?|rating)\b"
 )
@@ -17,7 +17,7 @@ _SCORE = re.compile(
 
 def is_score(name: str) -> bool:
     """Tell whether a column's name says that larger values mean closer ties."""
-    return bool(_SCORE.search(words(name))) and not is_length(name)
+    return bool(re.search(_SCORE, words(name))) and not is_length(name)
 
 
 def look_like_counts(values: Array) -> bool:

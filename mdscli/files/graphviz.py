@@ -27,7 +27,7 @@ CLUSTER_MARGIN = 8  # in points, as dot leaves it
 LINE_HEIGHT = 20  # in points, of Graphviz's default font
 LETTER_WIDTH = 10  # in points: a little over that font's average, since an ellipse is wider than its text
 DEFAULT_NODE_SIZE = {"width": 0.75, "height": 0.5}  # in inches
-_LEADING_NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.I)
+_LEADING_NUMBER = r"(?i)\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?"
 
 
 @contextmanager
@@ -66,7 +66,7 @@ def unescaped(text: str) -> str:
 
 def leading_number(text: str | None, default: float) -> float:
     """Read a number as Graphviz does, which passes over what follows it: 2.5 of `2.5in`."""
-    found = _LEADING_NUMBER.match(text or "")
+    found = re.match(_LEADING_NUMBER, text or "")
     return float(found[0]) if found else default
 
 

@@ -14,21 +14,23 @@ from mdscli.files.source import Source
 MAX_DEPTH = 100  # of brackets in brackets; the parser recurses
 TREE_GROWTH = 20  # bytes of memory for a byte of text
 Object = dict[str, Any]
-_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.S)
+_STRING = rb'(?s)"(?:[^"\\]++|\\.)*+"?'
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
-_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+_LONE_SURROGATE = "[\ud800-\udfff]"
 
 
 def has_key(source: Source, pattern: bytes) -> bool:
     """Tell whether the file starts as a JSON object, and soon has a key that matches."""
     opening = source.opening
+    if not opening.lstrip().startswith(b"{"):
+        return False
     return bool(
         re.match(rb'\s*\{\s*"', opening) and re.search(rb'"(?:' + pattern + rb')"\s*:\s*[\[{]', opening)
     )
 
 
 def _depth(text: bytes) -> int:
-    brackets = np.frombuffer(_STRING.sub(b"", text).translate(None, _NOT_BRACKETS), np.uint8)
+    brackets = np.frombuffer(re.sub(_STRING, b"", text).translate(None, _NOT_BRACKETS), np.uint8)
     return int(np.cumsum(np.where(np.isin(brackets, list(b"[{")), 1, -1)).max(initial=0))
 
 
@@ -43,7 +45,7 @@ def parse(source: Source) -> tuple[bytes, Any]:
         raise source.error(f"not valid JSON: {error.msg} (column {error.colno})", error.lineno) from None
     except ValueError as error:  # an integer of thousands of digits
         raise source.error(f"not valid JSON: {str(error).partition(':')[0]}") from None
-    if re.search(rb"\\u[dD]", text) and _LONE_SURROGATE.search(json.dumps(value, ensure_ascii=False)):
+    if re.search(rb"\\u[dD]", text) and re.search(_LONE_SURROGATE, json.dumps(value, ensure_ascii=False)):
         raise source.error("not valid JSON: a text holds half of a \\u pair")
     return text, value
 

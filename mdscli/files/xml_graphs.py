@@ -24,12 +24,14 @@ TREE_GROWTH = 25  # bytes of memory for a byte of text, as a tree and then as re
 TYPE_NAMES = {bool: "boolean", int: "long", float: "double", str: "string"}
 _PROLOG = rb"(?:\s|<\?.*?\?>|<!--.*?-->)*+"
 _DOCTYPE = rb"""<!DOCTYPE(?:[^\[>"']|"[^"]*"|'[^']*')*+"""
-_DECLARATIONS = re.compile(_PROLOG + _DOCTYPE + rb"\[", re.S)
-_FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # XML 1.0 has no way to write these
+_DECLARATIONS = rb"(?s)" + _PROLOG + _DOCTYPE + rb"\["
+_FORBIDDEN = "[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"  # XML 1.0 has no way to write these
 
 
 def starts_with(source: Source, tag: bytes) -> bool:
     """Tell whether the file is XML with this root."""
+    if tag not in source.opening:
+        return False
     doctype = rb"(?:" + _DOCTYPE + rb"(?:\[.*?\]\s*)?>" + _PROLOG + rb")?+"
     return bool(re.match(_PROLOG + doctype + rb"<(?:\w+:)?" + tag + rb"\b", source.opening, re.S))
 
@@ -44,7 +46,7 @@ def _require_shallow(root: Element) -> None:
 
 def parse(text: bytes) -> Element:
     """Return the tree, with the root's own namespace taken off the tags and kept as its `xmlns`."""
-    if _DECLARATIONS.match(text):
+    if re.match(_DECLARATIONS, text):
         raise ValueError("its DOCTYPE has declarations, which can expand without limit; remove them")
     parser = ElementTree.XMLParser(encoding="utf-8")  # it is UTF-8 by now, whatever it declares
     root = ElementTree.fromstring(text.lstrip(), parser)
@@ -158,7 +160,7 @@ def unused_ids(taken: Collection[str | None]) -> Iterator[str]:
 def write_tree(root: Element, file: BinaryIO) -> None:
     """Write the tree as UTF-8."""
     text = ElementTree.tostring(root, encoding="unicode").replace("\r", "&#13;")
-    text, escapes = _FORBIDDEN.subn(lambda found: found[0].encode("unicode_escape").decode(), text)
+    text, escapes = re.subn(_FORBIDDEN, lambda found: found[0].encode("unicode_escape").decode(), text)
     if escapes:
         log.warning("XML cannot hold control characters, so they are written as in \\x01")
     file.write(f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'.encode())

@@ -1,4 +1,7 @@
-"""One module for each format that is not a plain table. A module here is found by its `FORMAT`."""
+"""One module for each format that is not a plain table. A module here is found by its `FORMAT`.
+
+Every run imports them all, so they import libraries late and leave their patterns uncompiled.
+"""
 
 import pkgutil
 from collections.abc import Callable

@@ -18,6 +18,8 @@ SCALE = "pixels_per_unit"  # our note in a network's data, by which positions re
 
 
 def recognises(source: Source) -> bool:
+    if b"{" not in source.opening:
+        return False
     is_bare_list = re.match(rb'\s*\[\s*\{\s*"(data"\s*:\s*\{|group"\s*:\s*"(nodes|edges)")', source.opening)
     return source.suffix == ".cyjs" or bool(is_bare_list) or json_graphs.has_key(source, b"elements")
 

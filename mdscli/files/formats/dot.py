@@ -1,6 +1,5 @@
 """Graphviz's DOT: read by Graphviz itself, and written with positions for `neato -n2`."""
 
-import html
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, BinaryIO
@@ -21,25 +20,27 @@ MAX_LABELLED = 300  # vertices: more are drawn as dots
 OUR_STYLE = "styled by mdscli"  # the comment on a graph whose default attributes are not the user's
 BATCH_LINES = 50_000  # formatted in one call
 KEYWORDS = ("node", "edge", "graph", "digraph", "subgraph", "strict")
-_SPECIAL = re.compile(r"[&\\]|^%")  # Graphviz would not show such a name as it is
+_SPECIAL = r"[&\\]|^%"  # Graphviz would not show such a name as it is
 _STRING = rb'"(?:[^"\\]|\\.)*+"'
 _COMMENT = rb"/\*.*?\*/|(?://|#)[^\n]*\n"
 _GRAPH = rb"(?:\s|%b)*+(?:strict\s+)?(?:di)?graph\b\s*(?:%b|[^\s{,;\[]+)?\s*\{" % (_COMMENT, _STRING)
-_FIRST_GRAPH = re.compile(_GRAPH + rb"(?!['}]\S*:)", re.S | re.I)  # not an edge with a networkx dictionary
-_NEXT_GRAPH = re.compile(rb"\};?" + _GRAPH, re.S | re.I)
-_PROSE = re.compile(_STRING + rb"|<(?:[^<>]|<[^<>]*+>)*+>|" + _COMMENT, re.S)
-_NUMBER = re.compile(r"-?(?:(0|[1-9]\d{0,14})|(?:0|[1-9]\d*)?\.\d+(?:e[-+]\d\d)?|[1-9]e[-+]\d\d)")
+_FIRST_GRAPH = rb"(?si)" + _GRAPH + rb"(?!['}]\S*:)"  # not an edge with a networkx dictionary
+_NEXT_GRAPH = rb"(?si)\};?" + _GRAPH
+_PROSE = rb"(?s)" + _STRING + rb"|<(?:[^<>]|<[^<>]*+>)*+>|" + _COMMENT
+_NUMBER = r"-?(?:(0|[1-9]\d{0,14})|(?:0|[1-9]\d*)?\.\d+(?:e[-+]\d\d)?|[1-9]e[-+]\d\d)"
 
 
 def recognises(source: Source) -> bool:
-    return source.suffix in SUFFIXES or bool(_FIRST_GRAPH.match(source.opening))
+    return source.suffix in SUFFIXES or (
+        b"{" in source.opening and bool(re.match(_FIRST_GRAPH, source.opening))
+    )
 
 
 def _column(texts: list[str]) -> Array:
     """DOT has only text. A column is of numbers where all its values are plainly written ones."""
     numbers: list[float | None] = []
     for text in texts:
-        found = _NUMBER.fullmatch(text)
+        found = re.fullmatch(_NUMBER, text)
         if text and not found:
             return as_column(list(map(unescaped, texts)))
         numbers.append(None if not found else int(text) if found[1] else float(text))
@@ -48,6 +49,8 @@ def _column(texts: list[str]) -> Array:
 
 def _shown(label: str, name: str) -> str:
     """Return a label as Graphviz shows it, on one line."""
+    import html
+
     meanings = {"N": name, "n": " ", "l": " ", "r": " "}
     text = re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), label.replace(graphviz.SHIELD, ""))
     return re.sub(r"\\(.)", lambda escape: meanings.get(escape[1], escape[1]), text)
@@ -118,7 +121,7 @@ def _positions(graph: AGraph) -> tuple[Array | None, Array | None]:
 
 def read(source: Source, options: ReadOptions) -> Input:
     text = source.text(growth=40)
-    if _NEXT_GRAPH.search(text) and _NEXT_GRAPH.search(_PROSE.sub(b" ", text)):
+    if re.search(_NEXT_GRAPH, text) and re.search(_NEXT_GRAPH, re.sub(_PROSE, b" ", text)):
         raise source.error("it holds several DOT graphs; give each its own file")
     graph = graphviz.parse(text, source.name)
     names = list(map(unescaped, graph.nodes_iter()))
@@ -190,7 +193,7 @@ def _write_new(placed: PlacedGraph, file: BinaryIO) -> None:
         f"  edge [color=gray65, penwidth={pen:.2f}, arrowsize={0.6 * pen:.2f}]\n".encode()
     )
     names = np.array(list(map(_quoted, labels)), object)
-    shown = {"label": as_column([label if _SPECIAL.search(label) else "" for label in labels])}
+    shown = {"label": as_column([label if re.search(_SPECIAL, label) else "" for label in labels])}
     settings = _settings(shown | placed.columns_to_add("dot", [*LAYOUT_RESULTS, "pin"]), count)
     _write_lines(file, '  %s [pos="%.9g,%.9g"%s]\n', [names, *(placed.plane * scale).T, settings])
     ends = [names[placed.edges.sources], names[placed.edges.targets]]

@@ -1,6 +1,5 @@
 """GML, the Graph Modelling Language."""
 
-import html
 import re
 
 from mdscli.data import Input
@@ -10,15 +9,17 @@ from mdscli.files.igraph_files import read_with_igraph
 from mdscli.files.source import Source, with_line_feeds
 from mdscli.options.reading import ReadOptions
 
-_OPENING = re.compile(rb'(\s*(#[^\n]*\n|(Creator|Version|comment)\s+("[^"]*"|\S+)))*+\s*graph\s*\[', re.S)
+_OPENING = rb'(?s)(\s*(#[^\n]*\n|(Creator|Version|comment)\s+("[^"]*"|\S+)))*+\s*graph\s*\['
 
 
 def recognises(source: Source) -> bool:
-    return bool(_OPENING.match(with_line_feeds(source.opening)))
+    return b"[" in source.opening and bool(re.match(_OPENING, with_line_feeds(source.opening)))
 
 
 def _decoded(entity: re.Match[bytes]) -> bytes:
     """Decode an entity, unless it is a quote or an ampersand: igraph decodes those, and few others."""
+    import html
+
     return html.unescape(entity[0].decode()).replace("&", "&amp;").replace('"', "&quot;").encode()
 
 

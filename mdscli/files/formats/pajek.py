@@ -13,14 +13,14 @@ from mdscli.files.igraph_files import read_with_igraph
 from mdscli.files.source import Source
 from mdscli.options.reading import ReadOptions
 
-_OPENING = re.compile(rb"(\s*([%#]|\*network|\*description)[^\r\n]*+)*+\s*\*vertices\s", re.I)
+_OPENING = rb"(?i)(\s*([%#]|\*network|\*description)[^\r\n]*+)*+\s*\*vertices\s"
 _PASSED_OVER = (b"%", b"#", b"*description")
-_RELATION = re.compile(rb'(\*\w+)\s*:\s*(\d+)\s*"?([^"]*)')  # as in: *Arcs :1 "likes"
-_BARE_NAME = re.compile(rb'^(\d+\s+)([^\s"]+)')
+_RELATION = rb'(\*\w+)\s*:\s*(\d+)\s*"?([^"]*)'  # as in: *Arcs :1 "likes"
+_BARE_NAME = rb'^(\d+\s+)([^\s"]+)'
 
 
 def recognises(source: Source) -> bool:
-    return bool(_OPENING.match(source.opening))
+    return b"*" in source.opening and bool(re.match(_OPENING, source.opening))
 
 
 def _strict_lines(text: bytes) -> Iterator[bytes]:
@@ -30,12 +30,12 @@ def _strict_lines(text: bytes) -> Iterator[bytes]:
         if not line or line.lower().startswith(_PASSED_OVER):
             yield b"%"  # a comment, so that errors name the right line
         elif line.startswith(b"*"):
-            named = _RELATION.match(line)
+            named = re.match(_RELATION, line)
             relation = named[3] or named[2] if named else b""
             yield named[1] if named else line
             section = (named[1] if named else line.split()[0]).lower()
         elif section == b"*vertices":
-            yield _BARE_NAME.sub(rb'\1"\2"', line)
+            yield re.sub(_BARE_NAME, rb'\1"\2"', line)
         elif relation and section in (b"*arcs", b"*edges") and b'"' not in line:
             yield b'%b l "%b"' % (line, relation)
         else:

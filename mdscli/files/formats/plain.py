@@ -12,12 +12,13 @@ from mdscli.files.source import Source
 from mdscli.options.reading import ReadOptions
 
 _NUMBER = r"[-+]?(?:[\d.]+(?:e[-+]?\d+)?|nan|inf)"
+_OPENING = rf"graph( +{_NUMBER}){{3}}\s+(node|stop)\b"
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
-_NODE = re.compile(rf"^node +({_QUOTED}|<.*?>|\S+) +(\S+) +(\S+)(?:{_QUOTED}|[^\n])*", re.M | re.S)
+_NODE = rf"(?ms)^node +({_QUOTED}|<.*?>|\S+) +(\S+) +(\S+)(?:{_QUOTED}|[^\n])*"
 
 
 def recognises(source: Source) -> bool:
-    return bool(re.match(rf"graph( +{_NUMBER}){{3}}\s+(node|stop)\b".encode(), source.opening))
+    return source.opening.startswith(b"graph ") and bool(re.match(_OPENING.encode(), source.opening))
 
 
 def _unquoted(name: str) -> str:
@@ -28,7 +29,7 @@ def read(source: Source, options: ReadOptions) -> Layout:
     text = re.sub(r"\\\r?\n", "", source.text().decode())
     if text.split()[-1:] != ["stop"]:
         raise source.error("it is cut short: Graphviz ends its output with the line `stop`")
-    nodes = _NODE.findall(text)
+    nodes = re.findall(_NODE, text)
     try:
         points = np.array([(float(x), float(y)) for _, x, y in nodes])
     except ValueError as error:
