@@ -143,21 +143,36 @@ def _warn_of_strengths(edges: Edges, values: Array, name: str) -> None:
         log.warning("%s: the edges' values are read as lengths; %s", name, _IF_STRENGTHS)
 
 
-def _without_mirror(edges: Edges) -> Edges:
-    """Return a symmetric matrix's edges once each. Those of any other matrix are directed."""
+def _is_symmetric(edges: Edges, upper: Array, lower: Array) -> bool:
+    """Tell whether the entries above a matrix's diagonal mirror those below it."""
+    if np.count_nonzero(upper) != np.count_nonzero(lower):
+        return False
+    above, below = (
+        merge_edges(
+            edges.first[side], edges.second[side], None if edges.values is None else edges.values[side]
+        )
+        for side in (upper, lower)
+    )
+    return all(map(np.array_equal, above, below))  # type: ignore[arg-type]
+
+
+def _matrix_edges(edges: Edges) -> Edges:
+    """Return a symmetric matrix's edges once each. Any other with entries on both sides is directed.
+
+    A full diagonal is left out: it comes from the equations of a mesh, and stands for no loops.
+    """
     upper = edges.first < edges.second
     lower = edges.first > edges.second
-    if np.count_nonzero(upper) != np.count_nonzero(lower):
-        return replace(edges, directed=True if upper.any() and lower.any() else None)
-
-    def merged(side: Array) -> tuple[Array, Array | None]:
-        values = None if edges.values is None else edges.values[side]
-        return merge_edges(edges.first[side], edges.second[side], values)
-
-    (above, values_above), (below, values_below) = merged(upper), merged(lower)
-    if not np.array_equal(above, below) or not np.array_equal(values_above, values_below):  # type: ignore[arg-type]
-        return replace(edges, directed=True)
-    kept = ~lower
+    kept = upper | lower
+    if np.count_nonzero(~kept) < len(edges.ids):
+        kept[:] = True
+    directed = edges.directed
+    if upper.any() and lower.any():
+        directed = not _is_symmetric(edges, upper, lower)
+        if not directed:
+            kept &= ~lower
+    if kept.all():
+        return replace(edges, directed=directed)
     return replace(
         edges,
         first=edges.first[kept],
@@ -165,7 +180,7 @@ def _without_mirror(edges: Edges) -> Edges:
         values=None if edges.values is None else edges.values[kept],
         attributes=take_rows(edges.attributes, kept),
         line_of=None,
-        directed=False,
+        directed=directed,
     )
 
 
@@ -210,7 +225,8 @@ def _weighted_graph(edges: Edges, values: Array, options: ReadOptions, name: str
         assert strengths is not None
         lengths = lengths_from_strengths(strengths, options.edge_values)
         graph = Graph(ids=edges.ids, edges=pairs, lengths=None if (lengths == 1).all() else lengths)
-        return graph, "as strengths" if options.edge_values == "strength" else f"as {options.edge_values}s"
+        method = "" if options.edge_values == "strength" else f" ({options.edge_values})"
+        return graph, f"as strengths{method}"
     _require_usable(edges, values, values, "length", name)
     if not options.edge_values:
         _warn_of_strengths(edges, values, name)
@@ -229,7 +245,7 @@ def from_edges(edges: Edges, options: ReadOptions, name: str, form: str) -> Inpu
         if _is_table(edges, edges.values, options):
             return pair_table(edges, edges.values, options, name)
     if edges.is_matrix:
-        edges = _without_mirror(edges)
+        edges = _matrix_edges(edges)
     if edges.values is not None and is_weighted:
         graph, use = _weighted_graph(edges, edges.values.astype(float, copy=False), options, name)
     else:

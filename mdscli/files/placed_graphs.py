@@ -124,8 +124,13 @@ class PlacedGraph:
 
 
 def plain_values(column: Array) -> list[Any]:
-    """Return a column as Python's own values, with None for a gap. Whole numbers among gaps are integers."""
+    """Return a column as Python's own values, with None for a gap.
+
+    Integers among gaps are held as floats, and truth values as text. They get their types back.
+    """
     values = column.tolist()
+    if column.dtype.kind == "T" and "" in values and set(values) <= {"", "true", "false"}:
+        return [value == "true" if value else None for value in values]
     if column.dtype.kind != "f":
         return [None if value == "" else value for value in values]
     present = column[~np.isnan(column)]

@@ -84,5 +84,6 @@ def test_a_symmetric_matrix_lists_each_edge_once():
     graph = read_input(sparse.coo_array(matrix), ReadOptions(edge_values="strength"))
     assert (graph.listed.directed, listed(graph, "weight")) == (False, [(0, 1, 2), (1, 2, 4)])
     assert graph.lengths.tolist() == [0.5, 0.25]
+    assert listed(read_input(sparse.coo_array(matrix + np.eye(3)))) == [(0, 1), (1, 2)]
     matrix[1, 0] = 3
     assert read_input(sparse.coo_array(matrix)).listed.directed

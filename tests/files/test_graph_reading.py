@@ -175,6 +175,22 @@ def test_the_looks_and_position_of_a_gexf_vertex(load):
     assert stored_layout(graph).ids.tolist() == [0]
 
 
+def test_gexf_as_gephi_writes_it_over_time(load):
+    graph = load(
+        GEXF.format("""mode="dynamic" timeformat="dateTime">
+        <attributes class="node">
+        <attribute id="ok" title="Paid" type="boolean"><default>false</default></attribute>
+        <attribute id="f" title="Fee" type="float"><default/></attribute></attributes>
+        <attributes class="edge" mode="dynamic"><attribute id="w" title="km" type="short"/></attributes>
+        <nodes><node id="a"><attvalues><attvalue for="ok" value="TRUE"/></attvalues>
+        <viz:color hex="#FF7700"/></node><node id="b"/></nodes>
+        <edges><edge source="b" target="a"><attvalues><attvalue for="w" value="2" end="2020-01-01T00:00"/>
+        <attvalue for="w" value="3" start="2020-01-01T00:00"/></attvalues></edge></edges>""")
+    )
+    assert lists(graph.attributes) == {"color": ["#ff7700", ""], "Paid": [True, False]}
+    assert listed(graph, "km") == [("b", "a", 3)]
+
+
 @pytest.mark.parametrize("setting, scale", [("", 1), ('bb="0,0,9,9";', 72), ("inputscale=10;", 10)])
 def test_dot_positions_are_in_units_of_length(load, setting, scale):
     graph = load(

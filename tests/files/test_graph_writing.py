@@ -33,7 +33,7 @@ PEERS = {
 def friends():
     graph = networkx.MultiDiGraph()
     graph.add_node("Ann", age=30, club="<a&b>", paid=True, id="first")
-    graph.add_node("Bob", club="c", paid=False)
+    graph.add_node("Bob", club="c")
     graph.add_node("Cy", age=7, paid=False)
     graph.add_edge("Bob", "Ann", length=2.5, type="kin")
     graph.add_edge("Bob", "Ann", length=4.0, type="work")

@@ -149,6 +149,7 @@ def _settings(columns: Columns, count: int) -> Array:
     settings = np.full(count, "", object)
     for name, column in columns.items():
         values = plain_values(column)
+        values = [str(value).lower() if isinstance(value, bool) else value for value in values]
         if name == "label":
             values = [value.replace("&", "&amp;") if isinstance(value, str) else value for value in values]
         is_plain = re.fullmatch("[a-z_]+", name) and name not in KEYWORDS

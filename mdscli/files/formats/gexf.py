@@ -46,6 +46,8 @@ class _Decoder:
         for element in root.iter():
             if element.tag == "attvalues":
                 element[:] = [value for value in element if value.get("value")]
+            elif element.tag == "attribute":
+                element[:] = [default for default in element.findall("default") if default.text]
             elif element.tag == "attvalue":
                 element.attrib.setdefault("for", element.get("id", ""))  # as GEXF 1.0 has it
             elif "/viz}" in element.tag:
@@ -53,6 +55,7 @@ class _Decoder:
         xml_graphs.qualify(root, NAMESPACE)
         self.reader = networkx.readwrite.gexf.GEXFReader()
         self.reader.python_type = defaultdict(lambda: str, self.reader.python_type, short=int, byte=int)
+        self.reader.convert_bool = self.reader.convert_bool | {"TRUE": True, "FALSE": False}
 
     def looks(self, element: Element) -> dict[str, Any]:
         """Return what the element says of its colour, size and position."""
@@ -61,7 +64,7 @@ class _Decoder:
     def columns(self, scope: str, elements: list[Element], own: list[dict[str, Any]]) -> Columns:
         """Return the declared attributes of these elements, after those in `own`."""
         keys = {"weight": {"title": "weight", "type": "double", "mode": "static"}}  # GEXF declares it itself
-        defaults = {}
+        defaults: dict[str, Any] = {}
         for declarations in self.declarations:
             if declarations.get("class") == scope:
                 declarations.set("mode", "static")
