@@ -243,12 +243,184 @@ def gridify_steps(
     Edges are pairs of rows of the positions. The last step is the result.
     """
 
-def layout(source: Any, *, observer: Observer | None = None, **keywords: Any) -> Layout:
-    """Coordinates whose distances match those of a graph or a table.
+def layout(
+    source: InputLike,
+    *,
+    observer: Observer | None = None,
+    transform: Literal["ratio", "interval", "ordinal", "spline"] | None = "ratio",
+    ties: Literal["primary", "secondary", "tertiary"] | None = None,
+    spline_degree: int | None = None,
+    spline_knots: int | None = None,
+    fix: InputLike | float | None = None,
+    constraint: Literal["linear", "diagonal", "unique"] | None = None,
+    external: InputLike | float | None = None,
+    surface: Literal["sphere", "ellipse", "hyperbola", "parabola"] | None = None,
+    model: Literal["identity", "indscal", "idioscal", "unfolding"] | None = None,
+    row_conditional: bool | None = False,
+    penalty: float | None = None,
+    schedule: Literal["zheng", "hybrid", "convergent"] | None = None,
+    max_iter: int | None = None,
+    tol: float | None = None,
+    epsilon: float | None = None,
+    rate: float | None = None,
+    final_rate: float | None = None,
+    input_format: str | None = None,
+    columns: str | None = None,
+    drop_columns: str | None = None,
+    id_column: str | None = None,
+    no_ids: bool | None = False,
+    transpose: bool | None = False,
+    attributes: InputLike | float | None = None,
+    header: bool | None = None,
+    delimiter: str | None = None,
+    decimal: Literal["point", "comma"] | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    edge_values: Literal["length", "strength", "log-strength", "rank", "ignore"] | None = None,
+    largest_component: bool | None = False,
+    metric: str | None = None,
+    symmetrize: bool | None = False,
+    clip_negative: bool | None = False,
+    similarities: Literal["complement", "correlation", "reverse", "reciprocal"] | None = None,
+    threads: int | None = None,
+    seed: int | None = 0,
+    time_limit: float | None = None,
+    backend: Literal["sgd", "smacof", "classical", "pivot"] | None = None,
+    dim: int | None = 2,
+    weights: InputLike | float | None = None,
+    init: InputLike | float | None = None,
+    starts: int | None = 1,
+    pivots: int | None = None,
+    via_dim: int | None = None,
+    refine: bool | None = True,
+    trace: bool | None = False,
+    record: bool | None = False,
+    record_every: int | None = None,
+) -> Layout:
+    """Find coordinates whose distances match those of a graph, a distance table or a set of points.
 
-    `source` is a path, a sparse adjacency matrix, or a square or condensed array of distances. The
-    keywords are the options of `mdscli layout`, such as `dim=3` or `backend="smacof"`. The result has
-    `ids`, `coordinates`, `summary` and `diagnostics`.
+    Parameters
+    ----------
+    source : path, graph, sparse matrix, data frame or array
+        An array holds distances, square or condensed, with NaN for a missing one, unless `metric` or
+        `input_format` says otherwise. A three-way `model` takes a list or a dict of tables.
+    observer : Observer, optional
+        It is told of the progress, and may stop the fit, which then returns its best layout so far.
+    transform : {'ratio', 'interval', 'ordinal', 'spline'}, default 'ratio'
+        What to keep of the dissimilarities: ratios, differences, order or a smooth order.
+    ties : {'primary', 'secondary', 'tertiary'}, optional
+        In an ordinal fit, equal values may part, must stay equal, or count by their mean. Default:
+        primary.
+    spline_degree : int, optional
+        The spline's degree. Default: 2.
+    spline_knots : int, optional
+        The spline's interior knots. Default: 2.
+    fix : path or data, optional
+        A layout of some items, which stay exactly there.
+    constraint : {'linear', 'diagonal', 'unique'}, optional
+        Axes are mixtures or multiples of the external variables, or each item has one more of its own.
+    external : path or data, optional
+        A table of variables, a row an item.
+    surface : {'sphere', 'ellipse', 'hyperbola', 'parabola'}, optional
+        Keep every point exactly on this surface.
+    model : {'identity', 'indscal', 'idioscal', 'unfolding'}, optional
+        Fit one space to several tables, or unfold a rectangular table into row and column points.
+    row_conditional : bool, default False
+        In unfolding, give each row its own transform.
+    penalty : float, optional
+        How hard unfolding resists disparities that are all alike. Default: 1.
+    schedule : {'zheng', 'hybrid', 'convergent'}, optional
+        Run plain SGD with these learning rates. Default: zheng, once any tuning is named.
+    max_iter : int, optional
+        Most passes or iterations. Default: by method.
+    tol : float, optional
+        SMACOF ends when normalized stress falls by less; convergent, when no move is this many edges
+        long. Default: 1e-8; 0.03.
+    epsilon : float, optional
+        The last step size of zheng and convergent. Default: 0.01.
+    rate : float, optional
+        The first rate of hybrid. Default: 0.5.
+    final_rate : float, optional
+        The last rate of hybrid. Default: 0.01.
+    input_format : str, optional
+        What the input holds: edges, pairs (the only known distances), neighbours (a vertex and its
+        neighbours on each row), adjacency, distances, points, counts (points as rows of item, feature
+        and amount) or layout. Or its format: mtx, metis, phylip, sif, graphml, gml, pajek, dot, gexf,
+        json, cyjs. Default: by content.
+    columns : str, optional
+        An edge's two ends and its value, or the features of points: names, numbers, and ranges such as
+        2-36 or first:last.
+    drop_columns : str, optional
+        Columns to keep out of the fit, given as for columns.
+    id_column : str, optional
+        The column that names the items. Default: by content.
+    no_ids : bool, default False
+        No column names the items, so number them.
+    transpose : bool, default False
+        The items are the table's columns, and its rows are features.
+    attributes : path or data, optional
+        A table of further columns for the items, joined by id.
+    header : bool, optional
+        Whether the first row names the columns. Default: by content.
+    delimiter : str, optional
+        What separates cells: a character, tab or space. Default: by content.
+    decimal : {'point', 'comma'}, optional
+        The decimal mark. The other mark may group thousands. Default: by content.
+    encoding : str, optional
+        The encoding of a text file, such as utf-8 or cp1252. Default: by content.
+    sheet : str, optional
+        The sheet of a workbook, by name or number. Default: the only one.
+    edge_values : {'length', 'strength', 'log-strength', 'rank', 'ignore'}, optional
+        What an edge's value means. A strength s is length 1/s; log-strength and rank are gentler.
+        Default: by its column's name.
+    largest_component : bool, default False
+        Keep only a graph's largest connected component.
+    metric : str, optional
+        The distance between points, as scipy's cdist names it. It says that the input holds points.
+        Default: euclidean.
+    symmetrize : bool, default False
+        Average a table with its transpose, and zero its diagonal.
+    clip_negative : bool, default False
+        Read a negative distance as 0, as is usual for Fst.
+    similarities : {'complement', 'correlation', 'reverse', 'reciprocal'}, optional
+        The table holds similarities s. Fit 1 − s (complement), √(1 − s) (correlation), largest +
+        smallest − s (reverse) or 1/s (reciprocal).
+    threads : int, optional
+        Threads to use. The result is the same at any count. Default: usable CPUs.
+    seed : int, default 0
+        Seed of every random choice.
+    time_limit : float, optional
+        Stop after this long, and keep the best result so far.
+    backend : {'sgd', 'smacof', 'classical', 'pivot'}, optional
+        SGD, majorization, classical scaling or PivotMDS. Default: sgd; smacof for a model.
+    dim : int, default 2
+        Dimensions of the layout.
+    weights : path or data, optional
+        How much each pair counts: uniform, inverse, inverse-squared, or a table of weights. Default:
+        inverse-squared for graphs, else uniform.
+    init : path or data, optional
+        The start: random, classical, pivot, or a layout file to refine. Default: classical for SMACOF.
+    starts : int, default 1
+        Fit this many times, from further random starts, and keep the best.
+    pivots : int, optional
+        Fit sparse stress with this many pivots; 0 fits all pairs. Default: 200 above 20,000 items, else
+        0.
+    via_dim : int, optional
+        Fit in this many dimensions first, then project by PCA.
+    refine : bool, default True
+        With via_dim, fit again after projecting.
+    trace : bool, default False
+        Measure the error after every pass. --diagnostics implies it.
+    record : bool, default False
+        Keep the solver's states, for HDF5 output or an animation.
+    record_every : int, optional
+        With record=True, also keep a state about this many pairs apart.
+
+    Returns
+    -------
+    Layout
+        Its `coordinates` have shape (n, dim), in the order and the units of the input. It also has `ids`,
+        `positions`, the figures of the fit in `summary`, and tables in `diagnostics`.
     """
 
 def plot(*sources: Any, output: Any = None, observer: Observer | None = None, **keywords: Any) -> Any:

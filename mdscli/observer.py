@@ -21,7 +21,6 @@ class Observer:
         self._deadline = math.inf
         self._has_result = False
         self._is_shielded = False
-        self.has_finished_tasks = False  # of a batch, whose results outlive a `Stopped`
 
     def progress(self, stage: str, done: int, total: int) -> None:
         """Receive news of `stage`, about once a second or more often while it runs."""

@@ -4,12 +4,15 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from mdscli.api.plan import plan
 from mdscli.api.public import FilePath, InputLike, takes_options
-from mdscli.data import Items
+from mdscli.data import Input, Items, Layout, Summary
 from mdscli.errors import Stopped, UsageError
 from mdscli.experiments.comparison import Comparison
+from mdscli.experiments.experiment import Experiment
+from mdscli.experiments.fits import Keywords, Steps
 from mdscli.experiments.records import COLUMNS, Records, as_columns, scores_in
 from mdscli.experiments.resuming import journal_path, journaling
 from mdscli.experiments.shards import merged
@@ -19,10 +22,9 @@ from mdscli.files.write import is_hdf5, refuse_other_formats, write_tables
 from mdscli.observer import Observer
 from mdscli.options.base import Data, refuse_stdin_twice
 from mdscli.options.compare import CompareOptions
+from mdscli.options.layout import LayoutOptions
+from mdscli.pipeline.plan import Plan
 from mdscli.workers.tasks import log
-
-if TYPE_CHECKING:
-    from mdscli.experiments.experiment import Experiment
 
 
 @takes_options(CompareOptions)
@@ -55,11 +57,12 @@ def compare(
         check_targets([output], [*inputs, *options.files().values()])
     if options.merge:
         return _merge(inputs, output)
+    steps = Steps(_plan, _score)
     if output is None or is_stream(output):
         options.refuse("resume", because="without -o FILE")
-        return _run_in_memory(_experiment(inputs, options), output, observer)
+        return _run_in_memory(Experiment(inputs, options, steps), output, observer)
     check_targets([journal_path(output)], inputs)
-    return _run_with_journal(_experiment(inputs, options), output, observer)
+    return _run_with_journal(Experiment(inputs, options, steps), output, observer)
 
 
 def _listed(sources: Sequence[Data]) -> list[Data]:
@@ -76,13 +79,17 @@ def _is_input(item: object) -> bool:
     return isinstance(item, str | os.PathLike | Items) or is_graph or getattr(item, "ndim", 0) == 2
 
 
-def _experiment(inputs: list[Data], options: CompareOptions) -> "Experiment":
-    from mdscli.experiments.experiment import Experiment  # here, since a merge needs no solver
-
-    return Experiment(inputs, options)
+def _plan(keywords: Keywords, items: Input) -> Plan:
+    return plan(LayoutOptions.parse(keywords), items)
 
 
-def _run_in_memory(experiment: "Experiment", stream: FilePath | None, observer: Observer) -> Comparison:
+def _score(layout: Layout, **keywords: Any) -> list[Summary]:
+    from mdscli.api.score import score  # here, since most comparisons need none of the measures' code
+
+    return score(layout, **keywords)
+
+
+def _run_in_memory(experiment: Experiment, stream: FilePath | None, observer: Observer) -> Comparison:
     """Run the fits, and write to any stream those that are done, even after a stop."""
     result = _run(experiment, Records(), stream is None or is_hdf5(stream), observer)
     if stream is not None:
@@ -90,7 +97,7 @@ def _run_in_memory(experiment: "Experiment", stream: FilePath | None, observer: 
     return result
 
 
-def _run_with_journal(experiment: "Experiment", output: FilePath, observer: Observer) -> Comparison:
+def _run_with_journal(experiment: Experiment, output: FilePath, observer: Observer) -> Comparison:
     """Run the fits that are due. The output is written, and the journal removed, only once all are done."""
     options = experiment.options
     with journaling(output, options.resume, experiment.name, options.shard) as records:
@@ -103,9 +110,7 @@ def _run_with_journal(experiment: "Experiment", output: FilePath, observer: Obse
     return result
 
 
-def _run(
-    experiment: "Experiment", records: Records, keep_coordinates: bool, observer: Observer
-) -> Comparison:
+def _run(experiment: Experiment, records: Records, keep_coordinates: bool, observer: Observer) -> Comparison:
     with suppress(Stopped):
         experiment.run(records, keep_coordinates, observer)
     observer.expect_result()

@@ -44,7 +44,7 @@ class Console(Progress, BatchObserver):
             return  # closing the terminal of a run that is saving does not ask it to give up
         self.signal = number
         self._signalled_at = time.monotonic()
-        if self._has_result:
+        if self.has_result:
             self.loss = "stopped by a second signal, before the result was saved"
         self.interrupt()
 
@@ -62,14 +62,14 @@ class Console(Progress, BatchObserver):
 
     def abandon(self, number: int) -> None:
         """End the process at once, unless that would lose a result."""
-        if not (self._has_result or self.has_unsaved_results):
+        if not (self.has_result or self.has_unsaved_results):
             discard_drafts()
             os._exit(self.report_loss(number))
 
     @contextmanager
     def reading(self) -> Iterator[None]:
         """Let the time limit end a read, which asks no observer and may wait for a pipe for ever."""
-        seconds_left = max(self._deadline - time.monotonic(), 0)
+        seconds_left = max(self.seconds_left, 0)
         if seconds_left < MAX_TIMER_SECONDS:
             signal.setitimer(signal.ITIMER_REAL, seconds_left + READING_GRACE)
         try:
@@ -85,11 +85,11 @@ class Console(Progress, BatchObserver):
             yield
         finally:
             if not self.signal:  # after a signal, the batch is about to end by itself
-                self._has_result = False
+                self.expect_no_result()
 
     def expect_no_more(self, loss: str) -> None:
         """Note that the results are saved, so that a signal need not wait for what follows."""
-        self._has_result = False
+        self.expect_no_result()
         self.loss = loss
         if self.signal:
             raise Stopped

@@ -36,8 +36,9 @@ COMPACT_ITEMS = 1500  # their distances take a few megabytes, which a pipe copie
 class Experiment:
     """The fits of one comparison, or of one shard of it."""
 
-    def __init__(self, sources: Sequence[Data], options: CompareOptions) -> None:
+    def __init__(self, sources: Sequence[Data], options: CompareOptions, steps: fits.Steps) -> None:
         self.options = options
+        self._steps = steps
         self.inputs = named_inputs(sources, options)
         contents = [(named.name, named.digest) for named in self.inputs]
         design = json.dumps([mdscli.__version__, options.design(), contents])
@@ -76,6 +77,8 @@ class Experiment:
                     records.add(self._row(fit, None) | _failure_cells(named.failure, "input_error"))
                 continue
             self._check_measures(named.name, items)
+            if isinstance(items, Graph) and items.pinned is not None and items.pinned.any():
+                log.warning("%s pins some vertices; compare leaves them free, unlike layout", named.name)
             if keep_coordinates:
                 records.ids[named.name] = items.ids
             # Short fits go last, so that the workers end together.
@@ -85,12 +88,18 @@ class Experiment:
     def _tasks_on(self, items: Input, planned: list[PlannedFit], keep_coordinates: bool) -> Iterator[Task]:
         running = {"threads": self.options.threads, "time_limit": self.options.time_limit}
         one_of_each_method = {fit.label: fit for fit in planned}.values()
-        setup = partial(fits.prepare, items, [fit.keywords(items) | running for fit in one_of_each_method])
+        methods = [fit.keywords(items) | running for fit in one_of_each_method]
+        setup = partial(fits.prepare, items, methods, self._steps)
         is_light = self.options.jobs is None and self._work(items, planned) * len(self.inputs) < LIGHT_WORK
         is_compact = len(items) <= COMPACT_ITEMS
         for fit in planned:
-            measures = self.options.measures_for(isinstance(items, Graph), fit.method["dim"])
-            call = partial(fits.fit, fit.keywords(items) | running, measures, keep_coordinates)
+            call = partial(
+                fits.fit,
+                keywords=fit.keywords(items) | running,
+                measures=self.options.measures_for(isinstance(items, Graph), fit.method["dim"]),
+                keep_coordinates=keep_coordinates,
+                steps=self._steps,
+            )
             yield Task(self._row(fit, items), call, setup, is_light, is_compact)
 
     def _work(self, items: Input, planned: list[PlannedFit]) -> float:

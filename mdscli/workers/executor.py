@@ -46,7 +46,7 @@ class Executor:
 
         def check() -> None:
             self.observer.progress(stage, done, self.count)
-            if self.observer.stop_reason:
+            if self.observer.should_stop():
                 raise Stopped  # a fit would answer `Unfinished` with a fallback layout, as if it were done
 
         def counted(outcomes: Iterator[Finished]) -> Iterator[Finished]:

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 from mdscli.observer import Observer
-from mdscli.solvers.smacof.laplacian import conjugate_gradients
+from mdscli.stress.laplacian import conjugate_gradients
 from tests.conftest import COMMAND, ROOT, run_process
 
 MESH = ROOT / "examples/mesh.txt"

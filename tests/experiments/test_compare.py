@@ -6,6 +6,7 @@ import shutil
 import sys
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import h5py
 import numpy as np
@@ -16,14 +17,14 @@ from scipy.spatial.distance import pdist
 from scipy.stats import spearmanr
 
 import mdscli
-from mdscli.data import Layout
 from mdscli.experiments import fits
 from mdscli.experiments.summary import summarize
 from mdscli.files.read import read_columns, read_layout
 from mdscli.observer import Observer
 from mdscli.options.compare import CompareOptions
-from mdscli.options.layout import LayoutOptions
-from mdscli.solvers import problem, recipe
+from mdscli.solvers.sgd import Sgd
+from mdscli.solvers.smacof import Smacof
+from mdscli.stress.dense.terms import DenseTerms
 from tests.conftest import run_process
 from tests.support.comparisons import SMALL, rows_of
 
@@ -99,57 +100,60 @@ def test_bad_usage(cli, inputs, arguments, words):
 
 
 def test_methods_share_starts_and_take_turns_to_go_first(saddle, monkeypatch):
-    calls, improve = [], recipe._improve
+    calls = []
 
-    def spy(terms, start, is_layout, options, run):
-        if options.max_iter == 4:
-            calls.append((options.backend, start.coordinates.copy()))
-        return improve(terms, start, is_layout, options, run)
+    def spying(improve):
+        def spy(solver, objective, start, run):
+            calls.append((type(solver), start.coordinates.copy()))
+            return improve(solver, objective, start, run)
+
+        return spy
 
     mdscli.compare(saddle.graph, allowances=4, starts=2, jobs=1)  # a fit that loads anything is repeated
-    monkeypatch.setattr(recipe, "_improve", spy)
+    for solver in Sgd, Smacof:
+        monkeypatch.setattr(solver, "improve", spying(solver.improve))
     mdscli.compare(saddle.graph, allowances=4, starts=2, jobs=1)
-    backends, starts = zip(*calls, strict=True)
-    assert backends == ("sgd", "smacof", "smacof", "sgd")
+    solvers, starts = zip(*calls[2:], strict=True)  # the first two only load the kernels
+    assert solvers == (Sgd, Smacof, Smacof, Sgd)
     assert [np.array_equal(starts[at], starts[at + 1]) for at in range(3)] == [True, False, True]
 
 
 def test_distances_are_found_once_even_with_workers(saddle, monkeypatch, tmp_path):
-    build = problem.build_tiles
+    build = DenseTerms.from_group
 
     def counted(*arguments):
         with open(tmp_path / "count", "a") as file:
             file.write("x")
         return build(*arguments)
 
-    monkeypatch.setattr(problem, "build_tiles", counted)
+    monkeypatch.setattr(DenseTerms, "from_group", counted)
     mdscli.compare(saddle.graph, saddle.ambient, weights="uniform,inverse", allowances=3, jobs=2)
     assert (tmp_path / "count").read_text() == "xx"
 
 
-def test_compilation_is_not_in_a_fits_time(monkeypatch):
-    calls = []
-    monkeypatch.setattr(fits, "loading_seconds", lambda: 2.0 if calls else 0.0)
-
-    class Slow:
-        def solve(self, options, observer):
-            calls.append(options)
-            return Layout(ids=[], coordinates=None, summary={"seconds": 0.001 * len(calls)})
-
-    assert fits.timed_fit(Slow(), LayoutOptions(), Observer()).summary == {"seconds": 0.002}
-
-
-@pytest.mark.parametrize(("seconds", "tries"), [(0.01, 2), (30, 1)])
-def test_only_a_short_fit_is_timed_again_for_an_import(monkeypatch, seconds, tries):
+@pytest.mark.parametrize(
+    ("seconds", "loading", "imports", "reported", "tries"),
+    [
+        (2.001, 2, False, 0.001, 2),
+        (30, 1, False, 29, 1),
+        (0.01, 0, True, 0.01, 2),
+        (30, 0, True, 30, 1),
+    ],
+)
+def test_loading_code_is_not_in_a_fits_time(monkeypatch, seconds, loading, imports, reported, tries):
     calls = []
 
-    class Importing:
-        def solve(self, options, observer):
-            calls.append(monkeypatch.setitem(sys.modules, "late_module", None))
-            return Layout(ids=[], coordinates=None, summary={"seconds": seconds})
+    def lay_out(*_):
+        spent = seconds - loading if calls else seconds
+        calls.append(spent)
+        if imports:
+            monkeypatch.setitem(sys.modules, "late_module", None)
+        return SimpleNamespace(summary={"seconds": spent})
 
-    fits.timed_fit(Importing(), LayoutOptions(), Observer())
-    assert len(calls) == tries
+    monkeypatch.setattr(fits, "lay_out", lay_out)
+    monkeypatch.setattr(fits, "loading_seconds", lambda: loading if calls else 0)
+    layout = fits.timed_fit(fits.PreparedInput(None, None), None, 60, Observer())
+    assert (layout.summary["seconds"], len(calls)) == (pytest.approx(reported), tries)
 
 
 def test_the_command_of_a_piped_input_reads_stdin(inputs):
@@ -187,7 +191,7 @@ def test_errors_are_those_of_the_coordinates(saddle):
 
 
 def test_sparse_fits_are_paired_and_say_when_their_errors_are_estimates(monkeypatch):
-    monkeypatch.setattr("mdscli.solvers.summary.SAMPLED_PAIRS", 0)
+    monkeypatch.setattr("mdscli.pipeline.pair_problem.SAMPLED_PAIRS", 0)
     graph = mdscli.generate("saddle", points=3600).graph
     result = mdscli.compare(graph, backend="sgd", pivots=[0, 20], allowances=3, starts=1, jobs=1)
     assert [result.rows[name].tolist() for name in ("pivots", "estimated")] == [[0, 20], [0, 1]]
@@ -247,8 +251,7 @@ def test_time_outs_and_failures_stay_as_rows(cli, inputs, monkeypatch):
     assert {row["termination"] for row in rows_of("f.csv")} == {"time_limit"}
     first = json.loads(Path("s.json").read_text())[0]
     assert (first["successes"], first["attempts"], first["seconds_median"]) == (0, 1, None)
-    solve = problem.Problem.solve
-    monkeypatch.setattr(problem.Problem, "solve", lambda *args: 1 / 0 if args[1].schedule else solve(*args))
+    monkeypatch.setattr(Sgd, "improve", lambda *_: 1 / 0)
     result = cli("compare", "graph.csv", "--allowances", 3, "--starts", 1, "-o", "f.csv")
     assert (result.code, "graph.csv: ZeroDivisionError" in result.err) == (1, True)
     assert [row["termination"] for row in rows_of("f.csv")] == ["backend_error", "iteration_limit"]
@@ -398,10 +401,10 @@ def test_a_measure_is_left_empty_where_it_does_not_apply(cli, inputs):
 def test_resuming_repeats_the_fits_that_lacked_memory_and_no_others(cli, inputs, monkeypatch, target):
     timed_fit = fits.timed_fit
 
-    def on_a_small_machine(problem, options, observer):
-        if options.backend == "smacof":
-            raise MemoryError if options.max_iter == 3 else ZeroDivisionError
-        return timed_fit(problem, options, observer)
+    def on_a_small_machine(prepared, plan, *rest):
+        if plan.options["backend"] == "smacof":
+            raise MemoryError if plan.options["max_iter"] == 3 else ZeroDivisionError
+        return timed_fit(prepared, plan, *rest)
 
     with monkeypatch.context() as patch:
         patch.setattr(fits, "timed_fit", on_a_small_machine)

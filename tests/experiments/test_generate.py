@@ -41,7 +41,7 @@ def test_blobs_follow_their_seed_and_spread():
 
 
 @pytest.mark.parametrize("suffix", ["csv", "h5"])
-@pytest.mark.parametrize("points", [4, 64])
+@pytest.mark.parametrize("points", [9, 64])
 def test_files_read_back_exactly(cli, suffix, points):
     files = [f"--{name}={name}.{suffix}" for name in ("output", "ambient", "reference", "triangles")]
     assert cli("generate", "Paraboloid", "--points", points, *files).code == 0

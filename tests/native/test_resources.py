@@ -13,7 +13,7 @@ import pytest
 from scipy.spatial.distance import pdist
 
 import mdscli
-from mdscli.distances.base import Distances
+from mdscli.dissimilarities.base import Distances
 from mdscli.native import resources
 from tests.conftest import run_process
 
