@@ -15,8 +15,8 @@ from mdscli.files.placed_graphs import POINTS_PER_INCH, PlacedGraph, records
 
 AGraph = Any  # pygraphviz's, which is imported late
 MAX_DEPTH = 100  # of subgraphs in subgraphs
-# Graphviz renames a vertex that starts with %, and pygraphviz obeys a `charset` though the text is UTF-8
-# by now. Both words get this mark while Graphviz holds them. Unicode keeps it free for a program's own use.
+# pygraphviz loses a name that is empty or starts with %, and obeys a `charset` though the text is UTF-8 by
+# now. Those get this mark while it holds them. Unicode keeps the mark free for a program's own use.
 SHIELD = "\ufdd0"
 # What a layout program adds to a graph. Under `neato -n2` it would outweigh the new positions.
 LAYOUT_RESULTS = (
@@ -27,6 +27,9 @@ CLUSTER_MARGIN = 8  # in points, as dot leaves it
 LINE_HEIGHT = 20  # in points, of Graphviz's default font
 LETTER_WIDTH = 10  # in points: a little over that font's average, since an ellipse is wider than its text
 DEFAULT_NODE_SIZE = {"width": 0.75, "height": 0.5}  # in inches
+STRING = rb'"(?:[^"\\]|\\.)*+"'
+COMMENT = rb"/\*.*?\*/|(?://|#)[^\n]*\n"
+PROSE = STRING + rb"|<(?:[^<>]|<[^<>]*+>)*+>|" + COMMENT  # the parts of a file that hold no syntax
 _LEADING_NUMBER = r"(?i)\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?"
 
 
@@ -41,17 +44,26 @@ def _stderr_to(file: BinaryIO) -> Iterator[None]:
         os.close(stderr)
 
 
+def _shielded(text: bytes) -> str:
+    def shield(token: re.Match[bytes]) -> bytes:
+        is_lost = token[0].startswith((b'""', b'"%', b"<%"))
+        return token[0][:1] + SHIELD.encode() + token[0][1:] if is_lost else token[0]
+
+    if re.search(rb'""|["<]%', text):
+        text = re.sub(rb'(?s)=\s*""|' + PROSE, shield, text)  # an empty value is no name
+    return text.decode().replace("charset", f"char{SHIELD}set")
+
+
 def parse(text: bytes, name: str) -> AGraph:
     """Return the graph in a DOT file. A complaint of Graphviz's is an error, since it means a misreading."""
     try:
         import pygraphviz
     except ImportError:
         raise DataError(f"{name}: {needs_extra('reading DOT', 'pygraphviz', 'formats')}") from None
-    shielded = text.decode().replace('"%', f'"{SHIELD}%').replace("charset", f"char{SHIELD}set")
     graph = None
     with tempfile.TemporaryFile() as complaints:  # Graphviz prints them, and may then carry on
         with _stderr_to(complaints), suppress(pygraphviz.DotError):
-            graph = pygraphviz.AGraph(string=shielded)
+            graph = pygraphviz.AGraph(string=_shielded(text))
         complaints.seek(0)
         complaint = re.search(r"(?:Error|Warning): (.{1,200})", complaints.read().decode(errors="replace"))
     if complaint or graph is None:

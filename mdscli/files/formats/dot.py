@@ -10,7 +10,16 @@ from mdscli.data import Array, Columns, Input, Layout, pair_keys
 from mdscli.files import graphviz
 from mdscli.files.formats import Format
 from mdscli.files.graph_records import AttributedGraph, as_column, as_positions, from_attributed
-from mdscli.files.graphviz import LAYOUT_RESULTS, AGraph, is_true, leading_number, unescaped
+from mdscli.files.graphviz import (
+    COMMENT,
+    LAYOUT_RESULTS,
+    PROSE,
+    STRING,
+    AGraph,
+    is_true,
+    leading_number,
+    unescaped,
+)
 from mdscli.files.placed_graphs import POINTS_PER_INCH, PlacedGraph, plain_values, renamed
 from mdscli.files.source import Source
 from mdscli.options.reading import ReadOptions
@@ -21,12 +30,9 @@ OUR_STYLE = "styled by mdscli"  # the comment on a graph whose default attribute
 BATCH_LINES = 50_000  # formatted in one call
 KEYWORDS = ("node", "edge", "graph", "digraph", "subgraph", "strict")
 _SPECIAL = r"[&\\]|^%"  # Graphviz would not show such a name as it is
-_STRING = rb'"(?:[^"\\]|\\.)*+"'
-_COMMENT = rb"/\*.*?\*/|(?://|#)[^\n]*\n"
-_GRAPH = rb"(?:\s|%b)*+(?:strict\s+)?(?:di)?graph\b\s*(?:%b|[^\s{,;\[]+)?\s*\{" % (_COMMENT, _STRING)
+_GRAPH = rb"(?:\s|%b)*+(?:strict\s+)?(?:di)?graph\b\s*(?:%b|[^\s{,;\[]+)?\s*\{" % (COMMENT, STRING)
 _FIRST_GRAPH = rb"(?si)" + _GRAPH + rb"(?!['}]\S*:)"  # not an edge with a networkx dictionary
 _NEXT_GRAPH = rb"(?si)\};?" + _GRAPH
-_PROSE = rb"(?s)" + _STRING + rb"|<(?:[^<>]|<[^<>]*+>)*+>|" + _COMMENT
 _NUMBER = r"-?(?:(0|[1-9]\d{0,14})|(?:0|[1-9]\d*)?\.\d+(?:e[-+]\d\d)?|[1-9]e[-+]\d\d)"
 
 
@@ -121,7 +127,7 @@ def _positions(graph: AGraph) -> tuple[Array | None, Array | None]:
 
 def read(source: Source, options: ReadOptions) -> Input:
     text = source.text(growth=40)
-    if re.search(_NEXT_GRAPH, text) and re.search(_NEXT_GRAPH, re.sub(_PROSE, b" ", text)):
+    if re.search(_NEXT_GRAPH, text) and re.search(_NEXT_GRAPH, re.sub(PROSE, b" ", text, flags=re.S)):
         raise source.error("it holds several DOT graphs; give each its own file")
     graph = graphviz.parse(text, source.name)
     names = list(map(unescaped, graph.nodes_iter()))
