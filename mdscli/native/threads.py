@@ -7,12 +7,13 @@ numba's own thread pools compile slowly and do not all survive `fork`, so Python
 
 import os
 import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
-from functools import cache
-from typing import Any, TypeVar
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
@@ -20,16 +21,20 @@ from mdscli.data import Array
 from mdscli.native.jit import inline
 from mdscli.native.routines import primitive
 
+if TYPE_CHECKING:
+    from threadpoolctl import ThreadpoolController
+
 LINE = 16  # int64 counters this far apart do not share a cache line
 MAX_SPINS = 20_000  # a wait this long means that the thread waited for has lost its processor
+MAX_POOLS = 4  # one fit uses a few thread counts; the threads of an older pool end
 ABANDONED = 2**62  # a count that ends every wait, and is past the last task
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 
-@cache
+@lru_cache(maxsize=MAX_POOLS)
 def _pool(process: int, threads: int) -> ThreadPoolExecutor:
-    """Keyed by process, because a forked child inherits the pool but not its threads."""
+    """Return a pool for this process. A forked child inherits its parent's pools, but not their threads."""
     return ThreadPoolExecutor(threads, "mdscli")
 
 
@@ -77,8 +82,10 @@ def run_together(function: Callable[..., None], threads: int, *arguments: object
             raise
 
     pool = _pool(os.getpid(), threads)
-    helpers = [pool.submit(run) for _ in range(threads - 1)]
+    helpers = []
     try:
+        for _ in range(threads - 1):
+            helpers.append(pool.submit(run))
         run()
     finally:
         errors = [helper.exception() for helper in helpers if not helper.cancel()]
@@ -95,18 +102,46 @@ def _abandon(argument: object) -> None:
 
 
 @cache
-def _blas(with_scipy: bool) -> Any:
-    """Finding the libraries is slow. scipy brings one of its own."""
+def _blas_libraries(with_scipy: bool) -> "ThreadpoolController":
+    """Finding the libraries is slow, so it is done again only once scipy has brought its own."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
 
 
-def single_threaded_blas() -> AbstractContextManager[Any]:
-    """BLAS threads would spin beside ours, and make sums depend on their count."""
+class _BlasLimit:
+    """The limit belongs to the process, so it holds until the last of all overlapping calls has ended."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._holders = 0
+        self._limited: set[ThreadpoolController] = set()
+        self._restorers = ExitStack()
+
+    def __enter__(self) -> None:
+        libraries = _blas_libraries("scipy.linalg" in sys.modules)
+        with self._lock:
+            if libraries not in self._limited:
+                self._restorers.enter_context(libraries.limit(limits=1, user_api="blas"))
+                self._limited.add(libraries)
+            self._holders += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._holders -= 1
+            if not self._holders:
+                self._limited.clear()
+                self._restorers.close()
+
+
+_blas_limit = _BlasLimit()
+
+
+def single_threaded_blas() -> AbstractContextManager[None]:
+    """Hold BLAS to one thread for a while. More would spin beside ours, and change how sums round."""
     if os.environ.get("OPENBLAS_NUM_THREADS") == os.environ.get("MKL_NUM_THREADS") == "1":
         return nullcontext()
-    return _blas("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas")
+    return _blas_limit
 
 
 @primitive
