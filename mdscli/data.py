@@ -13,7 +13,7 @@ Columns = dict[str, Array]  # a table, as equally long columns; a gap is NaN amo
 Summary = dict[str, Any]  # flat, and fit for JSON
 
 
-@dataclass(kw_only=True, repr=False)
+@dataclass(kw_only=True, repr=False, eq=False)
 class Items:
     """Labelled things. `ids` is an integer array where every label is a plain integer, else StringDType."""
 
@@ -33,7 +33,7 @@ class Items:
         return f"{len(self):,} items"
 
 
-@dataclass(repr=False)
+@dataclass(repr=False, eq=False)
 class ListedEdges:
     """Edges as a file lists them: with their direction, loops, repeats and attributes."""
 
@@ -54,7 +54,7 @@ class Document(NamedTuple):
     columns: tuple[str, ...]  # the attributes of vertices that it holds, so that a writer adds only others
 
 
-@dataclass(kw_only=True, repr=False)
+@dataclass(kw_only=True, repr=False, eq=False)
 class Graph(Items):
     """A graph. Distances follow `edges`, which is simple and undirected: each edge once, no loops."""
 
@@ -75,14 +75,14 @@ class Graph(Items):
         return f"{len(self):,} vertices, {len(self.edges):,} edges"
 
 
-@dataclass(kw_only=True, repr=False)
+@dataclass(kw_only=True, repr=False, eq=False)
 class DistanceTable(Items):
     """The distances between pairs of items."""
 
     distances: Array  # (n, n) floats: symmetric, zero diagonal, not negative, NaN where missing
 
 
-@dataclass(kw_only=True, repr=False)
+@dataclass(kw_only=True, repr=False, eq=False)
 class PointTable(Items):
     """Items with measured features, and the metric that gives their distances."""
 
@@ -94,7 +94,7 @@ class PointTable(Items):
         return f"{len(self):,} items, {self.points.shape[1]:,} features, {self.metric} distances"
 
 
-@dataclass(kw_only=True, repr=False)
+@dataclass(kw_only=True, repr=False, eq=False)
 class SourceTables(Items):
     """The input of a three-way model: a distance table from each source, over the same items."""
 
@@ -105,7 +105,7 @@ class SourceTables(Items):
         return f"{len(self):,} items, {len(self.sources):,} sources"
 
 
-@dataclass(kw_only=True, repr=False)
+@dataclass(kw_only=True, repr=False, eq=False)
 class RectangularTable(Items):
     """The input of unfolding. Its `ids` are those of the rows, and then those of the columns."""
 
@@ -120,7 +120,7 @@ Input = Graph | DistanceTable | PointTable
 ModelInput = SourceTables | RectangularTable
 
 
-@dataclass
+@dataclass(eq=False)
 class Frames:
     """Recorded solver states, in the units and row order of the result."""
 
@@ -128,7 +128,7 @@ class Frames:
     figures: Columns  # a row a frame
 
 
-@dataclass(kw_only=True, repr=False)
+@dataclass(kw_only=True, repr=False, eq=False)
 class Layout(Items):
     """Coordinates, with whatever is known of how they were made."""
 

@@ -11,9 +11,9 @@ import numpy as np
 from mdscli.data import Columns, DistanceTable, Graph, Input, Layout, Summary
 from mdscli.errors import UsageError
 from mdscli.files import hdf5_writer
+from mdscli.files.column_names import coordinate_columns, renamed
 from mdscli.files.csv_writer import write_csv
 from mdscli.files.formats import all_formats, hdf5
-from mdscli.files.placed_graphs import coordinate_columns, renamed
 from mdscli.files.source import COMPRESSIONS, format_suffix
 from mdscli.files.spelling import for_json
 from mdscli.files.targets import Target, check_targets, is_stdout, is_stream, replacing, together

@@ -123,7 +123,7 @@ GEXF = (
             '[{"data": {"id": "a"}}, {"data": {"id": "b"}}, {"data": {"source": "a", "target": "b"}}]',
             {"a-b": 1},
         ),
-        ('digraph { /* 5" */ "" [label=""]; "" -> start -> <%b> }', {"-start": 1, "%b-start": 1}),
+        ('digraph { /* 5" */ "" [label=""]; "" -> start -> <%b> }', {'""-start': 1, "%b-start": 1}),
         ("graph{a--b[cost=30];b--c[cost=40,len=2]}", {"a-b": 1, "b-c": 2}),
         ('graph{a--b[len="2.5in"];b--c[len=2]}', {"a-b": 2.5, "b-c": 2}),
         ('graph "say \\"hi\\"" { a [label="} graph g {"]; a -- b -- c }', PATH),

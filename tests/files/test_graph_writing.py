@@ -217,6 +217,12 @@ def test_dot_is_the_same_graph_with_positions(load, tmp_path):
     assert read_input(tmp_path / "a.dot").pinned.sum() == 1
 
 
+def test_an_empty_name_stays_empty(load, tmp_path):
+    placed(load('digraph { "" [label=""]; "" -> a }')).save(tmp_path / "a.dot")
+    assert listed(read_input(tmp_path / "a.dot")) == [('""', "a")]
+    assert '"" -> a' in (tmp_path / "a.dot").read_text()
+
+
 @needs_neato
 def test_neato_draws_the_positions_and_the_cluster(load, tmp_path):
     layout = placed(load(DEPENDENCIES))

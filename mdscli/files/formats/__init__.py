@@ -1,4 +1,4 @@
-"""One module for each format that is not a plain table. A module here is found by its `FORMAT`.
+"""The formats that are not plain tables. A module here is found by its `FORMAT` or `FORMATS`.
 
 Every run imports them all, so they import libraries late and leave their patterns uncompiled.
 """
@@ -34,4 +34,5 @@ class Format:
 def all_formats() -> list[Format]:
     """Return every format. The binary ones come first, so that their files are never decoded as text."""
     modules = [import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)]
-    return sorted((module.FORMAT for module in modules), key=lambda format: not format.is_binary)
+    formats = [format for module in modules for format in getattr(module, "FORMATS", None) or [module.FORMAT]]
+    return sorted(formats, key=lambda format: not format.is_binary)

@@ -6,21 +6,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from mdscli.data import Input
-from mdscli.files.formats import Format
 from mdscli.files.graph_records import from_attributed, names_among
 from mdscli.files.graphs import AXES, reserve_graph
-from mdscli.files.igraph_files import read_with_igraph
+from mdscli.files.networks.igraph_files import read_with_igraph
 from mdscli.files.source import Source
 from mdscli.options.reading import ReadOptions
 
-_OPENING = rb"(?i)(\s*([%#]|\*network|\*description)[^\r\n]*+)*+\s*\*vertices\s"
 _PASSED_OVER = (b"%", b"#", b"*description")
 _RELATION = rb'(\*\w+)\s*:\s*(\d+)\s*"?([^"]*)'  # as in: *Arcs :1 "likes"
 _BARE_NAME = rb'^(\d+\s+)([^\s"]+)'
-
-
-def recognises(source: Source) -> bool:
-    return b"*" in source.opening and bool(re.match(_OPENING, source.opening))
 
 
 def _strict_lines(text: bytes) -> Iterator[bytes]:
@@ -55,6 +49,3 @@ def read(source: Source, options: ReadOptions) -> Input:
     if not any(np.ptp(found.vertices[axis]) for axis in AXES if axis in found.vertices if len(found.labels)):
         found.vertices = {name: column for name, column in found.vertices.items() if name not in AXES}
     return from_attributed(found, options, source.name, "Pajek graph")
-
-
-FORMAT = Format(("pajek",), recognises, read, has_columns=True)

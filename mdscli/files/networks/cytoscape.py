@@ -1,27 +1,19 @@
 """Cytoscape JSON, as Cytoscape, Cytoscape.js and networkx write it."""
 
 import json
-import re
 from typing import Any, BinaryIO
 
 from mdscli.data import Input, Layout
-from mdscli.files import json_graphs
-from mdscli.files.formats import Format
+from mdscli.files.column_names import coordinate_columns, renamed
 from mdscli.files.graph_records import AttributedGraph, as_columns, as_positions, from_attributed
 from mdscli.files.graphs import AXES
-from mdscli.files.json_graphs import Object, label, without
-from mdscli.files.placed_graphs import PlacedGraph, coordinate_columns, records, renamed
+from mdscli.files.networks import json_graphs
+from mdscli.files.networks.json_graphs import Object, label, without
+from mdscli.files.networks.placed_graphs import PlacedGraph, records
 from mdscli.files.source import Source
 from mdscli.options.reading import ReadOptions
 
 SCALE = "pixels_per_unit"  # our note in a network's data, by which positions read back in the input's units
-
-
-def recognises(source: Source) -> bool:
-    if b"{" not in source.opening:
-        return False
-    is_bare_list = re.match(rb'\s*\[\s*\{\s*"(data"\s*:\s*\{|group"\s*:\s*"(nodes|edges)")', source.opening)
-    return source.suffix == ".cyjs" or bool(is_bare_list) or json_graphs.has_key(source, b"elements")
 
 
 def _normalised(document: Any) -> Object:
@@ -124,13 +116,3 @@ def write_layout(layout: Layout, file: BinaryIO) -> None:
         node["data"].update(added[row])
         node["position"] = dict(zip(AXES, points[row], strict=False))
     json_graphs.write(document, file)
-
-
-FORMAT = Format(
-    ("cyjs", "cytoscape"),
-    recognises,
-    read,
-    has_columns=True,
-    output_suffixes=(".cyjs",),
-    write_layout=write_layout,
-)

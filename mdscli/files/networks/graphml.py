@@ -5,8 +5,6 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from mdscli.data import Columns, Input, Layout
-from mdscli.files import xml_graphs
-from mdscli.files.formats import Format
 from mdscli.files.graph_records import (
     FILE_ID,
     AttributedGraph,
@@ -16,7 +14,8 @@ from mdscli.files.graph_records import (
     names_among,
 )
 from mdscli.files.graphs import AXES
-from mdscli.files.placed_graphs import PlacedGraph, plain_values
+from mdscli.files.networks import xml_graphs
+from mdscli.files.networks.placed_graphs import PlacedGraph, plain_values
 from mdscli.files.source import Source
 from mdscli.options.reading import ReadOptions
 
@@ -24,10 +23,6 @@ NAMESPACE = "http://graphml.graphdrawing.org/xmlns"
 YED_NAMESPACE = "http://www.yworks.com/xml/graphml"
 NUMBER_TYPES = {"int", "integer", "long", "float", "double"}
 YED = f"{{{YED_NAMESPACE}}}"
-
-
-def recognises(source: Source) -> bool:
-    return source.suffix == ".graphml" or xml_graphs.starts_with(source, b"graphml")
 
 
 def _is_directed(graph: Element) -> bool:
@@ -185,8 +180,3 @@ def write_layout(layout: Layout, file: BinaryIO) -> None:
     if root.find("key[@yfiles.type='nodegraphics']") is not None:
         _move_shapes(root, nodes, placed)
     xml_graphs.write_tree(root, file)
-
-
-FORMAT = Format(
-    ("graphml",), recognises, read, has_columns=True, output_suffixes=(".graphml",), write_layout=write_layout
-)

@@ -1,5 +1,6 @@
 """Graphviz's DOT: read by Graphviz itself, and written with positions for `neato -n2`."""
 
+import html
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, BinaryIO
@@ -7,39 +8,29 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from mdscli.data import Array, Columns, Input, Layout, pair_keys
-from mdscli.files import graphviz
-from mdscli.files.formats import Format
+from mdscli.files.column_names import renamed
+from mdscli.files.formats.networks import DOT_GRAPH
 from mdscli.files.graph_records import AttributedGraph, as_column, as_positions, from_attributed
-from mdscli.files.graphviz import (
-    COMMENT,
+from mdscli.files.networks import graphviz
+from mdscli.files.networks.graphviz import (
     LAYOUT_RESULTS,
     PROSE,
-    STRING,
     AGraph,
     is_true,
     leading_number,
     unescaped,
 )
-from mdscli.files.placed_graphs import POINTS_PER_INCH, PlacedGraph, plain_values, renamed
+from mdscli.files.networks.placed_graphs import POINTS_PER_INCH, PlacedGraph, plain_values
 from mdscli.files.source import Source
 from mdscli.options.reading import ReadOptions
 
-SUFFIXES = (".dot", ".gv")
 MAX_LABELLED = 300  # vertices: more are drawn as dots
 OUR_STYLE = "styled by mdscli"  # the comment on a graph whose default attributes are not the user's
 BATCH_LINES = 50_000  # formatted in one call
 KEYWORDS = ("node", "edge", "graph", "digraph", "subgraph", "strict")
 _SPECIAL = r"[&\\]|^%"  # Graphviz would not show such a name as it is
-_GRAPH = rb"(?:\s|%b)*+(?:strict\s+)?(?:di)?graph\b\s*(?:%b|[^\s{,;\[]+)?\s*\{" % (COMMENT, STRING)
-_FIRST_GRAPH = rb"(?si)" + _GRAPH + rb"(?!['}]\S*:)"  # not an edge with a networkx dictionary
-_NEXT_GRAPH = rb"(?si)\};?" + _GRAPH
+_NEXT_GRAPH = rb"(?si)\};?" + DOT_GRAPH
 _NUMBER = r"-?(?:(0|[1-9]\d{0,14})|(?:0|[1-9]\d*)?\.\d+(?:e[-+]\d\d)?|[1-9]e[-+]\d\d)"
-
-
-def recognises(source: Source) -> bool:
-    return source.suffix in SUFFIXES or (
-        b"{" in source.opening and bool(re.match(_FIRST_GRAPH, source.opening))
-    )
 
 
 def _column(texts: list[str]) -> Array:
@@ -55,10 +46,8 @@ def _column(texts: list[str]) -> Array:
 
 def _shown(label: str, name: str) -> str:
     """Return a label as Graphviz shows it, on one line."""
-    import html
-
     meanings = {"N": name, "n": " ", "l": " ", "r": " "}
-    text = re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), label.replace(graphviz.SHIELD, ""))
+    text = re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), graphviz.unshielded(label))
     return re.sub(r"\\(.)", lambda escape: meanings.get(escape[1], escape[1]), text)
 
 
@@ -130,7 +119,7 @@ def read(source: Source, options: ReadOptions) -> Input:
     if re.search(_NEXT_GRAPH, text) and re.search(_NEXT_GRAPH, re.sub(PROSE, b" ", text, flags=re.S)):
         raise source.error("it holds several DOT graphs; give each its own file")
     graph = graphviz.parse(text, source.name)
-    names = list(map(unescaped, graph.nodes_iter()))
+    names = list(map(graphviz.name_of, graph.nodes_iter()))
     ends, edge_attributes = _edges(graph)
     positions, pinned = _positions(graph)
     found = AttributedGraph(
@@ -218,8 +207,3 @@ def write_layout(layout: Layout, file: BinaryIO) -> None:
         file.write(graphviz.with_positions(text, placed))
     else:
         _write_new(placed, file)
-
-
-FORMAT = Format(
-    ("dot", "gv"), recognises, read, has_columns=True, output_suffixes=SUFFIXES, write_layout=write_layout
-)

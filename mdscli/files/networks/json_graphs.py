@@ -19,16 +19,6 @@ _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 _LONE_SURROGATE = "[\ud800-\udfff]"
 
 
-def has_key(source: Source, pattern: bytes) -> bool:
-    """Tell whether the file starts as a JSON object, and soon has a key that matches."""
-    opening = source.opening
-    if not opening.lstrip().startswith(b"{"):
-        return False
-    return bool(
-        re.match(rb'\s*\{\s*"', opening) and re.search(rb'"(?:' + pattern + rb')"\s*:\s*[\[{]', opening)
-    )
-
-
 def _depth(text: bytes) -> int:
     brackets = np.frombuffer(re.sub(_STRING, b"", text).translate(None, _NOT_BRACKETS), np.uint8)
     return int(np.cumsum(np.where(np.isin(brackets, list(b"[{")), 1, -1)).max(initial=0))

@@ -1,25 +1,17 @@
 """GML, the Graph Modelling Language."""
 
+import html
 import re
 
 from mdscli.data import Input
-from mdscli.files.formats import Format
 from mdscli.files.graph_records import FILE_ID, as_column, from_attributed, names_among
-from mdscli.files.igraph_files import read_with_igraph
+from mdscli.files.networks.igraph_files import read_with_igraph
 from mdscli.files.source import Source, with_line_feeds
 from mdscli.options.reading import ReadOptions
-
-_OPENING = rb'(?s)(\s*(#[^\n]*\n|(Creator|Version|comment)\s+("[^"]*"|\S+)))*+\s*graph\s*\['
-
-
-def recognises(source: Source) -> bool:
-    return b"[" in source.opening and bool(re.match(_OPENING, with_line_feeds(source.opening)))
 
 
 def _decoded(entity: re.Match[bytes]) -> bytes:
     """Decode an entity, unless it is a quote or an ampersand: igraph decodes those, and few others."""
-    import html
-
     return html.unescape(entity[0].decode()).replace("&", "&amp;").replace('"', "&quot;").encode()
 
 
@@ -35,6 +27,3 @@ def read(source: Source, options: ReadOptions) -> Input:
         if file_ids and file_ids not in (found.labels, list(map(str, range(len(file_ids))))):
             found.vertices[FILE_ID] = as_column(list(map(int, file_ids)))
     return from_attributed(found, options, source.name, "GML graph")
-
-
-FORMAT = Format(("gml",), recognises, read, has_columns=True)

@@ -8,20 +8,16 @@ from xml.etree.ElementTree import Element, SubElement
 import numpy as np
 
 from mdscli.data import Array, Columns, Input, Layout
-from mdscli.files import xml_graphs
-from mdscli.files.formats import Format
+from mdscli.files.column_names import coordinate_columns, renamed
 from mdscli.files.graph_records import AttributedGraph, as_columns, as_positions, from_attributed
 from mdscli.files.graphs import AXES
-from mdscli.files.placed_graphs import PlacedGraph, coordinate_columns, plain_values, renamed
+from mdscli.files.networks import xml_graphs
+from mdscli.files.networks.placed_graphs import PlacedGraph, plain_values
 from mdscli.files.source import Source
 from mdscli.options.reading import ReadOptions
 
 NAMESPACE = "http://www.gexf.net/1.2draft"  # the version that every reader knows
 OWN_ATTRIBUTES = ("label", "pid", "kind", "start", "end")
-
-
-def recognises(source: Source) -> bool:
-    return source.suffix == ".gexf" or xml_graphs.starts_with(source, b"gexf")
 
 
 def _is_directed(graph: Element) -> bool:
@@ -187,8 +183,3 @@ def write_layout(layout: Layout, file: BinaryIO) -> None:
     _add_attributes(graph, "node", nodes, axes | placed.columns_to_add("gexf", ["id", *axes]))
     _set_positions(nodes, placed.coordinates, root.attrib.setdefault("xmlns", NAMESPACE) + "/viz")
     xml_graphs.write_tree(root, file)
-
-
-FORMAT = Format(
-    ("gexf",), recognises, read, has_columns=True, output_suffixes=(".gexf",), write_layout=write_layout
-)

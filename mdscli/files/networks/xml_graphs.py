@@ -15,6 +15,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from mdscli.errors import MdsError, needs_extra
+from mdscli.files.formats.networks import XML_DOCTYPE, XML_PROLOG
 from mdscli.files.graph_records import passing_on_warnings
 from mdscli.files.source import Source
 
@@ -22,18 +23,8 @@ log = logging.getLogger("mdscli")
 MAX_DEPTH = 100  # of elements in elements; real files stay under 30, and the libraries recurse
 TREE_GROWTH = 25  # bytes of memory for a byte of text, as a tree and then as records
 TYPE_NAMES = {bool: "boolean", int: "long", float: "double", str: "string"}
-_PROLOG = rb"(?:\s|<\?.*?\?>|<!--.*?-->)*+"
-_DOCTYPE = rb"""<!DOCTYPE(?:[^\[>"']|"[^"]*"|'[^']*')*+"""
-_DECLARATIONS = rb"(?s)" + _PROLOG + _DOCTYPE + rb"\["
+_DECLARATIONS = rb"(?s)" + XML_PROLOG + XML_DOCTYPE + rb"\["
 _FORBIDDEN = "[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"  # XML 1.0 has no way to write these
-
-
-def starts_with(source: Source, tag: bytes) -> bool:
-    """Tell whether the file is XML with this root."""
-    if tag not in source.opening:
-        return False
-    doctype = rb"(?:" + _DOCTYPE + rb"(?:\[.*?\]\s*)?>" + _PROLOG + rb")?+"
-    return bool(re.match(_PROLOG + doctype + rb"<(?:\w+:)?" + tag + rb"\b", source.opening, re.S))
 
 
 def _require_shallow(root: Element) -> None:

@@ -4,12 +4,12 @@ import json
 from typing import BinaryIO, NamedTuple
 
 from mdscli.data import Input, Layout
-from mdscli.files import json_graphs
-from mdscli.files.formats import Format
+from mdscli.files.column_names import renamed
 from mdscli.files.graph_records import AttributedGraph, as_columns, from_attributed
 from mdscli.files.graphs import AXES
-from mdscli.files.json_graphs import Object, without
-from mdscli.files.placed_graphs import PlacedGraph, records, renamed
+from mdscli.files.networks import json_graphs
+from mdscli.files.networks.json_graphs import Object, without
+from mdscli.files.networks.placed_graphs import PlacedGraph, records
 from mdscli.files.source import Source
 from mdscli.options.reading import ReadOptions
 
@@ -24,10 +24,6 @@ class Parts(NamedTuple):
     labels: list[str]
     ends: list[int]  # two for each edge
     ends_are_positions: bool  # as in D3 before version 4
-
-
-def recognises(source: Source) -> bool:
-    return json_graphs.has_key(source, b"nodes|links|edges") and not json_graphs.has_key(source, b"elements")
 
 
 def _id_key(nodes: list[Object]) -> str | None:
@@ -129,13 +125,3 @@ def write_layout(layout: Layout, file: BinaryIO) -> None:
             _attributes(node).update(added[rows[label]])
     _keep_vertices(parts, rows)
     json_graphs.write(document, file)
-
-
-FORMAT = Format(
-    ("json", "node-link"),
-    recognises,
-    read,
-    has_columns=True,
-    output_suffixes=(".json",),
-    write_layout=write_layout,
-)

@@ -11,13 +11,15 @@ import numpy as np
 
 from mdscli.data import Array
 from mdscli.errors import DataError, needs_extra
-from mdscli.files.placed_graphs import POINTS_PER_INCH, PlacedGraph, records
+from mdscli.files.formats.networks import DOT_COMMENT, DOT_STRING
+from mdscli.files.networks.placed_graphs import POINTS_PER_INCH, PlacedGraph, records
 
 AGraph = Any  # pygraphviz's, which is imported late
 MAX_DEPTH = 100  # of subgraphs in subgraphs
 # pygraphviz loses a name that is empty or starts with %, and obeys a `charset` though the text is UTF-8 by
 # now. Those get this mark while it holds them. Unicode keeps the mark free for a program's own use.
 SHIELD = "\ufdd0"
+EMPTY = f"{SHIELD}-{SHIELD}"  # the hyphen has Graphviz write it in quotes
 # What a layout program adds to a graph. Under `neato -n2` it would outweigh the new positions.
 LAYOUT_RESULTS = (
     "pos", "bb", "lp", "xlp", "head_lp", "tail_lp", "rects", "lwidth", "lheight",
@@ -27,9 +29,7 @@ CLUSTER_MARGIN = 8  # in points, as dot leaves it
 LINE_HEIGHT = 20  # in points, of Graphviz's default font
 LETTER_WIDTH = 10  # in points: a little over that font's average, since an ellipse is wider than its text
 DEFAULT_NODE_SIZE = {"width": 0.75, "height": 0.5}  # in inches
-STRING = rb'"(?:[^"\\]|\\.)*+"'
-COMMENT = rb"/\*.*?\*/|(?://|#)[^\n]*\n"
-PROSE = STRING + rb"|<(?:[^<>]|<[^<>]*+>)*+>|" + COMMENT  # the parts of a file that hold no syntax
+PROSE = DOT_STRING + rb"|<(?:[^<>]|<[^<>]*+>)*+>|" + DOT_COMMENT  # the parts of a file that hold no syntax
 _LEADING_NUMBER = r"(?i)\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?"
 
 
@@ -46,7 +46,9 @@ def _stderr_to(file: BinaryIO) -> Iterator[None]:
 
 def _shielded(text: bytes) -> str:
     def shield(token: re.Match[bytes]) -> bytes:
-        is_lost = token[0].startswith((b'""', b'"%', b"<%"))
+        if token[0] == b'""':
+            return f'"{EMPTY}"'.encode()
+        is_lost = token[0].startswith((b'"%', b"<%"))
         return token[0][:1] + SHIELD.encode() + token[0][1:] if is_lost else token[0]
 
     if re.search(rb'""|["<]%', text):
@@ -71,9 +73,19 @@ def parse(text: bytes, name: str) -> AGraph:
     return graph
 
 
+def unshielded(text: str) -> str:
+    """Return text of a parsed graph as the file has it."""
+    return text.replace(EMPTY, "").replace(SHIELD, "")
+
+
 def unescaped(text: str) -> str:
-    """Return a name or value of a parsed graph as the user's own text."""
-    return text.replace(SHIELD, "").replace("\\\\", "\\")
+    """Return a value of a parsed graph as the user's own text."""
+    return unshielded(text).replace("\\\\", "\\")
+
+
+def name_of(node: str) -> str:
+    """Return a vertex's label. One with an empty name is called `""`, since a table needs some id."""
+    return unescaped(node) or '""'
 
 
 def leading_number(text: str | None, default: float) -> float:
@@ -154,7 +166,7 @@ def with_positions(text: bytes, placed: PlacedGraph) -> bytes:
     """Return the DOT file that a graph came from, with each vertex at its new position."""
     graph = parse(text, placed.graph.name)
     rows = placed.rows(text)
-    graph.remove_nodes_from([node for node in graph.nodes_iter() if unescaped(node) not in rows])
+    graph.remove_nodes_from([node for node in graph.nodes_iter() if name_of(node) not in rows])
     pinned = {str(node) for node in graph.nodes_iter() if (node.attr["pos"] or "").endswith("!")}
     _forget_layout(graph)
     scale = placed.pixels_per_unit()
@@ -162,7 +174,7 @@ def with_positions(text: bytes, placed: PlacedGraph) -> bytes:
     added = list(records(placed.columns_to_add("dot", [*LAYOUT_RESULTS, "pin"]), len(rows)))
     centres = {}
     for node in graph.nodes_iter():
-        row = rows[unescaped(node)]
+        row = rows[name_of(node)]
         x, y = centres[str(node)] = points[row]
         node.attr["pos"] = f"{x:.9g},{y:.9g}{'!' if node in pinned else ''}"
         for name, value in added[row].items():
@@ -171,4 +183,4 @@ def with_positions(text: bytes, placed: PlacedGraph) -> bytes:
     graph.graph_attr["inputscale"] = f"{scale:g}"
     if _own(graph, f"char{SHIELD}set"):
         graph.graph_attr[f"char{SHIELD}set"] = "UTF-8"
-    return graph.to_string().replace(SHIELD, "").encode()
+    return unshielded(graph.to_string()).encode()

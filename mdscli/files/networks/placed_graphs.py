@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from mdscli.data import Array, Columns, Graph, Layout, ListedEdges, pair_keys, subgraph, take_rows
+from mdscli.files.column_names import coordinate_columns, renamed
 from mdscli.files.graph_records import FILE_ID, MAX_EXACT_INTEGER
 from mdscli.files.graphs import AXES
 from mdscli.files.ids import match_rows
@@ -13,24 +14,6 @@ from mdscli.native.resources import require_memory
 
 POINTS_PER_INCH = 72  # in Graphviz, an edge of length 1 is an inch long
 ELEMENT_BYTES = 600  # that a writer holds for a vertex, an edge or one of their attributes
-
-
-def coordinate_columns(coordinates: Array) -> Columns:
-    """Name the axes `x,y`, `x,y,z` or `x1,x2,...`."""
-    dim = coordinates.shape[1]
-    names = AXES[:dim] if dim in (2, 3) else [f"x{axis + 1}" for axis in range(dim)]
-    return dict(zip(names, coordinates.T, strict=True))
-
-
-def renamed(columns: Columns, reserved: Collection[str]) -> Columns:
-    """Put `input_` before each name that the output needs for something else."""
-    result = {}
-    for name, column in columns.items():
-        free_name = name
-        while free_name in reserved or (free_name != name and free_name in columns):
-            free_name = f"input_{free_name}"
-        result[free_name] = column
-    return result
 
 
 def _is_same(one: Array, other: Array) -> bool:
