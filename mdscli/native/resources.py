@@ -21,8 +21,8 @@ PROCESS_PAGES = Path("/proc/self/statm")
 CGROUP_MEMORY_FILES = ("memory.max", "memory.high", "memory.limit_in_bytes")
 INTERPRETER_BYTES = 250e6  # about what Python, the libraries and a parsed input hold beside a job's arrays
 # Address space that is mapped, though hardly used, after a job has been admitted.
-LATE_LIBRARY_ADDRESSES = 200e6  # scipy's libraries, and the buffers of BLAS
-THREAD_ADDRESSES = 75e6  # a thread's stack, and its arena in glibc's malloc
+LATE_LIBRARY_ADDRESSES = 100e6  # late imports, and the buffers of BLAS
+THREAD_ADDRESSES = 10e6  # a thread's stack; malloc does without an arena for it where none fits
 
 
 class MemoryLimit(NamedTuple):
