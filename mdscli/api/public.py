@@ -6,7 +6,7 @@ type checkers read `mdscli/__init__.pyi`, which `python -m tools` writes from it
 
 import inspect
 import os
-import textwrap
+import re
 from collections.abc import Callable, Iterable, Iterator, Set, Sized
 from dataclasses import Field, fields
 from functools import wraps
@@ -19,7 +19,8 @@ from mdscli.options.base import Data, Options, checked_switch, describe_value, v
 from mdscli.options.keywords import with_keywords
 from mdscli.options.reading import ReadOptions
 
-DOCSTRING_WIDTH = 96
+# A line of a docstring. Docstrings are built at every start, where `textwrap` would take milliseconds.
+LINE = re.compile(r"(\S.{0,95})(?: |$)")
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
@@ -119,9 +120,10 @@ def _docstring_entry(declared: Field[Any], known: dict[str, Field[Any]]) -> str:
     if declared.default is None and "shown" in declared.metadata:
         meaning += f" Default: {declared.metadata['shown']}."
     default = "optional" if declared.default is None else f"default {declared.default!r}"
-    heading = textwrap.fill(f"{declared.name} : {type_words}, {default}", DOCSTRING_WIDTH)
-    body = textwrap.fill(with_keywords(meaning, known), DOCSTRING_WIDTH, break_on_hyphens=False)
-    return f"{heading}\n{textwrap.indent(body, '    ')}"
+    if "--" in meaning:
+        meaning = with_keywords(meaning, known)
+    heading = LINE.findall(f"{declared.name} : {type_words}, {default}")
+    return "\n".join([*heading, *(f"    {line}" for line in LINE.findall(meaning))])
 
 
 def _check_types(own: list[inspect.Parameter], call: inspect.BoundArguments) -> None:

@@ -15,7 +15,7 @@ from mdscli.cli.progress import Progress
 from mdscli.cli.watchdog import watchdog
 from mdscli.errors import Stopped
 from mdscli.files.targets import discard_drafts
-from mdscli.workers.tasks import BatchObserver
+from mdscli.workers.observers import BatchObserver
 
 STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 # Signals this close are one request: `timeout` sends to the process, and again to its group.

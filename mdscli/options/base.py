@@ -122,7 +122,7 @@ def _for_json(value: object) -> object:
     return value if isinstance(value, str | int | float) else f"<{type(value).__name__}>"
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Options:
     """The base of every group of options. Making one checks its values."""
 
@@ -173,7 +173,7 @@ class Options:
         return {name: _for_json(value) for name, value in values.items() if value is not None}
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class ThreadOptions(Options):
     threads: int | None = option(
         None, "Threads to use. The result is the same at any count.", "Running", least=1, shown="usable CPUs"
@@ -184,12 +184,12 @@ class ThreadOptions(Options):
         return min(self.threads or usable_cpus(), MAX_THREADS)
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class SeededOptions(ThreadOptions):
     seed: int = option(0, "Seed of every random choice.", "Running", least=0)
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class RunOptions(SeededOptions):
     time_limit: float | None = option(
         None, "Stop after this long, and keep the best result so far.", "Running", above=0, metavar="SECONDS"

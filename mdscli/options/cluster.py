@@ -32,7 +32,7 @@ class Shard(NamedTuple):
         return f"{self.number}/{self.total}"
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class ClusterOptions(Options):
     jobs: int | None = option(
         None, "Use at most this many local processes.", "Workers", least=1, shown="usable CPUs"

@@ -23,7 +23,7 @@ def _list_option(default: str | None, help: str, **details: Any) -> Any:
     return option(default, help, "Experiment", listed=True, **details)
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class CompareOptions(ClusterOptions, ReadOptions):
     backend: str = _list_option(
         "sgd,smacof", "Any of sgd, smacof, classical and pivot.", suggest=get_args(Backend)

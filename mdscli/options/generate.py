@@ -10,7 +10,7 @@ from mdscli.options.base import Options, option
 ShapeName = Literal["saddle", "paraboloid", "helix", "blobs"]
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class GenerateOptions(Options):
     points: int = option(
         144, "How many points: a square number for saddle and paraboloid.", "Shape", least=2, most=2**31 - 1

@@ -14,7 +14,8 @@ from mdscli.observer import Observer
 from mdscli.options.base import Data
 from mdscli.options.cluster import ClusterOptions
 from mdscli.workers.local import run_locally
-from mdscli.workers.tasks import BatchObserver, Check, Finished, Task, attempt, log
+from mdscli.workers.observers import BatchObserver, Check
+from mdscli.workers.tasks import Finished, Task, attempt, log
 
 
 class Executor:

@@ -16,8 +16,9 @@ from multiprocessing.connection import wait
 from typing import Any
 
 from mdscli.errors import Stopped
+from mdscli.workers.observers import Check, TaskObserver
 from mdscli.workers.process import Prepared, Worker, stop_signals_held
-from mdscli.workers.tasks import POLL_SECONDS, Check, Finished, Outcome, Task, TaskObserver, attempt, log
+from mdscli.workers.tasks import POLL_SECONDS, Finished, Outcome, Task, attempt, log
 
 
 def run_locally(tasks: Iterable[Task], jobs: int, check: Check) -> Iterator[Finished]:

@@ -18,7 +18,8 @@ import mdscli
 from mdscli.errors import MdsError, describe_error
 from mdscli.native.resources import MemoryLimit, memory_share
 from mdscli.options.cluster import ClusterOptions
-from mdscli.workers.tasks import POLL_SECONDS, Check, Finished, Outcome, Task, TaskObserver, attempt, log
+from mdscli.workers.observers import Check, TaskObserver
+from mdscli.workers.tasks import POLL_SECONDS, Finished, Outcome, Task, attempt, log
 
 TASKS_PER_THREAD = 4  # kept waiting, so that no worker idles and an adaptive cluster grows
 RECOUNT_SECONDS = 5.0  # between counts of the cluster's threads

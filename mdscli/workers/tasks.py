@@ -8,12 +8,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 from mdscli.errors import describe_error, is_lack_of_memory
-from mdscli.observer import Observer
 
 log = logging.getLogger("mdscli")
 POLL_SECONDS = 0.2  # between looks at the observer, while workers are busy
-
-Check = Callable[[], None]  # reports a batch's progress, and raises if the batch is to stop
 
 
 class Note(NamedTuple):
@@ -53,23 +50,6 @@ class Task:
 
 
 Finished = tuple[Any, Outcome]  # with the task's key first
-
-
-class BatchObserver(Observer):
-    """An observer that needs to know whether a batch has results that exist only in memory."""
-
-    has_unsaved_results = False
-
-
-class TaskObserver(Observer):
-    """One task's observer. When the batch stops, `check` raises, and the task is given up."""
-
-    def __init__(self, check: Check) -> None:
-        super().__init__()
-        self._check_batch = check
-
-    def progress(self, stage: str, done: int, total: int) -> None:
-        self._check_batch()
 
 
 @contextmanager
