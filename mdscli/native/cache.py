@@ -13,7 +13,6 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple
 
 import llvmlite
 import numpy as np
@@ -28,15 +27,7 @@ MAX_WAIT = 20  # seconds for another process that is compiling the same kernel; 
 CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 log = logging.getLogger("mdscli")
-
-
-class _Loaded(NamedTuple):
-    file_name: str
-    code: bytes
-    entry: EntryPoint
-
-
-_loaded: dict[str, _Loaded] = {}  # by symbol, which the linker accepts only once
+_loaded: dict[str, bytes] = {}  # the code of each kernel in use, by its file's name
 
 
 def cache_folder() -> Path:
@@ -59,20 +50,18 @@ def load_kernel(kernel: Routine, kinds: Kind) -> EntryPoint:
     arguments = portable_kind(kinds)
     key = repr((kernel.digest, arguments, processor(), _toolchain_at_start()))
     digest = hashlib.sha256(key.encode()).hexdigest()[:32]
-    symbol = f"mdscli_{digest}"
-    if symbol not in _loaded:
-        path = cache_folder() / f"{kernel.function.__name__}-{digest}"
-        code = _read(path) or _compile_once(kernel, arguments, symbol, path)
-        _loaded[symbol] = _Loaded(path.name, code, link(code, symbol))
-    return _loaded[symbol].entry
+    path = cache_folder() / f"{kernel.function.__name__}-{digest}"
+    if path.name not in _loaded:
+        _loaded[path.name] = _read(path) or _compile_once(kernel, arguments, path)
+    return link(_loaded[path.name])
 
 
 def save_loaded() -> None:
     """Save the kernels that this process has loaded, if the folder has been changed or emptied since."""
-    for loaded in list(_loaded.values()):
-        path = cache_folder() / loaded.file_name
+    for name, code in list(_loaded.items()):
+        path = cache_folder() / name
         if not _read(path):
-            _write(path, loaded.code)
+            _write(path, code)
 
 
 def _toolchain() -> str:
@@ -89,7 +78,7 @@ def _toolchain() -> str:
 _toolchain_at_start = cache(_toolchain)
 
 
-def _compile_once(kernel: Routine, arguments: PortableKind, symbol: str, path: Path) -> bytes:
+def _compile_once(kernel: Routine, arguments: PortableKind, path: Path) -> bytes:
     """Of many jobs that start on a cold cache, one compiles, and the others read what it saves."""
     from mdscli.native.compiler_process import Request, compile_kernel
 
@@ -98,7 +87,7 @@ def _compile_once(kernel: Routine, arguments: PortableKind, symbol: str, path: P
         if saved := _read(path):
             return saved
         log.info("compiling %s", kernel.function.__name__.lstrip("_"))
-        code = compile_kernel(Request(kernel.digest, kernel.sources(), arguments, symbol))
+        code = compile_kernel(Request(kernel.digest, kernel.sources(), arguments))
         _write(path, code)
         return code
 

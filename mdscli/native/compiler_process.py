@@ -23,11 +23,10 @@ class Request(NamedTuple):
     kernel: str  # its digest
     sources: dict[str, Source]
     arguments: PortableKind
-    symbol: str  # the name of the object file's one public function
 
 
 class Reply(NamedTuple):
-    object_code: bytes = b""
+    code: bytes = b""  # a marshalled list of object files
     error: str = ""
 
 
@@ -69,7 +68,7 @@ def _stop(process: subprocess.Popen[bytes], owner: int) -> None:
 
 
 def compile_kernel(request: Request) -> bytes:
-    """Return a kernel as an object file. One thread calls this at a time."""
+    """Return a kernel's code, for `link`. One thread calls this at a time."""
     process = _compiler(os.getpid())
     assert process.stdin and process.stdout
     try:
@@ -87,4 +86,4 @@ def compile_kernel(request: Request) -> bytes:
         raise
     if reply.error:
         raise CompilationError(reply.error)
-    return reply.object_code
+    return reply.code

@@ -1,6 +1,7 @@
 """The processor that kernels are compiled for, and the loading of their machine code."""
 
 import ctypes
+import marshal
 import os
 from functools import cache
 from typing import NamedTuple
@@ -9,7 +10,9 @@ import llvmlite.binding as llvm
 
 from mdscli.native.kinds import EntryPoint
 
+ENTRY = "mdscli_entry"
 _ENTRY_TYPE = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object, ctypes.py_object)
+_engines: list[llvm.ExecutionEngine] = []  # they own the memory of the loaded code
 
 
 class Processor(NamedTuple):
@@ -50,16 +53,16 @@ def target_machine() -> llvm.TargetMachine:
     return target.create_target_machine(name, features, 3, relocation, codemodel="jitdefault", jit=True)
 
 
-@cache
-def _engine() -> llvm.ExecutionEngine:
-    """It owns all loaded code. On ARM, llvmlite's default memory manager keeps an object's parts together."""
+def link(code: bytes) -> EntryPoint:
+    """Load a marshalled list of object files, and return their entry.
+
+    Each kernel has a linker of its own, since numba's names are unique only within one compiler's process. On
+    ARM, llvmlite's default memory manager keeps the parts of an object near each other.
+    """
     llvm.check_jit_execution()
-    return llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
-
-
-def link(object_code: bytes, symbol: str) -> EntryPoint:
-    """Load an object file, and return its function of this name."""
-    engine = _engine()
-    engine.add_object_file(llvm.ObjectFileRef.from_data(object_code))
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
+    for object_file in marshal.loads(code):
+        engine.add_object_file(llvm.ObjectFileRef.from_data(object_file))
     engine.finalize_object()
-    return _ENTRY_TYPE(engine.get_function_address(symbol))
+    _engines.append(engine)
+    return _ENTRY_TYPE(engine.get_function_address(ENTRY))

@@ -131,7 +131,7 @@ def test_an_exception_in_a_kernel_is_raised():
         return step
 
     assert count(2) == 5
-    with pytest.raises(RuntimeError, match="kernel count"):
+    with pytest.raises(RuntimeError, match="count raised"):
         count(6)
 
 

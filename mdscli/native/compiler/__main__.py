@@ -1,6 +1,7 @@
 """Answer each pickled request on stdin with a pickled reply on stdout, until stdin ends."""
 
 import gc
+import marshal
 import os
 import pickle
 import signal
@@ -13,10 +14,10 @@ COLLECTION_INTERVAL = 2_000_000  # objects; at Python's usual 700, collecting ta
 
 
 def _answer(request: Request) -> Reply:
-    from mdscli.native.compiler.objects import object_file  # by now, a stray print cannot garble a reply
+    from mdscli.native.compiler.objects import object_files  # by now, a stray print cannot garble a reply
 
     try:
-        return Reply(object_file(request))
+        return Reply(marshal.dumps(object_files(request)))
     except MemoryError:
         raise
     except Exception:

@@ -13,9 +13,11 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.base import BaseContext
+from numba.core.funcdesc import FunctionDescriptor
 from numba.core.typing import Signature
 
 from mdscli.native.compiler.emitting import Emitter
+from mdscli.native.target import ENTRY
 
 POINTER = cgutils.voidptr_t
 SIZE = cgutils.intp_t
@@ -38,11 +40,15 @@ ARRAY_FIELDS = {
 C_CONTIGUOUS = 0x0001
 WRITEABLE = 0x0400
 
+# These helpers in numba's own C code only call the C library, so each kernel gets its own.
+WRAPPERS = {"numba_nextafter": DOUBLE, "numba_nextafterf": ir.FloatType()}
 
-def entry_module(context: BaseContext, symbol: str, name: str, callee: str, signature: Signature) -> str:
-    """Return LLVM code that defines `symbol`. It calls `callee`, numba's code for the kernel `name`."""
+
+def entry_module(context: BaseContext, described: FunctionDescriptor, signature: Signature) -> str:
+    """Return LLVM code that defines the entry of a kernel that numba has compiled."""
     module = context.create_module("entry")
-    function = ir.Function(module, ir.FunctionType(POINTER, [POINTER, POINTER]), symbol)
+    _define_wrappers(context, module)
+    function = ir.Function(module, ir.FunctionType(POINTER, [POINTER, POINTER]), ENTRY)
     builder = ir.IRBuilder(function.append_basic_block())
     code = Emitter(context, builder)
 
@@ -52,7 +58,7 @@ def entry_module(context: BaseContext, symbol: str, name: str, callee: str, sign
         builder.ret(POINTER(None))  # an integer was too large
 
     callee_type = context.call_conv.get_function_type(signature.return_type, signature.args)
-    kernel = ir.Function(module, callee_type, callee)
+    kernel = ir.Function(module, callee_type, described.llvm_func_name)
     thread = code.call("PyEval_SaveThread", POINTER)
     status, result = context.call_conv.call_function(
         builder, kernel, signature.return_type, signature.args, arguments
@@ -61,11 +67,18 @@ def entry_module(context: BaseContext, symbol: str, name: str, callee: str, sign
 
     with builder.if_then(status.is_error):
         error_class = builder.load(ir.GlobalVariable(module, POINTER, "PyExc_RuntimeError"))
-        message = context.insert_const_string(module, f"the kernel {name} raised an exception")
+        message = context.insert_const_string(module, f"the kernel {described.qualname} raised an exception")
         code.call("PyErr_SetString", VOID, error_class, message)
         builder.ret(POINTER(None))
     builder.ret(_wrap(code, result, signature.return_type))
     return str(module)
+
+
+def _define_wrappers(context: BaseContext, module: ir.Module) -> None:
+    for name, number in WRAPPERS.items():
+        wrapper = ir.Function(module, ir.FunctionType(number, [number, number]), name)
+        code = Emitter(context, ir.IRBuilder(wrapper.append_basic_block()))
+        code.builder.ret(code.call(name.removeprefix("numba_"), number, *wrapper.args))
 
 
 class _Unpacker:

@@ -11,7 +11,7 @@ from typing import Any
 import numba
 import numpy as np
 from numba import types
-from numba.core.compiler import CompilerBase, DefaultPassBuilder
+from numba.core.compiler import CompilerBase, CompileResult, DefaultPassBuilder
 from numba.core.compiler_machinery import PassManager
 from numba.core.typed_passes import NopythonRewrites
 from numba.core.untyped_passes import InlineClosureLikes
@@ -51,12 +51,14 @@ _functions: dict[str, FunctionType] = {}  # by digest, so that kernels share the
 _callables: dict[str, Callable[..., Any]] = {}
 
 
-def compile_function(digest: str, sources: dict[str, Source], arguments: tuple[types.Type, ...]) -> Any:
-    """Compile a routine for these types, and return numba's dispatcher, which holds nothing else."""
+def compile_function(
+    digest: str, sources: dict[str, Source], arguments: tuple[types.Type, ...]
+) -> CompileResult:
+    """Compile a routine for these types of arguments."""
     _callable(digest, sources)
     dispatcher = numba.njit(**OPTIONS)(_functions[digest])
     dispatcher.compile(arguments)
-    return dispatcher
+    return dispatcher.overloads[arguments]
 
 
 def numba_type(kind: PortableKind) -> types.Type:
