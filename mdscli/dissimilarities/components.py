@@ -27,7 +27,7 @@ def distances_of(source: Input, precise: bool = False) -> Distances:
     return PointDistances.from_points(source, precise)
 
 
-@dataclass
+@dataclass(eq=False)
 class Components:
     """Items that are stored component by component, with the arithmetic that treats each one apart."""
 
@@ -73,7 +73,7 @@ class Components:
             first = last
 
 
-@dataclass
+@dataclass(eq=False)
 class ComponentGroup(Components):
     """One component with its distances, or a bundle of small ones, which then cost no more than one."""
 

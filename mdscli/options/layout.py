@@ -15,6 +15,7 @@ from mdscli.options.schedules import SGD_ONLY, ScheduleOptions
 WEIGHTINGS = ["uniform", "inverse", "inverse-squared"]
 STARTS = ["random", "classical", "pivot"]
 Backend = Literal["sgd", "smacof", "classical", "pivot"]
+BackendName = Literal[Backend, "nmds", "pcoa"]  # The last two are the ecologists' names.
 
 
 def named(value: Data, names: list[str]) -> str | None:
@@ -25,8 +26,11 @@ def named(value: Data, names: list[str]) -> str | None:
 
 @dataclass(kw_only=True)
 class LayoutOptions(RunOptions, ReadOptions, ScheduleOptions, ModelOptions):
-    backend: Backend | None = option(
-        None, "SGD, majorization, classical scaling or PivotMDS.", "Method", shown="sgd; smacof for a model"
+    backend: BackendName | None = option(
+        None,
+        "SGD, majorization, classical scaling (pcoa), PivotMDS, or ordinal majorization (nmds).",
+        "Method",
+        shown="sgd; smacof for a model",
     )
     dim: int = option(2, "Dimensions of the layout.", "Method", least=1, most=500)
     weights: Data = option(
@@ -71,7 +75,7 @@ class LayoutOptions(RunOptions, ReadOptions, ScheduleOptions, ModelOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.backend = self.backend or ("smacof" if self.smacof_options else "sgd")
+        self.backend = self._resolve_backend()
         self.weights = named(self.weights, WEIGHTINGS) or self.weights
         self.init = named(self.init, STARTS) or self.init
         self.check_model(self.backend, self.dim)
@@ -87,6 +91,17 @@ class LayoutOptions(RunOptions, ReadOptions, ScheduleOptions, ModelOptions):
             self.refuse("starts", because="with --record, which follows one fit")
         else:
             self.refuse("record_every", because="without --record")
+
+    def _resolve_backend(self) -> Backend:
+        """Return the backend under its own name. `nmds` also chooses the ordinal transform."""
+        if self.backend == "nmds":
+            if self.transform != "ordinal":
+                self.refuse("transform", because="to --backend nmds, which is ordinal; use --backend smacof")
+            self.transform = "ordinal"
+            return "smacof"
+        if self.backend == "pcoa":
+            return "classical"
+        return self.backend or ("smacof" if self.smacof_options else "sgd")
 
     def _check_beside_model(self) -> None:
         for typed in self.smacof_options:

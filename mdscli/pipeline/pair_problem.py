@@ -26,7 +26,6 @@ from mdscli.starts.choose import Start, fallback_layout
 from mdscli.stress.dense.terms import DenseTerms
 from mdscli.stress.pair_list import PairList
 from mdscli.stress.sparse.terms import SparseTerms, Sparsity
-from mdscli.stress.streaming.measure import measure_stress
 from mdscli.stress.sums import ZERO, StressSums, SummarySums, figures
 from mdscli.stress.terms import Terms
 
@@ -53,7 +52,7 @@ class SharedDistances:
         self.distances = distances
         self.is_kept = is_kept
         self._divisions: dict[bool, Division] = {}
-        self._terms: dict[int, tuple[ComponentGroup, DenseTerms]] = {}
+        self._terms: dict[ComponentGroup, DenseTerms] = {}
 
     def division(self, merges_duplicates: bool) -> Division:
         if merges_duplicates not in self._divisions:
@@ -68,12 +67,12 @@ class SharedDistances:
         return self._divisions[merges_duplicates]
 
     def dense_terms(self, group: ComponentGroup, power: int, threads: int, observer: Observer) -> DenseTerms:
-        if id(group) in self._terms:
-            return self._terms[id(group)][1].with_power(power)
+        if group in self._terms:
+            return self._terms[group].with_power(power)
         observer.raise_if_stopped()
         terms = DenseTerms.from_group(group, power, threads, observer)
         if self.is_kept:
-            self._terms[id(group)] = group, terms  # Holding the group keeps its id from being used again.
+            self._terms[group] = terms
         return terms
 
 
@@ -204,6 +203,8 @@ class PairProblem(Problem):
         return dict(UNMEASURED)
 
     def _searched(self, division: Division, coordinates: Array, is_exact: bool) -> Summary:
+        from mdscli.stress.streaming.measure import measure_stress  # Most fits can do without it.
+
         self.observer.raise_if_stopped()
         plan = self.plan
         power = plan.model.power

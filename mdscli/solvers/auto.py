@@ -72,6 +72,8 @@ class AutoSgd(Solver[PairObjective]):
     def _cool(self, objective: PairObjective, start: Fit, first_rate: float, passes: int, run: Run) -> Fit:
         terms = objective.terms
         rates = np.geomspace(first_rate, min(first_rate, COLD * terms.rate_unit()), passes)
+        if terms.is_exact and self.refining_passes is None:
+            rates = auto_dense.tightened(objective.dense_terms, rates)
         fit = anneal(objective, start, rates, run, "sgd")
         if terms.is_exact and objective.model.constraint.is_linear:
             return auto_dense.finish(objective, fit, run)

@@ -1,62 +1,175 @@
-"""The default fit of all pairs: make several trial layouts cheaply, anneal the most promising, and polish.
+"""The default fit of all pairs.
 
-Which local minimum a layout ends in is settled while rates are high, and then a few thousand updates an
-item are as good as whole passes. Every budget here depends on the input alone, never on the clock.
+1. Make several trial layouts. Which local minimum a layout ends in is settled while rates are high, and
+   there a few thousand updates for each item are as good as whole passes.
+2. Anneal the most promising over all pairs, from the rate at which the overall shape freezes down to the
+   rate at which the nearest pairs do.
+3. Polish with L-BFGS.
+
+Landmark MDS competes with the trials where they fit almost perfectly, since it is exact wherever that is
+possible, and where there are outliers, which it takes for its landmarks.
+
+Every rate and budget follows from the input, never from the clock.
 """
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
+from mdscli.data import Array
 from mdscli.models.pairs import PairObjective
 from mdscli.solvers.annealing import anneal, settled
 from mdscli.solvers.fit import Fit, Run, best_of
 from mdscli.solvers.polish import polish
-from mdscli.solvers.trials import TRIAL_PASSES, trial_layout
+from mdscli.solvers.scales import Scales, falling, find_scales
+from mdscli.solvers.trials import TRIAL_PASSES, melting_rate, trial_layout
+from mdscli.starts.axes import separated
+from mdscli.starts.pivot_mds import landmark_mds
 from mdscli.stress.dense.terms import DenseTerms
 
+# A small input may spend this many updates, about a tenth of a second, on finding a better minimum.
+SPARE_UPDATES = 1.5e8
+CALL_COST = 1e5  # Python's share of a pass takes as long as this many updates.
+RUGGED_EFFORT = 2  # Where minima differ much in depth, there are this many times the trials and finalists.
+
 TRIAL_UPDATES = 3000  # for each item
-SPARE_UPDATES = 1.5e8  # what a small input may spend on further starts: about a tenth of a second
-CALL_COST = 1e5  # Python's share of a pass, in updates
-MELTING_STEP = 0.3  # the step size of a pair of mean weight
+MIN_TRIALS, MAX_TRIALS = 4, 16
+MAX_FINALISTS = 4
+MIN_PASSES, MAX_PASSES = 8, 36
+MIN_EVALUATIONS, MAX_EVALUATIONS = 8, 100
 REFINING_PASSES = 15
+
+# These rates are multiples of the one at which the overall shape freezes.
+LAST_TRIAL_RATE = 0.1
+FIRST_RATE = 1.2
+REFINING_RATES = 0.1, 0.002
+MELTING_STEP = 0.3  # If a pair of mean weight took longer steps than this, a small world would melt.
+COOLING = 200  # The rate falls by this factor over the main passes.
+PASSES_PER_DECADE = 2  # Above and below those, it falls at this pace.
+UNEVEN_PASSES_PER_DECADE = 4
+POLISHED_RANGE = 10  # The polish can tighten pairs that are this much nearer than any that SGD has.
+
+PERFECT = 1e-5  # SGD could only add noise to a layout with a lower normalized error than this.
+NEAR_PERFECT = 0.02  # Below this one, the noise that a trial leaves at every scale is much of the stress.
+
+
+class Budget(NamedTuple):
+    """How much work each stage gets."""
+
+    spare_passes: float
+    trials: int
+    finalists: int
+    trial_share: float  # of the pairs, in each pass of a trial
+
+
+def fit(objective: PairObjective, run: Run) -> Fit:
+    terms = objective.dense_terms
+    scales = find_scales(terms)
+    budget = _budget(terms, scales, run)
+    trials = _trials(objective, scales, budget, run)
+    if run.should_stop():
+        return settled(objective, trials[0])
+    error = trials[0].stress
+    passes = _main_passes(error, budget)
+    rates = _main_rates(terms, scales, passes)
+    cold_rates = rates[rates <= LAST_TRIAL_RATE * terms.rate_at(scales.coarse)]
+
+    def complete(start: Fit, rates: Array) -> Fit:
+        return finish(objective, anneal(objective, start, rates, run, "sgd"), run, passes)
+
+    fits = []
+    if (error < NEAR_PERFECT or scales.has_outliers) and (landmarks := _landmark_layout(objective)):
+        if landmarks.stress < PERFECT:
+            return finish(objective, landmarks, run)
+        fits.append(complete(landmarks.moved(separated(landmarks.coordinates, run.rng)), cold_rates))
+    if error < NEAR_PERFECT:
+        rates = np.concatenate([falling(melting_rate(objective), rates[0], PASSES_PER_DECADE)[:-1], rates])
+    finalists = [best_of(objective, trials), *trials[1 : budget.finalists]]
+    fits += [complete(trial, rates) for trial in finalists]
+    if scales.has_outliers:  # Reheating could lose the places that the best trial found for them.
+        fits.append(complete(finalists[0], cold_rates))
+    return best_of(objective, fits)
+
+
+def refine(objective: PairObjective, start: Fit, run: Run, passes: int | None) -> Fit:
+    """Anneal a given layout at rates that are too low to change its overall shape, and polish it."""
+    terms = objective.dense_terms
+    rates = terms.rate_unit() * np.geomspace(*REFINING_RATES, passes or REFINING_PASSES)
+    if passes is None:
+        rates = tightened(terms, rates)
+    refined = settled(objective, anneal(objective, start, rates, run, "refine"))
+    return finish(objective, best_of(objective, [refined, settled(objective, start)]), run)
+
+
+def finish(objective: PairObjective, fit: Fit, run: Run, passes: int = 0) -> Fit:
+    """Polish a layout, for longer if it is small or took many `passes`."""
+    if run.should_stop():
+        return settled(objective, fit)
+    spare = _spare_passes(objective.dense_terms, run)
+    evaluations = int(np.clip(max(spare / 8, passes / 2), MIN_EVALUATIONS, MAX_EVALUATIONS))
+    return polish(objective, fit, run, evaluations, tolerance=1e-5 / np.clip(spare / 50, 1, 100))
+
+
+def tightened(terms: DenseTerms, rates: Array) -> Array:
+    """Let rates go on falling until the nearest pairs have settled. Until then, all others jostle them."""
+    shortest = min(terms.group.distances.spacing.nearest, POLISHED_RANGE * terms.shortest)
+    last = FIRST_RATE * terms.rate_at(shortest) / COOLING
+    return np.concatenate([rates, falling(rates[-1], last, PASSES_PER_DECADE)[1:]])
 
 
 def _spare_passes(terms: DenseTerms, run: Run) -> float:
     return run.spare_share * SPARE_UPDATES / (terms.pass_cost + CALL_COST)
 
 
-def fit(objective: PairObjective, run: Run) -> Fit:
+def _budget(terms: DenseTerms, scales: Scales, run: Run) -> Budget:
+    spare = _spare_passes(terms, run)
+    size = int(terms.group.sizes[0])
+    trials = math.ceil(np.clip(min(spare / TRIAL_PASSES, size), MIN_TRIALS, MAX_TRIALS))
+    finalists = int(np.clip(min(spare / 40, size / 24), 1, MAX_FINALISTS))
+    share = 1 if scales.has_outliers else min(1, TRIAL_UPDATES / size / TRIAL_PASSES)
+    effort = RUGGED_EFFORT if scales.is_rugged else 1
+    return Budget(spare, effort * trials, min(effort * finalists, MAX_FINALISTS), share)
+
+
+def _trials(objective: PairObjective, scales: Scales, budget: Budget, run: Run) -> list[Fit]:
+    """Return trial layouts, best first. Their `stress` is the normalized error of their overall shape."""
     terms = objective.dense_terms
-    spare, unit, size = _spare_passes(terms, run), terms.rate_unit(), int(terms.group.sizes[0])
-    share = min(1, TRIAL_UPDATES / size / TRIAL_PASSES)
-    trials: list[Fit] = []
-    for number in range(math.ceil(np.clip(min(spare / 12, size), 4, 16))):
-        with run.observer.uninterruptible(number == 0):
-            trial = trial_layout(objective, number % 2 == 1, share, 0.1 * unit, run)
-        trials.append(replace(trial, stress=terms.rough_sums(trial.coordinates).normalized))
-        trials.sort(key=lambda fit: fit.stress)
+    last_rate = LAST_TRIAL_RATE * terms.rate_at(scales.coarse)
+    trials = []
+    for number in range(budget.trials):
+        with run.observer.uninterruptible(number == 0):  # It takes a moment, and gives a stop a layout.
+            trial = trial_layout(objective, number % 2 == 1, budget.trial_share, last_rate, run)
+        error = terms.shape_error(trial.coordinates, scales.coarse, is_sampled=not scales.has_outliers)
+        trials.append(replace(trial, stress=error))
         run.observer.expect_result()
         if run.should_stop():
-            return settled(objective, trials[0])
-    passes = round(np.clip(220 * trials[0].stress ** 2, 8, 36) * np.clip(spare / 150, 1, 3))
-    hot = min(1.2 * unit, MELTING_STEP * 2 * terms.pair_count / terms.weight_per_point.sum())
-    rates = np.exp(np.interp(np.linspace(0, 1, passes), [0, 0.75, 1], np.log([hot, hot / 10, hot / 200])))
-    finalists = [best_of(objective, trials), *trials[1 : int(np.clip(min(spare / 40, size / 24), 1, 4))]]
-    fits = [finish(objective, anneal(objective, fit, rates, run, "sgd"), run, passes) for fit in finalists]
-    return best_of(objective, fits)
+            break
+    return sorted(trials, key=lambda trial: trial.stress)
 
 
-def refine(objective: PairObjective, start: Fit, run: Run, passes: int | None) -> Fit:
-    rates = objective.terms.rate_unit() * np.geomspace(0.1, 0.002, passes or REFINING_PASSES)
-    refined = settled(objective, anneal(objective, start, rates, run, "refine"))
-    return finish(objective, best_of(objective, [refined, settled(objective, start)]), run)
+def _landmark_layout(objective: PairObjective) -> Fit | None:
+    """Return landmark MDS, if it applies. Its `stress` is its normalized error."""
+    terms = objective.dense_terms
+    if terms.group.is_bundle or objective.has_gaps:
+        return None
+    coordinates = landmark_mds(terms.group.distances, objective.model.dim)
+    return Fit(coordinates, terms.stress_sums(coordinates).normalized, stages=("landmarks",))
 
 
-def finish(objective: PairObjective, fit: Fit, run: Run, passes: int = 0) -> Fit:
-    if run.should_stop():
-        return settled(objective, fit)
-    spare = _spare_passes(objective.dense_terms, run)
-    evaluations = int(np.clip(max(spare / 8, passes / 2), 8, 100))
-    return polish(objective, fit, run, evaluations, tolerance=1e-5 / np.clip(spare / 50, 1, 100))
+def _main_passes(error: float, budget: Budget) -> int:
+    """Where no layout fits well, as in a social network, many minima lie close together: cool more slowly."""
+    return round(np.clip(220 * error**2, MIN_PASSES, MAX_PASSES) * np.clip(budget.spare_passes / 150, 1, 3))
+
+
+def _main_rates(terms: DenseTerms, scales: Scales, passes: int) -> Array:
+    """The rate falls tenfold over three quarters of the passes, and then more quickly."""
+    first = FIRST_RATE * terms.rate_at(scales.coarse)
+    if scales.is_uneven:  # Every scale has minima of its own, so none may be hurried through.
+        last = FIRST_RATE * terms.rate_unit() / COOLING
+        return tightened(terms, falling(first, last, UNEVEN_PASSES_PER_DECADE))
+    mean_weight = terms.weight_per_point.sum() / 2 / terms.pair_count
+    first = min(first, MELTING_STEP / mean_weight)
+    log_rates = np.log([first, first / 10, first / COOLING])
+    return tightened(terms, np.exp(np.interp(np.linspace(0, 1, passes), [0, 0.75, 1], log_rates)))

@@ -8,6 +8,7 @@ from mdscli.data import Array
 from mdscli.dissimilarities.base import Distances
 from mdscli.starts.classical import ROUNDING, inner_products
 
+FLOAT32_ROUNDING = 1e-6  # of an eigenvalue, as a share of the greatest
 CHUNK = 4096  # This many items settle the axes of the pivots, and stay in the processor's cache.
 
 
@@ -46,15 +47,18 @@ def far_apart(distances: Distances, count: int) -> Landmarks:
     return Landmarks(items, np.array(rows))
 
 
-def landmark_mds(landmarks: Landmarks, dim: int) -> Array:
+def landmark_mds(distances: Distances, dim: int) -> Array:
     """Return de Silva and Tenenbaum's landmark MDS, which is exact wherever a perfect fit exists.
 
-    The landmarks get their classical layout, and every item is placed among them by its distances.
+    A few far-apart landmarks get their classical layout, and every item is placed among them
+    by its distances.
     """
+    landmarks = far_apart(distances, min(distances.size, 2 * dim + 4))
     among = landmarks.rows[:, landmarks.items]
     values, vectors = np.linalg.eigh(inner_products(among))
     # Rounding in the distances makes axes of its own, which are long when they are divided by.
-    noise = max(ROUNDING * values[-1], -values[0])
+    rounding = FLOAT32_ROUNDING if distances.dtype == np.float32 else ROUNDING
+    noise = max(rounding * values[-1], -values[0])
     kept = np.flatnonzero(values > 2 * noise)[: -dim - 1 : -1]
     coordinates = -0.5 * np.square(landmarks.rows).T @ (vectors[:, kept] / np.sqrt(values[kept]))
     return np.pad(coordinates - coordinates.mean(axis=0), [(0, 0), (0, dim - len(kept))])

@@ -10,7 +10,7 @@ from mdscli.native import simd
 from mdscli.native.jit import inline, kernel
 from mdscli.native.simd import LANES, Vector, load, store
 from mdscli.stress.dense.traversal import Axes, Ends, Sweep, traverse
-from mdscli.stress.sums import add_errors, weight
+from mdscli.stress.sums import ZERO, add_errors, weight
 
 TINY = 1e-36  # This is added to squared distances, so that coincident points divide safely.
 
@@ -21,6 +21,13 @@ class Update(NamedTuple):
     power: int
     rate: float
     long_move: float = 0.0
+
+
+class Weighting(NamedTuple):
+    """The weights under which stress is summed."""
+
+    powers: tuple[int, ...]
+    floor: float = 0.0  # A shorter target is weighted as if it were this long.
 
 
 @inline
@@ -131,14 +138,15 @@ def _error(d: Vector, ends: Ends) -> Vector:
 
 
 @inline
-def _add_sums(d: Vector, given: Vector, ends: Ends, sums: Array, powers: tuple[int, ...]) -> None:
-    add_errors(sums, d, _error(d, ends), given, powers)
+def _add_sums(d: Vector, given: Vector, ends: Ends, sums: Array, weighting: Weighting) -> None:
+    floored = simd.where(d > 2 * ZERO, simd.maximum(d, weighting.floor), d)
+    add_errors(sums, floored, _error(d, ends), given, weighting.powers)
 
 
 @kernel
-def stress_sums(sweep: Sweep, state: Array, axes: Axes, powers: tuple[int, ...]) -> None:
-    """Sum the fields of StressSums under each of `powers`."""
-    traverse(_add_sums, sweep, state, axes, powers)
+def stress_sums(sweep: Sweep, state: Array, axes: Axes, weighting: Weighting) -> None:
+    """Sum the fields of StressSums under each power."""
+    traverse(_add_sums, sweep, state, axes, weighting)
 
 
 @inline

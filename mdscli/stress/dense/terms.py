@@ -127,10 +127,11 @@ class DenseTerms(Terms):
         patterns = MAX_DRIFT / typical_step / self._tiles.groups
         return min(MAX_SPAN, 2 ** max(0, int(math.log2(patterns))))
 
-    def stress_sums(self, coordinates: Array, visits: Array | None = None) -> StressSums:
+    def stress_sums(self, coordinates: Array, visits: Array | None = None, floor: float = 0.0) -> StressSums:
         state = to_state(self._tiles, coordinates)
         dim = coordinates.shape[1]
-        return StressSums(*sweep(self._tiles, kernels.stress_sums, state, dim, (self.power,), 3, visits))
+        weighting = kernels.Weighting((self.power,), float(floor))
+        return StressSums(*sweep(self._tiles, kernels.stress_sums, state, dim, weighting, 3, visits))
 
     @cached_property
     def _rough_visits(self) -> Array:
@@ -140,12 +141,19 @@ class DenseTerms(Terms):
     def rough_sums(self, coordinates: Array) -> StressSums:
         return self.stress_sums(coordinates, self._rough_visits)
 
+    def shape_error(self, coordinates: Array, floor: float, is_sampled: bool) -> float:
+        """Return the normalized error of the overall shape: pairs nearer than `floor` weigh no more than it."""
+        return self.stress_sums(coordinates, self._rough_visits if is_sampled else None, floor).normalized
+
     def summary_sums(self, coordinates: Array) -> SummarySums:
         """Sum the stress in float64, under these terms' own weights and the two standard ones."""
         is_standard = self.power != 1 and not self.has_given_weights
         powers = (0, 2) if is_standard else (self.power, 0, 2)
         state = to_state(self._tiles, coordinates, dtype=np.float64)
-        found = sweep(self._tiles, kernels.stress_sums, state, coordinates.shape[1], powers, 3 * len(powers))
+        weighting = kernels.Weighting(powers)
+        found = sweep(
+            self._tiles, kernels.stress_sums, state, coordinates.shape[1], weighting, 3 * len(powers)
+        )
         sums = [StressSums(*row) for row in found.reshape(-1, 3)]
         own, uniform, relative = sums[powers.index(self.power)], sums[-2], sums[-1]
         if self.is_flat:  # All that was summed of the targets is what stands for zero.
