@@ -9,7 +9,7 @@ import mdscli
 from benchmarks import graphs
 from benchmarks.common import row, table, target
 from mdscli.data import PointTable, simple_graph
-from mdscli.distances.components import distances_of, split
+from mdscli.dissimilarities.components import distances_of, split
 from mdscli.observer import Observer
 from mdscli.stress.streaming.measure import measure_stress
 

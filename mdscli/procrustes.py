@@ -11,7 +11,7 @@ FLAT = 1e-14  # where the fit along an axis matters this little, a reflection is
 
 @dataclass(frozen=True)
 class SimilarityTransform:
-    """Takes points to `scale * (points - origin) @ rotation + destination`. It may reflect."""
+    """The map from points to `scale * (points - origin) @ rotation + destination`. It may reflect."""
 
     origin: Array
     rotation: Array
@@ -28,18 +28,20 @@ class SimilarityTransform:
 
 
 def widened(points: Array, dim: int) -> Array:
-    """With zero coordinates added up to `dim`."""
+    """Return the points with zero coordinates added, so that they have at least `dim`."""
     return points if points.shape[1] >= dim else np.pad(points, ((0, 0), (0, dim - points.shape[1])))
 
 
 def best_motion(
     points: Array, reference: Array, scale: bool = False, weights: Array | None = None
 ) -> SimilarityTransform:
-    """The motion with the least (weighted) sum of squared distances between matching rows."""
+    """Return the motion with the least (weighted) sum of squared distances between matching rows."""
     dim = max(points.shape[1], reference.shape[1])
-    points, reference = widened(points, dim), widened(reference, dim)
+    points = widened(points, dim)
+    reference = widened(reference, dim)
     shares = np.full(len(points), 1 / len(points)) if weights is None else weights / weights.sum()
-    origin, destination = shares @ points, shares @ reference
+    origin = shares @ points
+    destination = shares @ reference
     centred = points - origin
     weighted = centred * shares[:, None]
     left, singular, right = np.linalg.svd(weighted.T @ (reference - destination))
@@ -51,12 +53,12 @@ def best_motion(
 
 
 def aligned(points: Array, reference: Array, scale: bool = False) -> Array:
-    """`points` turned, reflected and shifted onto `reference`, and resized only with `scale`."""
+    """Return `points` turned, reflected and shifted onto `reference`, and resized only with `scale`."""
     return best_motion(points, reference, scale)(points)
 
 
 def disparity(points: Array, reference: Array) -> float:
-    """The share of the reference's variance left by alignment with scaling; NaN if either is a point."""
+    """Return the share of the reference's variance left after aligning and resizing, or NaN for a point."""
     if not (np.ptp(points, axis=0).any() and np.ptp(reference, axis=0).any()):
         return np.nan
     moved = aligned(points, reference, scale=True)

@@ -1,83 +1,120 @@
-"""`mdscli.align`."""
+"""`mdscli.align`: move one layout onto another."""
 
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from mdscli.api.public import InputLike, takes_options
 from mdscli.data import Array, Layout, Summary
 from mdscli.errors import DataError, UsageError
 from mdscli.files.read import read_layout
+from mdscli.files.triangles import read_triangles
+from mdscli.native.resources import require_memory
+from mdscli.native.threads import single_threaded_blas
 from mdscli.observer import Observer
 from mdscli.options.align import AlignOptions
 from mdscli.options.base import refuse_stdin_twice
 from mdscli.procrustes import SimilarityTransform, best_motion, disparity, widened
-from mdscli.scores.rows import measurable_points
+from mdscli.scores.rows import measurable_points, shared_points
 
-ABOUT_INPUT = ("input", "reading", "edges", "components", "weights")
+# What a run's summary and options say that stays true when it moves, and that `score` needs.
+ABOUT_FIT = ("input", "reading", "edges", "components", "weights", "transform", "ties")
+TRANSFORM_OPTIONS = ("transform", "ties", "spline_degree", "spline_knots")
+ERROR_CUTS = (6, 9)  # of a triangle's side, for the errors that are reported
+BYTES_PER_SAMPLE = 400
 
 
-def align(source: Any, to: Any = None, *, observer: Observer | None = None, **keywords: Any) -> Layout:
-    """Turn, reflect and shift a layout onto the layout `to`, matching rows by id.
+@takes_options(AlignOptions)
+def align(
+    source: InputLike, to: InputLike | None = None, *, observer: Observer | None = None, **keywords: Any
+) -> Layout:
+    """Turn, reflect and shift a layout so that it lies as near as it can to another.
 
-    Each is a path, an array or a result. The keywords are the options of `mdscli align`: `scale=True` also
-    resizes, and `triangles` aligns two surfaces by their shapes. The result's `summary` has the residuals.
+    Parameters
+    ----------
+    source : path, array or Layout
+        The layout to move.
+    to : path, array or Layout
+        The layout to move onto. The ids that both hold decide the motion, and every point follows it.
+        Rows without ids are matched by position.
+    observer : Observer, optional
+        Follows the progress, and may stop the work.
+    {options}
+
+    Returns
+    -------
+    Layout
+        The moved layout. Its `summary` has the residuals, and `diagnostics["points"]` has each point's.
     """
     options = AlignOptions.parse({**keywords, "to": to})
     refuse_stdin_twice(source, to, options.triangles)
-    layout, reference = read_layout(source), read_layout(to)
+    layout = read_layout(source)
+    reference = read_layout(to)
     ids = layout.ids if layout.has_ids else reference.ids
-    points, targets = measurable_points(ids, layout), measurable_points(ids, reference)
+    points = measurable_points(ids, layout)
     layout = replace(layout, ids=ids, has_ids=layout.has_ids or reference.has_ids)
-    motion = best_motion(points, targets, options.scale)
-    moved, reflected = motion(points), motion.reflects
+    shared, targets = shared_points(ids, reference)
+
+    motion = best_motion(points[shared], targets, options.scale)
+    moved = motion(points)
     targets = widened(targets, moved.shape[1])
-    summary: Summary = {name: layout.summary[name] for name in ABOUT_INPUT if name in layout.summary}
-    summary |= {"layout": layout.name, "reference": reference.name, "vertices": len(layout)}
+    is_reflected = motion.reflects
+    summary: Summary = {name: layout.summary[name] for name in ABOUT_FIT if name in layout.summary}
+    summary |= {"layout": layout.name, "reference": reference.name}
+    summary |= {"vertices": len(layout), "shared_ids": len(shared)}
     if options.triangles is not None:
-        turn, errors = _by_shape(layout, moved, targets, options, observer or Observer())
-        moved, reflected = turn(moved), reflected != turn.reflects
+        matched = Layout(ids=ids[shared], name=layout.name, coordinates=moved[shared])
+        turn, errors = _by_shape(matched, targets, options, observer or Observer())
+        moved = turn(moved)
+        is_reflected = is_reflected != turn.reflects
         summary |= errors
-    residuals, misfit = np.linalg.norm(moved - targets, axis=1), disparity(points, targets)
+
+    residuals = np.full(len(layout), np.nan)
+    residuals[shared] = np.linalg.norm(moved[shared] - targets, axis=1)
+    misfit = disparity(points[shared], targets)
     summary |= {
-        "rms_residual": float(np.sqrt(np.mean(residuals**2))),
-        "max_residual": float(residuals.max()),
+        "rms_residual": float(np.sqrt(np.mean(residuals[shared] ** 2))),
+        "max_residual": float(residuals[shared].max()),
         "procrustes_disparity": None if np.isnan(misfit) else misfit,
         "scale": motion.scale,
-        "reflected": reflected,
+        "reflected": is_reflected,
     }
-    diagnostics = {"points": {"id": layout.ids, "residual": residuals}}
+    transform = {name: layout.options[name] for name in TRANSFORM_OPTIONS if name in layout.options}
     return replace(
         layout,
         coordinates=moved,
         summary=summary,
-        options=options.as_dict(),
-        diagnostics=diagnostics,
+        options=transform | options.as_dict(),
+        diagnostics={"points": {"id": ids, "residual": residuals}},
         frames=None,
+        model_input=None,  # the axes of a three-way model have a meaning, which turning takes away
+        weights=layout.weights if layout.model_input is None else None,
     )
 
 
 def _by_shape(
-    layout: Layout, points: Array, targets: Array, options: AlignOptions, observer: Observer
+    layout: Layout, targets: Array, options: AlignOptions, observer: Observer
 ) -> tuple[SimilarityTransform, Summary]:
-    """The motion that fits the surfaces best, and how far apart they remain."""
-    from mdscli.files.triangles import read_triangles
-    from mdscli.native.resources import require_memory
-    from mdscli.native.threads import single_threaded_blas
-    from mdscli.scores import surface
+    """Return the motion that fits the surfaces best, and how far apart they remain."""
+    from mdscli.scores import surface  # it imports scipy
 
+    points = layout.coordinates
     if points.shape[1] != 3:
         raise UsageError(f"--triangles does not apply to {points.shape[1]}-D layouts; surfaces lie in 3-D")
     triangles = read_triangles(options.triangles, layout.ids)
-    require_memory(81 * 400 * len(triangles), f"sampling {len(triangles):,} triangles", "use a coarser mesh")
-    for name, each in (layout.name, points), ("the reference", targets):
-        if not surface.areas(each, triangles).any():
+    memory = max(ERROR_CUTS) ** 2 * BYTES_PER_SAMPLE * len(triangles)
+    require_memory(memory, f"sampling {len(triangles):,} triangles", "use a coarser mesh")
+    for name, corners in (layout.name, points), ("the reference", targets):
+        if not surface.areas(corners, triangles).any():
             raise DataError(
                 f"the triangles have no area in {name}; leave out --triangles to match the points"
             )
     with single_threaded_blas():
         motion = surface.surface_motion(points, targets, triangles, options.thread_count, observer)
     moved = motion(points)
-    return motion, {
-        f"surface_error_{cuts**2}": surface.surface_error(moved, targets, triangles, cuts) for cuts in (6, 9)
+    errors = {
+        f"surface_error_{cuts**2}": surface.surface_error(moved, targets, triangles, cuts)
+        for cuts in ERROR_CUTS
     }
+    return motion, errors

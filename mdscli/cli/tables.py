@@ -4,14 +4,16 @@ import io
 import math
 import shutil
 from collections.abc import Collection, Sequence
-from typing import Any
+from pathlib import Path
 
-from mdscli.cli.messages import printable
+from mdscli.errors import printable
 
 MARK = "*"
+COLUMN_GAP = 3
+MIN_FILE_WIDTH = 110  # so that the notes under a narrow table are not folded
 
 
-def cell_text(value: Any) -> str:
+def cell_text(value: object) -> str:
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return "-"
     if isinstance(value, float):
@@ -19,57 +21,74 @@ def cell_text(value: Any) -> str:
     return f"{value:,}" if type(value) is int else printable(str(value))
 
 
+def _column_groups(widths: list[int], labels: int, width: int) -> list[list[int]]:
+    """Split the columns into groups that fit in `width`. Each group repeats the first `labels` columns."""
+    groups = [list(range(labels))]
+    for column in range(labels, len(widths)):
+        is_full = sum(widths[at] for at in groups[-1]) + widths[column] > width
+        if is_full and len(groups[-1]) > labels:
+            groups.append(list(range(labels)))
+        groups[-1].append(column)
+    return groups
+
+
 def table_text(
     header: Sequence[str],
-    rows: Sequence[Sequence[Any]],
+    rows: Sequence[Sequence[object]],
     *,
     marked: Collection[tuple[int, int]] = (),
     labels: int = 1,
     notes: Sequence[str] = (),
     terminal: bool = False,
 ) -> str:
-    """`marked` holds the (row, column) of each cell to pick out. The first `labels` columns name the rows.
+    """Return a table whose first `labels` columns name the rows.
 
-    On a `terminal` it has colour, and columns that do not fit continue in a further table.
+    `marked` holds the (row, column) of each cell to pick out. On a `terminal` the table has colour, and
+    columns that do not fit continue in a further table.
     """
     from rich import box
-    from rich.cells import cell_len
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    def text(row: int, column: int, value: Any) -> Text:
-        if (row, column) in marked:
-            return Text(f"{MARK} {cell_text(value)}", "bold green")
-        return Text(cell_text(value))
+    def cell(row: int, column: int) -> Text:
+        text = cell_text(rows[row][column])
+        return Text(f"{MARK} {text}", "bold green") if (row, column) in marked else Text(text)
 
-    cells = [[text(row, *each) for each in enumerate(values)] for row, values in enumerate(rows)]
     titles = [Text(printable(title)) for title in header]
-    widths = [3 + max(cell_len(cell.plain) for cell in column) for column in zip(titles, *cells, strict=True)]
-    width = shutil.get_terminal_size().columns if terminal else max(sum(widths), 110)
-    groups: list[list[int]] = [[]]
-    for column in range(labels, len(header)):
-        if groups[-1] and sum(widths[at] for at in (*range(labels), *groups[-1], column)) > width:
-            groups.append([])
-        groups[-1].append(column)
-    console = Console(file=(out := io.StringIO()), force_terminal=terminal, width=width)
-    for group in groups:
-        table, columns = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False), [*range(labels), *group]
+    lines = [[cell(row, column) for column in range(len(header))] for row in range(len(rows))]
+    widths = [
+        COLUMN_GAP + max(text.cell_len for text in column) for column in zip(titles, *lines, strict=True)
+    ]
+    width = shutil.get_terminal_size().columns if terminal else max(sum(widths), MIN_FILE_WIDTH)
+
+    out = io.StringIO()
+    console = Console(file=out, force_terminal=terminal, width=width)
+    groups = _column_groups(widths, labels, width)
+    for columns in groups:
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         for column in columns:
             table.add_column(titles[column], justify="left" if column < labels else "right", overflow="fold")
-        for line in cells:
+        for line in lines:
             table.add_row(*(line[column] for column in columns))
-        console.print(table, *([] if group is groups[-1] and not notes else [""]))
+        console.print(table)
+        if notes or columns is not groups[-1]:
+            console.print()
     for note in notes:
         console.print(Text(printable(note), "dim"))
     return out.getvalue()
 
 
 def print_table(
-    header: Sequence[str], rows: Sequence[Sequence[Any]], target: Any = None, **style: Any
+    header: Sequence[str],
+    rows: Sequence[Sequence[object]],
+    target: Path | None = None,
+    *,
+    marked: Collection[tuple[int, int]] = (),
+    notes: Sequence[str] = (),
 ) -> None:
-    """Write `table_text` to a file, or by default to stdout."""
+    """Write a table to a file, or by default to stdout."""
     from mdscli.files.targets import replacing
 
     with replacing(target) as file:
-        file.write(table_text(header, rows, terminal=file.isatty(), **style).encode())
+        file.write(table_text(header, rows, marked=marked, notes=notes, terminal=file.isatty()).encode())

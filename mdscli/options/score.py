@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from mdscli.errors import UsageError
 from mdscli.options.base import Data, SeededOptions, option
 from mdscli.options.reading import ReadOptions
 
@@ -15,7 +16,7 @@ EXACT_GRID_PAIRS = 3_000
 
 
 def default_neighbours(size: int) -> int:
-    """A neighbourhood holds under half of the items."""
+    """Return the usual size of a neighbourhood, which must hold under half of the items."""
     return min(DEFAULT_NEIGHBOURS, (size - 1) // 2)
 
 
@@ -25,12 +26,12 @@ class ScoreOptions(SeededOptions, ReadOptions):
         "default",
         "The measures to report: names from the notes below, all, or default.",
         "Measures",
-        metavar="A,B,...",
+        listed=True,
         shown="the main ones that apply",
     )
     weights: Literal["uniform", "inverse", "inverse-squared"] | None = option(
         None,
-        "How much each pair counts.",
+        "How much each pair counts. Naming it also sets aside a run's own transform.",
         "Measures",
         shown="a run's own; inverse-squared for graphs, else uniform",
     )
@@ -62,8 +63,12 @@ class ScoreOptions(SeededOptions, ReadOptions):
     )
 
     def __post_init__(self) -> None:
-        if not isinstance(self.metrics, str):
-            self.metrics = ",".join(self.metrics)
         super().__post_init__()
         if self.exact:
             self.refuse("sources", because="with --exact")
+
+    def neighbours_among(self, size: int, name: str) -> int:
+        """Return the size of a neighbourhood among the `size` items of the file `name`."""
+        if self.neighbours and 2 * self.neighbours >= size:
+            raise UsageError(f"--neighbours must be below half of the {size:,} items of {name}")
+        return self.neighbours or default_neighbours(size)

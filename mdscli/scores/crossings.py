@@ -6,7 +6,8 @@ So every other sign is certain, and a drawing on a grid keeps its count when it 
 """
 
 import math
-from typing import Any, NamedTuple
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,12 +18,15 @@ from mdscli.native.simd import Vector
 from mdscli.native.threads import map_threads
 from mdscli.observer import Observer
 
-WIDTH = 8
+WIDTH = 8  # lanes; an edge has few candidates, so wider vectors would be mostly empty
 ROUNDING = 4 * np.finfo(float).eps  # of a coordinate, relative to its size
 PAIRS_A_TASK = 2e7
+PAIRS_AN_EDGE = 100  # what starting on an edge costs, in tests of a pair
+MIN_STRIP_EDGES = 256
 # The rows of a table of edges. Each end has x, y, how far rounding may have moved it, and its vertex.
 FIRST, SECOND, BOTTOM, TOP, STRIP = 0, 4, 8, 9, 10
 X, Y, DOUBT, VERTEX = range(4)
+Ends = tuple[Vector, Vector, Vector, Vector]  # those four rows, for one end of an edge in each lane
 
 
 class Crossings(NamedTuple):
@@ -32,13 +36,19 @@ class Crossings(NamedTuple):
 
 @inline
 def _size(x: Vector, y: Vector) -> Vector:
-    return simd.maximum(x, -x) + simd.maximum(y, -y)
+    return abs(x) + abs(y)
 
 
 @inline
-def _side(a: Any, b: Any, c: Any) -> Vector:
-    """1 where c is left of the line from a to b, -1 where it is right, 0 where it may be on it."""
-    x, y, u, v = b[X] - a[X], b[Y] - a[Y], c[X] - a[X], c[Y] - a[Y]
+def _step(start: Ends, end: Ends) -> tuple[Vector, Vector]:
+    return end[X] - start[X], end[Y] - start[Y]
+
+
+@inline
+def _side(a: Ends, b: Ends, c: Ends) -> Vector:
+    """Return 1 where c is left of the line from a to b, -1 where it is right, and 0 where it may be on it."""
+    x, y = _step(a, b)
+    u, v = _step(a, c)
     area = x * v - y * u
     doubt = a[DOUBT] * _size(u - x, v - y) + b[DOUBT] * _size(u, v) + c[DOUBT] * _size(x, y)
     one = simd.full(area, 1)
@@ -46,10 +56,11 @@ def _side(a: Any, b: Any, c: Any) -> Vector:
 
 
 @inline
-def _overlap(a: Any, b: Any, c: Any, d: Any) -> Vector:
-    """For edges on one line: whether they share a stretch of it, and no vertex."""
-    x, y = b[X] - a[X], b[Y] - a[Y]
-    along_c, along_d = (c[X] - a[X]) * x + (c[Y] - a[Y]) * y, (d[X] - a[X]) * x + (d[Y] - a[Y]) * y
+def _overlap(a: Ends, b: Ends, c: Ends, d: Ends) -> Vector:
+    """Tell whether edges on one line share a stretch of it, and no vertex."""
+    x, y = _step(a, b)
+    along_c = (c[X] - a[X]) * x + (c[Y] - a[Y]) * y
+    along_d = (d[X] - a[X]) * x + (d[Y] - a[Y]) * y
     start = simd.maximum(simd.minimum(along_c, along_d), 0)
     end = simd.minimum(simd.maximum(along_c, along_d), x * x + y * y)
     apart = (
@@ -62,7 +73,7 @@ def _overlap(a: Any, b: Any, c: Any, d: Any) -> Vector:
 
 
 @inline
-def _ends(table: Array, row: int, edge: int) -> Any:
+def _ends(table: Array, row: int, edge: int) -> Ends:
     step = table.shape[1]
     at = row * step + edge
     return (
@@ -74,7 +85,7 @@ def _ends(table: Array, row: int, edge: int) -> Any:
 
 
 @inline
-def _end_in_all_lanes(table: Array, row: int, edge: int, like: Vector) -> Any:
+def _end_in_all_lanes(table: Array, row: int, edge: int, like: Vector) -> Ends:
     return (
         simd.full(like, table[row, edge]),
         simd.full(like, table[row + 1, edge]),
@@ -85,13 +96,17 @@ def _end_in_all_lanes(table: Array, row: int, edge: int, like: Vector) -> Any:
 
 @kernel
 def _cross(
-    table: Array, stops: Array, first: int, last: int, with_angles: bool, lanes: Array, out: Array
-) -> None:
-    """Write the count and summed angles of the crossings between some edges and those up to their stops."""
-    numbers, room, step = simd.load(lanes, 0, WIDTH), simd.scratch(lanes, 2 * WIDTH), table.shape[1]
-    count, angles = simd.full(numbers, 0), 0.0
+    table: Array, stops: Array, first: int, last: int, with_angles: bool, lanes: Array
+) -> tuple[float, float]:
+    """Return the count and summed angles of the crossings between some edges and those up to their stops."""
+    numbers = simd.load(lanes, 0, WIDTH)
+    tangents = simd.scratch(lanes, WIDTH)
+    step = table.shape[1]
+    count = simd.full(numbers, 0)
+    angles = 0.0
     for edge in range(first, last):
-        a, b = _end_in_all_lanes(table, FIRST, edge, numbers), _end_in_all_lanes(table, SECOND, edge, numbers)
+        a = _end_in_all_lanes(table, FIRST, edge, numbers)
+        b = _end_in_all_lanes(table, SECOND, edge, numbers)
         for other in range(edge + 1, stops[edge], WIDTH):
             # A pair belongs to the lowest strip that holds both: there, one of them is not carried over.
             near = (
@@ -102,80 +117,93 @@ def _cross(
             )
             if not simd.any_lane(near):
                 continue
-            c, d = _ends(table, FIRST, other), _ends(table, SECOND, other)
-            of_c, of_d, of_a, of_b = _side(a, b, c), _side(a, b, d), _side(c, d, a), _side(c, d, b)
+            c = _ends(table, FIRST, other)
+            d = _ends(table, SECOND, other)
+            of_a, of_b = _side(c, d, a), _side(c, d, b)
+            of_c, of_d = _side(a, b, c), _side(a, b, d)
             meet = near & (of_c * of_d < 0) & (of_a * of_b < 0)
             in_line = near & (((of_c == 0) & (of_d == 0)) | ((of_a == 0) & (of_b == 0)))
             if simd.any_lane(in_line):
                 count += simd.where(in_line & _overlap(a, b, c, d), simd.full(count, 1), 0)
             count += simd.where(meet, simd.full(count, 1), 0)
             if with_angles and simd.any_lane(meet):
-                x, y, u, v = b[X] - a[X], b[Y] - a[Y], d[X] - c[X], d[Y] - c[Y]
-                simd.store(room, 0, simd.where(meet, (x * v - y * u) / (x * u + y * v), 0))
+                x, y = _step(a, b)
+                u, v = _step(c, d)
+                simd.store(tangents, 0, simd.where(meet, (x * v - y * u) / (x * u + y * v), 0))
                 for lane in range(WIDTH):
-                    if room[lane]:
-                        angles += math.atan(abs(room[lane]))
-    out[0] = simd.lane_sum(count)
-    out[1] = angles
+                    if tangents[lane]:
+                        angles += math.atan(abs(tangents[lane]))
+    return simd.lane_sum(count), angles
 
 
 def _strips(bottoms: Array, tops: Array) -> tuple[Array, Array]:
-    """Each edge's first strip and how many it meets, for the thinnest strips that copy few edges."""
-    heights, step = np.sort(bottoms), 1 + len(bottoms) // 2000
-    size = 256
+    """Return each edge's first strip and how many it meets, for the thinnest strips that copy few edges."""
+    heights = np.sort(bottoms)
+    sample = slice(None, None, 1 + len(bottoms) // 2000)
+    edges_a_strip = MIN_STRIP_EDGES
     while True:
-        cuts = heights[size::size]
-        if (cuts.searchsorted(tops[::step]) - cuts.searchsorted(bottoms[::step])).mean() < 0.5:
+        cuts = heights[edges_a_strip::edges_a_strip]
+        sampled_copies = cuts.searchsorted(tops[sample]) - cuts.searchsorted(bottoms[sample])
+        if sampled_copies.mean() < 0.5:
             lowest = cuts.searchsorted(bottoms)
             spans = cuts.searchsorted(tops) - lowest + 1
-            if spans.mean() < 2:
+            if spans.mean() < 2:  # the sample may have missed some very long edges
                 return lowest, spans
-        size *= 2
+        edges_a_strip *= 2
 
 
 def _edge_table(points: Array, edges: Array) -> tuple[Array, Array]:
-    """A column for each edge in each of its strips, from left to right; and where each one's span stops."""
+    """Return a column for each edge in each of its strips, from left to right, and where each span stops."""
     sizes = np.abs(points[:, 0]) + np.abs(points[:, 1])
     factor = 2.0 ** -math.frexp(sizes.max())[1]  # exact, and keeps products in range
     doubts = ROUNDING * factor * np.maximum(sizes, np.median(sizes))
     vertices = np.vstack([points.T * factor, doubts, np.arange(len(points))])
+
     # Areas are reckoned from the end nearer the origin, where the arithmetic errs less than the doubt.
     tails, heads = np.where(sizes[edges[:, 0]] <= sizes[edges[:, 1]], edges.T, edges.T[::-1])
-    (x, y), (u, v), slack = vertices[:2, tails], vertices[:2, heads], 2 * doubts[heads]
+    x, y = vertices[:2, tails]
+    u, v = vertices[:2, heads]
+    slack = 2 * doubts[heads]
     kept = np.flatnonzero(np.abs(u - x) + np.abs(v - y) > slack)  # a point has no interior
     if not len(kept):
         return np.empty((STRIP + 1, 0)), kept
+
     lefts = np.minimum(x, u) - slack
     kept = kept[np.argsort(lefts[kept])]
     reaches = lefts[kept].searchsorted((np.maximum(x, u) + slack)[kept], "right")
-    bottoms, tops = (np.minimum(y, v) - slack)[kept], (np.maximum(y, v) + slack)[kept]
+    bottoms = (np.minimum(y, v) - slack)[kept]
+    tops = (np.maximum(y, v) + slack)[kept]
+
+    # Copy each edge into each of its strips, and order the copies by strip and then from left to right.
     lowest, spans = _strips(bottoms, tops)
-    ranks = np.repeat(np.arange(len(kept)), spans)  # of each copy's edge, from left to right
+    ranks = np.repeat(np.arange(len(kept)), spans)
     strips = np.arange(len(ranks)) + (lowest - spans.cumsum() + spans)[ranks]
     keys = np.sort(strips << 32 | ranks)
-    strips, ranks = keys >> 32, keys & 0xFFFFFFFF
+    strips = keys >> 32
+    ranks = keys & 0xFFFFFFFF
+
     table = np.zeros((STRIP + 1, len(keys) + WIDTH))
-    for row, ends in (FIRST, tails), (SECOND, heads):
-        table[row : row + 4, :-WIDTH] = vertices.take(ends[kept][ranks], axis=1)
-    table[BOTTOM:, :-WIDTH] = bottoms[ranks], tops[ranks], strips - lowest[ranks]
+    table[FIRST:SECOND, :-WIDTH] = vertices.take(tails[kept][ranks], axis=1)
+    table[SECOND:BOTTOM, :-WIDTH] = vertices.take(heads[kept][ranks], axis=1)
+    table[BOTTOM, :-WIDTH] = bottoms[ranks]
+    table[TOP, :-WIDTH] = tops[ranks]
+    table[STRIP, :-WIDTH] = strips - lowest[ranks]  # zero in the edge's own first strip
     return table, keys.searchsorted(strips << 32 | reaches[ranks])
 
 
 def find_crossings(
     points: Array, edges: Array, threads: int, observer: Observer, with_angles: bool = True
 ) -> Crossings:
-    """Edges that overlap along a line cross once, at no angle. An edge that only touches another does not."""
+    """Count the crossings. Edges that overlap along a line cross once, at no angle, and a touch is none."""
     table, stops = _edge_table(points, edges)
-    work = np.cumsum(stops - np.arange(len(stops)) + 100) // PAIRS_A_TASK
-    cuts = [0, *(np.flatnonzero(np.diff(work)) + 1).tolist(), len(stops)]
-    lanes, totals = np.arange(float(WIDTH)), np.zeros(2)
-    tasks = range(len(cuts) - 1)
+    task_of_edge = np.cumsum(stops - np.arange(len(stops)) + PAIRS_AN_EDGE) // PAIRS_A_TASK
+    tasks = list(pairwise([0, *(np.flatnonzero(np.diff(task_of_edge)) + 1).tolist(), len(stops)]))
+    lanes = np.arange(float(WIDTH))
 
-    def cross(task: int) -> Array:
-        sums = np.empty(2)
-        _cross(table, stops, cuts[task], cuts[task + 1], with_angles, lanes, sums)
-        return sums
+    def cross(task: tuple[int, int]) -> tuple[float, float]:
+        return _cross(table, stops, *task, with_angles, lanes)
 
+    totals = np.zeros(2)
     for done, sums in enumerate(map_threads(cross, tasks, threads), 1):
         totals += sums
         observer.check("crossings", done, len(tasks))

@@ -1,70 +1,80 @@
-"""Nearest points in space, for queries that move a little between calls.
-
-The last answer bounds the search, which makes this several times quicker than scipy's k-d tree.
-"""
+"""The k nearest points in the plane, where those tied for the last places share them."""
 
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.native import simd
-from mdscli.native.jit import kernel
-from mdscli.native.simd import LANES
+from mdscli.scores.cells import bounds
+
+MAX_DENSE_POINTS = 400  # up to here, all distances take far less time than importing scipy
+# Candidates beyond the k nearest. On a lattice, the ring of cells that holds the last place has up to 12.
+TIE_ROOM = 11
+TIED = 1e-8  # distances this close, relatively, are equal
+JITTER = 1e-15  # of the box; a k-d tree takes quadratic time among points that coincide
 
 
-@kernel
-def _search(axes: Array, boxes: Array, queries: Array, found: Array, squares: Array) -> None:
-    """Node k of the tree has children 2k and 2k + 1, and each leaf is one vector of points."""
-    leaves, size = len(boxes) // 2, axes.shape[1]
-    for query in range(len(queries)):
-        x, y, z = queries[query, 0], queries[query, 1], queries[query, 2]
-        best, nearest = np.inf, 0
-        for hint in found[query], found[max(query - 1, 0)]:
-            square = (axes[0, hint] - x) ** 2 + (axes[1, hint] - y) ** 2 + (axes[2, hint] - z) ** 2
-            if square < best:
-                best, nearest = square, hint
-        node = 1
-        while node:
-            box = boxes[np.uint64(node)]
-            gaps = (
-                max(box[0] - x, x - box[3], 0.0),
-                max(box[1] - y, y - box[4], 0.0),
-                max(box[2] - z, z - box[5], 0.0),
-            )
-            if gaps[0] ** 2 + gaps[1] ** 2 + gaps[2] ** 2 < best:
-                if node < leaves:
-                    node *= 2
-                    continue
-                first = (node - leaves) * LANES
-                u, v = simd.load(axes, first) - x, simd.load(axes, size + first) - y
-                w = simd.load(axes, 2 * size + first) - z
-                lanes = u * u + v * v + w * w
-                if simd.any_lane(lanes < best):
-                    best, numbers = simd.lane_min(lanes), simd.convert(simd.lane_numbers(), lanes)
-                    nearest = first + int(simd.lane_min(simd.where(lanes == best, numbers, LANES)))
-            while node & 1:
-                node >>= 1
-            node += node > 0
-        found[query], squares[query] = nearest, best
+def unit_box(points: Array) -> Array:
+    """Return the points, shifted and resized by one factor to fit the unit square."""
+    low, sides = bounds(points)
+    return (points - low) / (sides.max() or 1)
 
 
-class NearestTree:
-    def __init__(self, points: Array) -> None:
-        leaves = 1 << max(0, (len(points) - 1) // LANES).bit_length()
-        order = np.linspace(0, len(points), leaves * LANES, endpoint=False).astype(int)[None]  # some twice
-        boxes = [np.zeros((1, 6))]
-        while True:
-            members = points[order]
-            low, high = members.min(axis=1), members.max(axis=1)
-            boxes.append(np.hstack([low, high]))
-            if len(order) == leaves:
-                break
-            along = members[np.arange(len(order)), :, (high - low).argmax(axis=1)]
-            order = np.take_along_axis(order, along.argsort(axis=1), 1).reshape(2 * len(order), -1)
-        self.points, self.boxes = points[order.ravel()], np.vstack(boxes)
-        self.axes = np.ascontiguousarray(self.points.T)
+def squared_distances(first: Array, second: Array) -> Array:
+    """Return the table of squared distances between two sets of points in the plane."""
+    return (
+        np.subtract.outer(first[:, 0], second[:, 0]) ** 2 + np.subtract.outer(first[:, 1], second[:, 1]) ** 2
+    )
 
-    def squared_distances(self, queries: Array, found: Array) -> Array:
-        """`found` comes with a guess at each query's nearest row of `points`, and leaves with the answer."""
-        squares = np.empty(len(queries))
-        _search(self.axes, self.boxes, np.ascontiguousarray(queries), found, squares)
-        return squares
+
+def nearest_shares(points: Array, asked: Array, k: int, seed: tuple[int, int]) -> tuple[Array, Array]:
+    """Return candidates for the k nearest of each asked point, and the chance that each is among them.
+
+    Where more points are tied than there is room for, a random choice of them stands for all.
+    """
+    places = unit_box(points)
+    if len(points) <= MAX_DENSE_POINTS:
+        candidates, distances = _by_table(places, asked, k)
+    else:
+        jitter = np.random.default_rng(seed).random(places.shape) * JITTER
+        candidates, distances = _by_tree(places + jitter, asked, k)
+    inside, within = _against_last_place(distances, k)
+    inside_count = inside.sum(axis=1, keepdims=True)
+    tied_share = (k - inside_count) / (within.sum(axis=1, keepdims=True) - inside_count)
+    return candidates, np.where(inside, 1, np.where(within, tied_share, 0))
+
+
+def _against_last_place(distances: Array, k: int) -> tuple[Array, Array]:
+    """Mark the sorted distances that are below the k-th, and those that are not above it."""
+    last = distances[:, k - 1 : k]
+    slack = TIED * last + 4 * JITTER
+    return distances < last - slack, distances <= last + slack
+
+
+def _by_table(places: Array, asked: Array, k: int) -> tuple[Array, Array]:
+    distances = np.sqrt(squared_distances(places[asked], places))
+    distances[np.arange(len(asked)), asked] = np.inf
+    candidates = np.argsort(distances)
+    distances = np.take_along_axis(distances, candidates, axis=1)
+    width = _against_last_place(distances, k)[1].sum(axis=1).max()
+    return candidates[:, :width], distances[:, :width]
+
+
+def _by_tree(places: Array, asked: Array, k: int) -> tuple[Array, Array]:
+    from scipy.spatial import KDTree
+
+    tree = KDTree(places, leafsize=16, balanced_tree=False, compact_nodes=False)
+
+    def query(rows: Array, count: int) -> tuple[Array, Array]:
+        distances, candidates = tree.query(places[rows], min(count + 1, len(places)))
+        # A point is its own nearest, unless rounding leaves another on the very same spot.
+        candidates = np.where(candidates == rows[:, None], candidates[:, :1], candidates)
+        return candidates[:, 1:], distances[:, 1:]
+
+    def has_tie(distances: Array) -> bool:
+        return bool(_against_last_place(distances, k)[1][:, k:].any())
+
+    # Most layouts have no ties, and grids have them everywhere. A few points usually tell which this is.
+    if not has_tie(query(asked[:16], k + 1)[1]):
+        candidates, distances = query(asked, k + 1)
+        if not has_tie(distances):
+            return candidates[:, :k], distances[:, :k]
+    return query(asked, k + TIE_ROOM)

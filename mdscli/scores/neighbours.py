@@ -1,8 +1,10 @@
 """Trustworthiness and continuity (Venna and Kaski, 2001), one item's row at a time.
 
-The input ranks by (d, e) and the layout by (e, d). Items tied in both are interchangeable, so ranking
-those by position lets no numbering show in a score. A pair that a table leaves empty may be near or
-far, so it is in neither ranking.
+Both take an item's k nearest in one space, and add up how far beyond k they rank in the other. Hop counts
+are nearly all ties, so each score is its mean over all orders of tied items. A random layout then scores
+about 0.5, and no numbering shows. A pair that a table leaves empty may be near or far, so it is not ranked.
+
+Distances are compared as integer levels: the bits of a float64 sort as its value does.
 """
 
 import math
@@ -11,13 +13,18 @@ from typing import NamedTuple
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.distances.base import Distances
+from mdscli.dissimilarities.base import Distances
 from mdscli.native.jit import inline, kernel
 from mdscli.native.threads import map_threads
 from mdscli.observer import Observer
 
 NOISE_BITS = 18  # of a float64: distances that differ only in these are tied
-INFINITY = 0x7FF << 52  # as bits
+LEVEL_BITS = 64 - NOISE_BITS
+UNKNOWN = (0x7FF << 52 >> NOISE_BITS) + 1  # the level of an infinite distance; level 0 is the source's own
+
+# A key holds a source's number in its batch, an item's level in the far space, and its place in the near one.
+OUTSIDE, TIED_FOR_LAST, INSIDE = range(3)
+PLACE_BITS = 2
 
 
 class NeighbourRanks(NamedTuple):
@@ -25,67 +32,75 @@ class NeighbourRanks(NamedTuple):
     continuity: float
 
 
-@inline
-def _place(first: Array, second: Array, item: int, ranked: Array, count: int) -> int:
-    """How many of the first `count` in `ranked` come before `item`."""
-    low, high = 0, count
-    while low < high:
-        middle = (low + high) >> 1
-        other = ranked[middle]
-        if (first[other], second[other], np.int64(other)) < (first[item], second[item], np.int64(item)):
-            low = middle + 1
-        else:
-            high = middle
-    return low
+class Ranking(NamedTuple):
+    """The keys of one batch of sources, for one of the two scores."""
+
+    keys: Array
+    used: Array  # a single number: how many of the keys are in use
+    tied_shares: Array  # for each source, the chance that an item tied for the last place gets it
+
+
+class Row(NamedTuple):
+    """Room to work on one source."""
+
+    true: Array  # levels
+    drawn: Array
+    squares: Array  # the memory of `drawn`, as floats
+    lowest: Array  # k + 1 levels
 
 
 @inline
-def _insert(first: Array, second: Array, item: int, ranked: Array, count: int) -> None:
-    """Into a sorted list with room for one more."""
-    place = _place(first, second, item, ranked, count)
-    for at in range(count, place, -1):
-        ranked[np.uint64(at)] = ranked[np.uint64(at - 1)]
-    ranked[place] = item
+def _level(bits: int) -> int:
+    return (max(bits, 0) + (1 << NOISE_BITS - 1) >> NOISE_BITS) + 1
 
 
 @inline
-def _excess_rank(near: Array, far: Array, k: int, lists: Array) -> int:
-    """Σ max(0, rank − k), by (far, near), over the k first by (near, far). The source is first by both."""
-    nearest, reranked, ahead = lists[0], lists[1], lists[2]
-    limit = near[0]
+def _last_level(levels: Array, lowest: Array) -> int:
+    """Fill `lowest` with the lowest levels in order, and return the last of them."""
+    last = len(lowest) - 1
+    for at in range(last + 1):
+        lowest[at] = UNKNOWN
+    limit = UNKNOWN
+    for level in levels:
+        if level < limit:
+            at = last
+            while at and lowest[at - 1] > level:
+                lowest[at] = lowest[at - 1]
+                at -= 1
+            lowest[at] = level
+            limit = lowest[last]
+    return limit
+
+
+@inline
+def _add_keys(near: Array, far: Array, lowest: Array, has_gaps: bool, lane: int, ranking: Ranking) -> None:
+    """Add a key for each item that may be among the k `near`est, or rank before one of those by `far`."""
+    last = _last_level(near, lowest)
+    if has_gaps and last == UNKNOWN:  # with fewer than k known pairs, none can rank beyond k
+        return
+    inside = 0
+    tied = 0
+    limit = 0
     for item in range(len(near)):
-        if item <= k or near[item] <= limit:
-            _insert(near, far, item, nearest, min(item, k + 1))
-            limit = near[nearest[min(item, k)]]
-    for at in range(k + 1):
-        _insert(far, near, nearest[at], reranked, at)
-        ahead[at] = 0
-    limit = far[reranked[k]]
-    for item in range(len(far)):
+        inside += 1 if near[item] < last else 0
+        tied += 1 if near[item] == last else 0
+        limit = max(limit, far[item] if near[item] <= last else 0)
+    ranking.tied_shares[lane] = (len(lowest) - inside) / tied
+    count = ranking.used[0]
+    for item in range(len(near)):
         if far[item] <= limit:
-            ahead[_place(far, near, item, reranked, k + 1)] += 1
-    excess, rank = 0, -1
-    for at in range(k + 1):
-        rank += ahead[at]
-        excess += max(0, rank - k)
-    return excess
+            place = INSIDE if near[item] < last else TIED_FOR_LAST if near[item] == last else OUTSIDE
+            ranking.keys[np.uint64(count)] = (lane << LEVEL_BITS | far[item]) << PLACE_BITS | place
+            count += 1
+    ranking.used[0] = count
 
 
 @kernel
-def _sum_excess(
-    rows: Array,
-    sources: Array,
-    axes: Array,
-    k: int,
-    has_gaps: bool,
-    work: Array,
-    squares: Array,
-    lists: Array,
-    out: Array,
+def _collect(
+    rows: Array, sources: Array, axes: Array, has_gaps: bool, row: Row, intruders: Ranking, missing: Ranking
 ) -> None:
-    """`rows` holds the bits of float64 distances, which sort as the distances do."""
-    true, drawn = work[0], work[1]
-    intruded, extruded, half = 0, 0, 1 << NOISE_BITS - 1
+    """Fill both rankings for a batch. `rows` holds the bits of the sources' true distances."""
+    true, drawn, squares, lowest = row
     for lane, source in enumerate(sources):
         for item in range(len(true)):
             squares[item] = 0
@@ -94,42 +109,78 @@ def _sum_excess(
             for item in range(len(true)):
                 squares[item] += (axes[axis, item] - origin) ** 2
         for item in range(len(true)):
-            true[item] = max(rows[lane, item], 0) + half >> NOISE_BITS
-            drawn[item] = drawn[item] + half >> NOISE_BITS
-        for item in range(len(true) if has_gaps else 0):
-            if rows[lane, item] == INFINITY:
-                drawn[item] = true[item]  # last in both, in the same order
-        true[source] = drawn[source] = -1
-        intruded += _excess_rank(drawn, true, k, lists)
-        extruded += _excess_rank(true, drawn, k, lists)
-    out[0], out[1] = intruded, extruded
+            true[item] = _level(rows[lane, item])
+            drawn[item] = UNKNOWN if has_gaps and true[item] == UNKNOWN else _level(drawn[item])
+        true[source] = 0
+        drawn[source] = 0
+        _add_keys(drawn, true, lowest, has_gaps, lane, intruders)
+        _add_keys(true, drawn, lowest, has_gaps, lane, missing)
+
+
+@inline
+def _excess_up_to(rank: int, k: int) -> float:
+    """Return the sum of max(0, r − k) over the ranks r up to this one."""
+    beyond = max(rank - k, 0)
+    return beyond * (beyond + 1.0) / 2
+
+
+@kernel
+def _expected_excess(keys: Array, tied_shares: Array, k: int) -> float:
+    """Sum max(0, rank − k) over the neighbours in sorted keys. Tied items take their ranks in any order."""
+    excess = 0.0
+    source_at = 0
+    first = 0
+    while first < len(keys):
+        tie = keys[first] >> PLACE_BITS
+        lane = tie >> LEVEL_BITS
+        if tie == lane << LEVEL_BITS:
+            source_at = first
+        neighbours = 0.0
+        end = first
+        while end < len(keys) and keys[end] >> PLACE_BITS == tie:
+            place = keys[end] & (1 << PLACE_BITS) - 1
+            neighbours += 1.0 if place == INSIDE else tied_shares[lane] if place == TIED_FOR_LAST else 0.0
+            end += 1
+        tie_excess = _excess_up_to(end - 1 - source_at, k) - _excess_up_to(first - 1 - source_at, k)
+        excess += neighbours * tie_excess / (end - first)
+        first = end
+    return excess
 
 
 def _worst_excess(others: Array, k: int) -> float:
-    """That of a reversed order, for items with so many `others` to rank."""
+    """Return the excess of a reversed order, for items with so many `others` to rank."""
     misplaced = np.clip(others - k, 0, k)
     return float((misplaced * (2 * (others - k) - misplaced + 1) / 2).sum())
+
+
+def _batch_excess(rows: Array, sources: Array, axes: Array, has_gaps: bool, k: int) -> list[float]:
+    """Return the excess ranks behind trustworthiness and behind continuity."""
+    true, drawn = np.empty((2, rows.shape[1]), np.int64)
+    row = Row(true, drawn, drawn.view(float), np.empty(k + 1, np.int64))
+    rankings = [
+        Ranking(np.empty(rows.size, np.int64), np.zeros(1, np.int64), np.zeros(len(rows))) for _ in range(2)
+    ]
+    _collect(rows.view(np.int64), sources, axes, has_gaps, row, *rankings)
+    return [_expected_excess(np.sort(keys[: used[0]]), shares, k) for keys, used, shares in rankings]
 
 
 def neighbour_ranks(
     metric: Distances, layouts: list[Array], k: int, threads: int, observer: Observer
 ) -> list[NeighbourRanks]:
-    """For each layout, with neighbourhoods of k, which must be below half the items."""
-    size, totals, worst = metric.size, np.zeros((len(layouts), 2)), 0.0
-    axes, batches = [np.ascontiguousarray(points.T) for points in layouts], metric.batches()
+    """Return the scores of each layout, for neighbourhoods of k, which must be below half the items."""
+    all_axes = [np.ascontiguousarray(points.T) for points in layouts]
 
-    def excess_of(sources: Array) -> tuple[Array, float]:
-        rows, has_gaps = np.ascontiguousarray(metric.rows(sources)), metric.has_gaps
-        ranked = np.isfinite(rows).sum(axis=1) if has_gaps else np.full(len(sources), size)
-        work, lists = np.empty((2, size), np.int64), np.zeros((3, k + 2), np.uint32)
-        excess = np.empty((len(axes), 2))
-        for drawn, out in zip(axes, excess, strict=True):
-            _sum_excess(
-                rows.view(np.int64), sources, drawn, k, has_gaps, work, work[1].view(float), lists, out
-            )
+    def excess_of(sources: Array) -> tuple[list[list[float]], float]:
+        rows = np.ascontiguousarray(metric.rows(sources))
+        ranked = np.isfinite(rows).sum(axis=1) if metric.has_gaps else np.full(len(sources), metric.size)
+        excess = [_batch_excess(rows, sources, axes, metric.has_gaps, k) for axes in all_axes]
         return excess, _worst_excess(ranked - 1, k)
 
-    for done, (excess, most) in enumerate(map_threads(excess_of, batches, threads), 1):
-        totals, worst = totals + excess, worst + most
+    batches = metric.batches()
+    totals = np.zeros((len(layouts), 2))
+    worst_total = 0.0
+    for done, (excess, worst) in enumerate(map_threads(excess_of, batches, threads), 1):
+        totals += excess
+        worst_total += worst
         observer.check("neighbourhoods", done, len(batches))
-    return [NeighbourRanks(*scores) for scores in (1 - totals / (worst or math.nan)).tolist()]
+    return [NeighbourRanks(*scores) for scores in (1 - totals / (worst_total or math.nan)).tolist()]

@@ -9,13 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from mdscli.data import Array, Input
-from mdscli.distances.components import ComponentGroup, distances_of, split
+from mdscli.dissimilarities.components import ComponentGroup, distances_of, split
 from mdscli.native.threads import map_threads
 from mdscli.observer import Observer
 from mdscli.stress.streaming.measure import stress_by_item
-from mdscli.stress.sums import POWERS, default_weights
+from mdscli.stress.sums import POWERS, default_weights, percentages
 
 SEARCH_BUDGET = 10_000_000  # distances that may be found for a sample of pairs
+MIN_SOURCES = 64
 
 
 class ShepardPairs(NamedTuple):
@@ -26,12 +27,6 @@ class ShepardPairs(NamedTuple):
     sampled: bool
 
 
-def percentages(stress: Array) -> Array:
-    """NaN where there is no stress to share."""
-    totals = stress.sum(axis=-1, keepdims=True)
-    return 100 * stress / np.where(totals > 0, totals, np.nan)
-
-
 def stress_per_point(
     source: Input,
     coordinates: Array,
@@ -39,8 +34,9 @@ def stress_per_point(
     threads: int = 1,
     observer: Observer | None = None,
 ) -> Array:
-    """Each item's percentage of the stress over all pairs, as drawn."""
-    metric, power = distances_of(source, precise=True), POWERS[weights or default_weights(source)]
+    """Return each item's percentage of the stress over all pairs, as drawn."""
+    metric = distances_of(source, precise=True)
+    power = POWERS[weights or default_weights(source)]
     stress = stress_by_item(metric, split(metric), [coordinates], power, threads, observer or Observer())
     return percentages(stress[0])
 
@@ -48,8 +44,9 @@ def stress_per_point(
 def shepard_pairs(
     source: Input, coordinates: Array, most: int = 20_000, seed: int = 0, threads: int = 1
 ) -> ShepardPairs:
-    """Every pair with a known distance, or an even sample of up to `most` of them, none twice."""
-    metric, rng = distances_of(source, precise=True), np.random.default_rng(seed)
+    """Return every pair with a known distance, or an even sample of up to `most` of them, none twice."""
+    metric = distances_of(source, precise=True)
+    rng = np.random.default_rng(seed)
     parts = split(metric)
     total = sum(part.pair_count for part in parts)
     pieces = [(np.empty(0, int), np.empty(0, int), np.empty(0))]
@@ -64,13 +61,16 @@ def shepard_pairs(
 
 
 def _some_pairs(part: ComponentGroup, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Sorted by their first items, which are few where searches are costly."""
+    """Draw about `count` pairs, sorted by their first items. Those are few where searches are costly."""
     size = len(part.members)
-    sizes, starts = part.spread(part.sizes), part.spread(part.bounds[:-1])
+    sizes = part.spread(part.sizes)
+    starts = part.spread(part.bounds[:-1])
     # Each item offers its pairs with the half of its component that follows it, going round.
-    offers = (sizes - (np.arange(size) - starts >= sizes // 2)) // 2
+    is_in_first_half = np.arange(size) - starts < sizes // 2
+    offers = np.where(is_in_first_half, sizes // 2, (sizes - 1) // 2)
     if len(part.sizes) == 1:
-        offers[rng.permutation(size)[max(64, SEARCH_BUDGET // size, 4 * count // size) :]] = 0
+        source_count = max(MIN_SOURCES, SEARCH_BUDGET // size, 4 * count // size)
+        offers[rng.permutation(size)[source_count:]] = 0
     ends = offers.cumsum()
     picks = np.sort(rng.choice(ends[-1], min(ends[-1], count), replace=False))
     first = ends.searchsorted(picks, "right")
@@ -79,10 +79,14 @@ def _some_pairs(part: ComponentGroup, count: int, rng: np.random.Generator) -> t
 
 
 def _look_up(part: ComponentGroup, first: Array, second: Array, threads: int) -> Array:
-    def from_one(source: int) -> Array:
-        start, stop = bounds[bounds.searchsorted(source, "right") - 1 :][:2]
-        metric = part.distances if len(part.sizes) == 1 else part.distances.take(slice(start, stop))
-        return metric.row(source - start)[second[slice(*first.searchsorted([source, source + 1]))] - start]
-
+    """Return the distances of pairs that are sorted by their first items."""
     bounds = part.bounds
+
+    def from_one(source: int) -> Array:
+        component = bounds.searchsorted(source, "right") - 1
+        start, stop = bounds[component : component + 2]
+        metric = part.distances if len(part.sizes) == 1 else part.distances.take(slice(start, stop))
+        targets = second[first.searchsorted(source) : first.searchsorted(source, "right")]
+        return metric.row(source - start)[targets - start]
+
     return np.concatenate(list(map_threads(from_one, np.unique(first).tolist(), threads)))

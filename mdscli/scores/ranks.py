@@ -1,7 +1,8 @@
 """Measures of the order of all pairs: Shepard goodness and Kruskal's stress.
 
-A distance and what goes with it are packed into one key, so that sorting moves them together. A distance
-keeps about 11 digits, which also ties those that differ only by rounding.
+A distance and a payload are packed into one integer key, so that sorting moves them together. The distance
+keeps about 11 digits, which also ties those that differ only by rounding. Pairs with the same true distance
+share a level.
 """
 
 import math
@@ -10,19 +11,24 @@ from typing import NamedTuple
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.distances.base import unknown
-from mdscli.distances.batches import Batch, map_batches
-from mdscli.distances.components import ComponentGroup
+from mdscli.dissimilarities.base import unknown
+from mdscli.dissimilarities.batches import Batch, map_batches
+from mdscli.dissimilarities.components import ComponentGroup
 from mdscli.errors import DataError
 from mdscli.native.jit import inline, kernel
 from mdscli.native.resources import require_memory
-from mdscli.native.sorting import sort_keys
 from mdscli.native.threads import map_threads
 from mdscli.observer import Observer
+from mdscli.stress.isotonic import Isotonic
 
-EXPONENT_BITS, MOST_DIGITS = 6, 36  # of a key; values 2^63 times below the greatest count as zero
-MOST_PAIRS = 2**32 - 1
-MEND = "leave kruskal_stress and shepard_goodness out of --metrics"
+MANTISSA_BITS = 52  # of a float64
+EXPONENT_BITS = 6  # of a key; values 2^63 times below the greatest count as zero
+MAX_KEPT_BITS = 36  # of the mantissa
+MAX_PAIRS = 2**32 - 1
+MAX_HOPS = 2**16
+BYTES_PER_PAIR = 33
+BYTES_PER_PAIR_OF_HOPS = 25
+HINT = "leave kruskal_stress and shepard_goodness out of --metrics"
 
 
 class Agreement(NamedTuple):
@@ -31,14 +37,25 @@ class Agreement(NamedTuple):
 
 
 class Block(NamedTuple):
+    """The pairs of one batch of sources."""
+
     rows: Array
     columns: Array
     wanted: Array  # which of its cells are pairs that are met here alone
     span: slice  # their places among all the pairs
 
 
+class Packing(NamedTuple):
+    """How the bits of a float become a key."""
+
+    floor: int  # is subtracted from the bits
+    dropped_bits: int  # are rounded off their low end
+    payload_bits: int  # are appended
+
+
 @kernel
 def _draw(points: Array, rows: Array, columns: Array, wanted: Array, out: Array) -> None:
+    """Fill `out` with the drawn distances of a block's pairs."""
     at = 0
     for row in range(len(rows)):
         for column in range(len(columns)):
@@ -51,145 +68,174 @@ def _draw(points: Array, rows: Array, columns: Array, wanted: Array, out: Array)
 
 
 @kernel
-def _pack(bits: Array, floor: int, dropped: int, loads: Array, load_bits: int) -> None:
-    """Turn the bits of floats into keys, in place. With no `loads`, each carries its own position."""
+def _pack(bits: Array, packing: Packing, payloads: Array) -> None:
+    """Turn the bits of floats into keys, in place. With no `payloads`, each carries its own position."""
+    floor, dropped_bits, payload_bits = packing
     for at in range(len(bits)):
-        rounded = max(bits[at] - floor + (1 << dropped - 1), 0) >> dropped
-        bits[at] = rounded << load_bits | (np.int64(loads[at]) if len(loads) else at)
+        rounded = max(bits[at] - floor + (1 << dropped_bits - 1), 0) >> dropped_bits
+        bits[at] = rounded << payload_bits | (np.int64(payloads[at]) if len(payloads) else at)
 
 
 @inline
-def _end_of_tie(keys: Array, first: int, load_bits: int) -> int:
-    """Rounding may have put equal values on neighbouring keys."""
-    limit, last = (keys[np.uint64(first)] >> load_bits) + 1, first + 1
-    while last < len(keys) and keys[np.uint64(last)] >> load_bits <= limit:
-        last += 1
-    return last
+def _payload(key: int, payload_bits: int) -> np.uint64:
+    return np.uint64(key & (1 << payload_bits) - 1)
+
+
+@inline
+def _end_of_tie(keys: Array, first: int, payload_bits: int) -> int:
+    """Return where a run of tied keys ends. Rounding may have put equal values on neighbouring keys."""
+    limit = (keys[np.uint64(first)] >> payload_bits) + 1
+    end = first + 1
+    while end < len(keys) and keys[np.uint64(end)] >> payload_bits <= limit:
+        end += 1
+    return end
 
 
 @kernel
-def _number_levels(keys: Array, load_bits: int, levels: Array, starts: Array) -> int:
-    first, level = 0, 0
+def _number_levels(keys: Array, payload_bits: int, levels: Array, starts: Array) -> int:
+    """Fill in each pair's level and each level's first rank, from sorted true distances. Count the levels."""
+    first = 0
+    level = 0
     while first < len(keys):
-        last = _end_of_tie(keys, first, load_bits)
-        for at in range(first, last):
-            levels[np.uint64(keys[np.uint64(at)] & (1 << load_bits) - 1)] = level
+        end = _end_of_tie(keys, first, payload_bits)
+        for at in range(first, end):
+            levels[_payload(keys[np.uint64(at)], payload_bits)] = level
         level += 1
-        starts[level] = first = last
+        starts[level] = end
+        first = end
     return level
 
 
 @kernel
-def _correlate(keys: Array, load_bits: int, starts: Array, out: Array) -> None:
-    """Write the sums of products of centred average ranks: d with e, d with d, and e with e."""
-    both, true, drawn, first = 0.0, 0.0, 0.0, 0
+def _correlate(keys: Array, payload_bits: int, starts: Array) -> float:
+    """Return Spearman's correlation, from sorted drawn distances that carry their true levels."""
+    products = 0.0
+    true_squares = 0.0
+    drawn_squares = 0.0
+    first = 0
     while first < len(keys):
-        last = _end_of_tie(keys, first, load_bits)
-        rank = float(first + last - len(keys))
-        for at in range(first, last):
-            level = np.uint32(keys[np.uint64(at)] & (1 << load_bits) - 1)
-            other = float(starts[level]) + float(starts[level + 1]) - len(keys)
-            both, true, drawn = both + rank * other, true + other * other, drawn + rank * rank
-        first = last
-    out[0], out[1], out[2] = both, true, drawn
+        end = _end_of_tie(keys, first, payload_bits)
+        drawn_rank = float(first + end - len(keys))  # twice the tie's mean rank, centred on zero
+        for at in range(first, end):
+            level = _payload(keys[np.uint64(at)], payload_bits)
+            true_rank = float(starts[level]) + float(starts[level + np.uint64(1)]) - len(keys)
+            products += drawn_rank * true_rank
+            true_squares += true_rank * true_rank
+            drawn_squares += drawn_rank * drawn_rank
+        first = end
+    return products / math.sqrt(true_squares * drawn_squares)
 
 
 @kernel
-def _regroup(keys: Array, load_bits: int, dropped: int, floor: int, places: Array, bits: Array) -> None:
-    """Unpack drawn distances in the order of their levels, and rising within each."""
+def _regroup(keys: Array, packing: Packing, places: Array, bits: Array) -> None:
+    """Unpack sorted drawn distances in the order of their levels. `places` holds where each starts."""
+    floor, dropped_bits, payload_bits = packing
     for key in keys:
-        level = np.uint64(key & (1 << load_bits) - 1)
-        bits[places[level]] = (key >> load_bits << dropped) + floor if key >> load_bits else 0
+        level = _payload(key, payload_bits)
+        rounded = key >> payload_bits
+        bits[places[level]] = (rounded << dropped_bits) + floor if rounded else 0
         places[level] += 1
 
 
 @kernel
-def _isotonic_error(values: Array, starts: Array, sums: Array, bounds: Array) -> float:
-    """√(Σ(e − ê)² / Σe²) by pooling adjacent violators. `starts`, if any, bound groups that share one ê."""
-    depth, one, last, bounds[0] = np.uint64(0), np.uint64(1), np.int64(0), 0
-    for group in range(len(starts) - 1 if len(starts) else len(values)):
-        first, last = last, np.int64(starts[group + 1] if len(starts) else group + 1)
-        total = 0.0
-        for at in range(first, last):
-            total += values[np.uint64(at)]
-        while depth and sums[depth - one] * (last - first) >= total * (first - bounds[depth - one]):
-            depth -= one
-            total, first = total + sums[depth], np.int64(bounds[depth])
-        if last > first:
-            sums[depth], bounds[depth + one] = total, last
-            depth += one
-    residual = total = 0.0
-    for pool in range(depth):
-        mean = sums[pool] / (bounds[pool + 1] - bounds[pool])
-        for at in range(bounds[pool], bounds[pool + 1]):
-            residual, total = residual + (values[at] - mean) ** 2, total + values[at] ** 2
-    return math.sqrt(residual / total)
+def _subtract_by_level(values: Array, firsts: Array, means: Array) -> None:
+    """Subtract each level's mean in place, since np.repeat would take memory for every pair again."""
+    for level in range(len(firsts)):
+        end = np.int64(firsts[level + 1]) if level + 1 < len(firsts) else len(values)
+        for at in range(np.int64(firsts[level]), end):
+            values[at] -= means[level]
 
 
 def _known_pairs(batch: Batch) -> tuple[Array, Array, Array, Array]:
-    """A block's `rows`, `columns` and `wanted`, and the distances of those pairs."""
-    rows, count = batch.order[batch.start :], len(batch.sources)
+    """Return a block's `rows`, `columns` and `wanted`, and the distances of those pairs."""
+    rows = batch.order[batch.start :]
+    count = len(batch.sources)
     block = batch.distances()[rows, :count]
     wanted = block != unknown(block.dtype)
     wanted[:count] &= np.tri(count, k=-1, dtype=bool)
     return batch.members[rows], batch.members[batch.sources], wanted, block[wanted]
 
 
+def _sorted_keys(values: Array, payloads: Array, payload_bits: int) -> tuple[Array, Packing]:
+    """Return the sorted keys of floats, in the memory of `values`."""
+    keys = values.view(np.int64)
+    kept_bits = min(MAX_KEPT_BITS, 63 - EXPONENT_BITS - payload_bits)
+    least_exponent = max((int(keys.max()) >> MANTISSA_BITS) + 2 - 2**EXPONENT_BITS, 0)
+    packing = Packing(least_exponent << MANTISSA_BITS, MANTISSA_BITS - kept_bits, payload_bits)
+    _pack(keys, packing, payloads)
+    keys.sort()
+    return keys, packing
+
+
 class RankedPairs:
-    """The pairs with a known distance. Those at the same distance share a level."""
+    """The pairs with a known distance, ranked once for any number of layouts."""
 
-    def __init__(self, parts: list[ComponentGroup], threads: int, observer: Observer) -> None:
-        self.threads, self.observer = threads, observer
-        most = sum(part.pair_count for part in parts)
-        hops = all(part.distances.dtype.kind == "u" for part in parts)
-        require_memory((25 if hops else 33) * most, f"ranking {most:,} pairs", MEND)
-        if most > MOST_PAIRS:
-            raise DataError(f"{most:,} pairs are more than the {MOST_PAIRS:,} that can be ranked; {MEND}")
+    def __init__(self, groups: list[ComponentGroup], threads: int, observer: Observer) -> None:
+        self.threads = threads
+        self.observer = observer
+        pair_count = sum(group.pair_count for group in groups)
+        are_hops = all(group.distances.dtype.kind == "u" for group in groups)
+        memory = (BYTES_PER_PAIR_OF_HOPS if are_hops else BYTES_PER_PAIR) * pair_count
+        require_memory(memory, f"ranking {pair_count:,} pairs", HINT)
+        if pair_count > MAX_PAIRS:
+            raise DataError(
+                f"{pair_count:,} pairs are more than the {MAX_PAIRS:,} that can be ranked; {HINT}"
+            )
+
         self.blocks: list[Block] = []
-        found, count = np.empty(most, np.uint32 if hops else float), 0
-        tally = np.zeros(2**16 + 1, np.int64)
-        for rows, columns, wanted, distances in map_batches(_known_pairs, parts, threads, observer, "pairs"):
-            span = slice(count, count := count + len(distances))
-            found[span] = np.abs(distances)  # the bits of -0.0 would sort first
+        distances = np.empty(pair_count, np.uint32 if are_hops else float)
+        hop_counts = np.zeros(1 + MAX_HOPS, np.int64)
+        count = 0
+        for rows, columns, wanted, found in map_batches(_known_pairs, groups, threads, observer, "pairs"):
+            span = slice(count, count + len(found))
+            count = span.stop
+            distances[span] = np.abs(found)  # the bits of -0.0 would sort first
             self.blocks.append(Block(rows, columns, wanted, span))
-            if hops:
-                counts = np.bincount(distances)
-                tally[1 : 1 + len(counts)] += counts
-        if hops or not count:
-            self.levels, self.starts = found[:count], np.trim_zeros(tally, "b").cumsum().astype(np.uint32)
-        else:
-            self.levels, starts = np.empty(count, np.uint32), np.zeros(count + 1, np.uint32)
-            keys = self._sort(found[:count], self.levels[:0], count.bit_length(), np.empty(count))[0]
-            self.starts = starts[: 1 + _number_levels(keys, count.bit_length(), self.levels, starts)]
+            if are_hops:
+                counts = np.bincount(found)
+                hop_counts[1 : 1 + len(counts)] += counts
 
-    def _sort(self, values: Array, loads: Array, load_bits: int, room: Array) -> tuple[Array, int, int]:
-        """The keys, in the memory of `values`; and the `dropped` and `floor` that give the floats back."""
-        keys, dropped = values.view(np.int64), 52 - min(MOST_DIGITS, 63 - EXPONENT_BITS - load_bits)
-        floor = max((int(keys.max()) >> 52) + 2 - 2**EXPONENT_BITS, 0) << 52
-        _pack(keys, floor, dropped, loads, load_bits)
-        sort_keys(keys, load_bits, room.view(np.int64), self.threads, self.observer)
-        return keys, dropped, floor
+        if are_hops or not count:  # a number of hops is its own level
+            self.levels = distances[:count]
+            self.starts = np.trim_zeros(hop_counts, "b").cumsum().astype(np.uint32)
+        else:
+            self.levels = np.empty(count, np.uint32)
+            starts = np.zeros(count + 1, np.uint32)
+            keys, packing = _sorted_keys(distances[:count], self.levels[:0], count.bit_length())
+            self.starts = starts[: 1 + _number_levels(keys, packing.payload_bits, self.levels, starts)]
 
     def agreement(self, points: Array, secondary_ties: bool) -> Agreement:
         if not len(self.levels):
             return Agreement(math.nan, math.nan)
-        drawn, load_bits = np.empty(len(self.levels)), len(self.starts).bit_length()
+        drawn = np.empty(len(self.levels))
 
         def draw(block: Block) -> None:
             _draw(points, block.rows, block.columns, block.wanted, drawn[block.span])
 
         for done, _ in enumerate(map_threads(draw, self.blocks, self.threads)):
             self.observer.check("ranking", done, len(self.blocks))
-        regrouped = np.empty(len(drawn))
-        keys, dropped, floor = self._sort(drawn, self.levels, load_bits, regrouped)
-        products = np.empty(3)
-        steps = [
-            lambda: _correlate(keys, load_bits, self.starts, products),
-            lambda: _regroup(keys, load_bits, dropped, floor, self.starts.copy(), regrouped.view(np.int64)),
-        ]
-        list(map_threads(lambda step: step(), steps, self.threads))
-        both, true, own = products.tolist()
-        groups = self.starts if secondary_ties else self.starts[:0]
-        stress = _isotonic_error(regrouped, groups, drawn, np.empty(len(drawn) + 1, np.uint32))
-        correlation = both / math.sqrt(true * own) if true * own else math.nan
+        keys, packing = _sorted_keys(drawn, self.levels, len(self.starts).bit_length())
+        self.observer.raise_if_stopped()
+        correlation = _correlate(keys, packing.payload_bits, self.starts)
+        by_level = np.empty(len(keys))
+        _regroup(keys, packing, self.starts.copy(), by_level.view(np.int64))
+        self.observer.raise_if_stopped()
+        stress = self._kruskal_stress(by_level, secondary_ties, room=drawn)
         return Agreement(float(np.clip(correlation, -1, 1)), stress)
+
+    def _kruskal_stress(self, drawn: Array, secondary_ties: bool, room: Array) -> float:
+        """Return √(Σ(e − ê)² / Σe²), for drawn distances e in the order of their levels."""
+        total = float(drawn @ drawn)
+        if secondary_ties:
+            counts = np.diff(self.starts)
+            firsts = self.starts[:-1][counts > 0]
+            counts = counts[counts > 0].astype(float)
+            means = np.add.reduceat(drawn, firsts, out=room[: len(firsts)])
+            means /= counts
+            Isotonic(np.array([0, len(means)]))(means, counts)
+            _subtract_by_level(drawn, firsts, means)
+        else:
+            room[:] = drawn
+            Isotonic(np.array([0, len(drawn)]))(room)
+            drawn -= room
+        return math.sqrt(drawn @ drawn / total) if total else math.nan

@@ -1,141 +1,180 @@
-"""From a study to a flat row of figures for each layout."""
+"""From the layouts of one input to a flat row of figures for each."""
 
-import copy
 import math
-from typing import Any, get_args
 
 import numpy as np
 
-from mdscli.data import Columns, Graph, Layout, Summary
-from mdscli.distances.components import count_components
+from mdscli.data import Array, Columns, Summary
+from mdscli.dissimilarities.components import count_components
 from mdscli.errors import UsageError
-from mdscli.scores.case import Case, Study
-from mdscli.scores.catalogue import LEADING, MEASURES, SETS, Measure, Setting
-from mdscli.scores.pointwise import percentages
-from mdscli.stress.streaming.measure import Stress, stress_by_item
+from mdscli.scores.catalogue import LEADING, MEASURES, SETS, Measure
+from mdscli.scores.scored_layout import ScoredLayout
+from mdscli.stress.streaming.intervals import Estimated
+from mdscli.stress.streaming.measure import stress_by_item
+from mdscli.stress.sums import percentages
 
 
-def _chosen(case: Case, names: list[str]) -> list[Measure]:
-    """A set gives those of its measures that apply. One that is named must apply."""
-    chosen: dict[str, Measure] = {}
+def report(layouts: list[ScoredLayout], names: list[str], per_vertex: bool) -> list[Summary]:
+    """Return a row for each layout, with the measures and sets that `names` lists."""
+    chosen = [_choose(layout, names) for layout in layouts]
+    _refuse_unused(layouts[0], [measure for measures in chosen for measure in measures], per_vertex)
+    rows = [_row(layout, measures) for layout, measures in zip(layouts, chosen, strict=True)]
+    if per_vertex:
+        for row, table in zip(rows, _per_vertex(layouts), strict=True):
+            row["per_vertex"] = table
+    return rows
+
+
+def _first_lack(layout: ScoredLayout, measure: Measure) -> str | None:
+    return next(filter(None, map(layout.lacks, measure.needs)), None)
+
+
+def _choose(layout: ScoredLayout, names: list[str]) -> list[Measure]:
+    """A set gives those of its measures that apply. A measure that is named must apply."""
+    leading = "stress_1" if layout.model else LEADING[layout.weights]
+    chosen: list[str] = []
     for name in names:
-        for each in [LEADING[case.weights], *SETS[name]] if name in SETS else [name]:
-            lack = next(filter(None, map(case.lacks, MEASURES[each].needs)), None)
-            if lack and name not in SETS:
-                raise UsageError(f"{name} needs {lack}")
-            if not lack:
-                chosen[each] = MEASURES[each]
-    return list(chosen.values())
+        if name in SETS:
+            chosen += [
+                member for member in (leading, *SETS[name]) if not _first_lack(layout, MEASURES[member])
+            ]
+        elif lack := _first_lack(layout, MEASURES[name]):
+            raise UsageError(f"{name} needs {lack}")
+        else:
+            chosen.append(name)
+    return [MEASURES[name] for name in dict.fromkeys(chosen)]
 
 
-def _refuse_unused(study: Study, per_vertex: bool) -> None:
-    options, case = study.options, study.cases[0]
-    measures = [measure for each in study.cases for measure in each.measures]
-    followed, streamed = {each.follows for each in measures}, any(each.streamed for each in measures)
+def _refuse_unused(layout: ScoredLayout, measures: list[Measure], per_vertex: bool) -> None:
+    """An option that none of the measures uses is an error."""
+    options = layout.options
+    followed = {measure.follows for measure in measures}
     for option in "ties", "neighbours":
         if option not in followed:
-            users = " or ".join(name for name, each in MEASURES.items() if each.follows == option)
+            users = " or ".join(name for name, measure in MEASURES.items() if measure.follows == option)
             options.refuse(option, because=f"unless --metrics has {users}")
-    if not streamed:
+    if not any(measure.streamed for measure in measures):
         options.refuse("sources", because="unless --metrics has a stress")
-    if not (streamed or per_vertex or "weights" in followed):
-        options.refuse("weights", because="unless --metrics has a stress")
+        if not per_vertex:
+            options.refuse("weights", because="unless --metrics has a stress")
     if not any("reference" in measure.needs for measure in measures):
         options.refuse("reference", because="unless --metrics has a measure that uses it")
     for measure in measures:
-        if options.exact and len(case.points) > measure.exact_up_to:
+        if options.exact and len(layout.points) > measure.exact_up_to:
             raise UsageError(
                 f"--exact does not apply to {measure.name}, which samples above"
                 f" {measure.exact_up_to:,} points; leave it out of --metrics"
             )
-    if per_vertex and (lack := case.lacks("input")):
+    if per_vertex and (lack := layout.lacks("input or model")):
         raise UsageError(f"--per-vertex needs {lack}")
 
 
-def _number(value: Any) -> float | int | None:
+def _number(value: float | None) -> float | None:
+    """Return a plain Python number, or None for an undefined score."""
     if value is None or not math.isfinite(value):
         return None
     return int(value) if isinstance(value, int | np.integer) else float(value)
 
 
-def _interval(case: Case, measure: Measure, value: float | None) -> Summary:
-    def recomputed(stress: Stress) -> float:
-        other = copy.copy(case)
-        other.stress = stress
-        return measure.compute(other)
-
-    low = high = None
-    if value is not None and (margin := _number(case.stress.margin(recomputed))) is not None:
-        low, high = max(value - margin, 0.0), value + margin
-    return {f"{measure.name}_low": low, f"{measure.name}_high": high}
-
-
-def _circumstances(case: Case) -> Summary:
-    study, size = case.study, len(case.points)
-    about: Summary = {"vertices": size}
-    if not isinstance(items := study.items, Layout):
-        about = {"input": items.name, "reading": items.reading, **about}
-        about["edges"] = len(items.edges) if isinstance(items, Graph) else None
-        about["components"] = count_components(size, study.parts)
-    if any(measure.streamed for measure in case.measures):
-        pairs = case.stress.pairs - (case.stress.zero_pairs if case.power else 0)
-        about |= {"weights": case.weights, "pairs": pairs, "excluded_pairs": math.comb(size, 2) - pairs}
-    followed = {measure.follows for measure in case.measures}
-    return about | {name: getattr(case, name) for name in get_args(Setting) if name in followed}
-
-
-def _values(case: Case) -> Summary:
-    """Those that may be refused for want of memory are listed early, and do not wait for the stress."""
-    values = {}
-    for measure in sorted(MEASURES.values(), key=lambda each: each.streamed):
-        if measure in case.measures:
-            # Every order agrees with a layout that is one point, and none of its edges cross.
-            undefined = not measure.streamed and "grid" not in measure.needs and case.collapsed
-            values[measure.name] = None if undefined else _number(measure.compute(case))
+def _compute(layout: ScoredLayout, measures: list[Measure]) -> dict[str, float | Estimated | None]:
+    # Rank measures may be refused for want of memory, and should not wait for the stress to find that out.
+    # The angles of crossings come first too, since finding them gives the count for nothing.
+    in_order = [measure for measure in MEASURES.values() if measure in measures]
+    in_order.sort(key=lambda measure: (measure.streamed, measure.name == "crossings"))
+    values: dict[str, float | Estimated | None] = {}
+    for measure in in_order:
+        # Every order agrees with a layout that is one point, and none of its edges cross.
+        is_undefined = layout.is_one_point and not measure.streamed and "grid" not in measure.needs
+        values[measure.name] = None if is_undefined else measure.compute(layout)
     return values
 
 
-def _row(case: Case) -> Summary:
-    row: Summary = {"layout": case.name}
-    values, estimates, sources = _values(case), [], None
-    for measure in case.measures:
-        row[measure.name] = values[measure.name]
-        if measure.streamed and case.stress.sources:
-            row |= _interval(case, measure, row[measure.name])
-            sources = case.stress.sources
-            estimates.append(measure.name)
-        elif len(case.points) > measure.exact_up_to:
-            estimates.append(measure.name)
-    row |= {**_circumstances(case), "estimated": bool(estimates)}
-    if estimates:
-        row |= {"estimates": " ".join(estimates), "sources": sources, "seed": case.options.seed}
+def _with_interval(measure: Measure, estimate: Estimated) -> Summary:
+    least = -1.0 if measure.range.startswith("−") else 0.0
+    margin = _number(estimate.margin)
+    value = _number(estimate.value)
+    low = high = None
+    if value is not None and margin is not None:
+        low = max(value - margin, least)
+        high = value + margin
+    return {measure.name: value, f"{measure.name}_low": low, f"{measure.name}_high": high}
+
+
+def _row(layout: ScoredLayout, measures: list[Measure]) -> Summary:
+    row: Summary = {"layout": layout.name}
+    values = _compute(layout, measures)
+    estimated = []
+    for measure in measures:
+        value = values[measure.name]
+        if isinstance(value, Estimated):
+            row |= _with_interval(measure, value)
+            estimated.append(measure)
+        else:
+            row[measure.name] = _number(value)
+    row |= _about_input(layout, measures)
+    row |= _settings(layout, measures)
+    row["estimated"] = bool(estimated)
+    if estimated:
+        row["estimates"] = " ".join(measure.name for measure in estimated)
+        row["sources"] = layout.stress.sources if any(measure.streamed for measure in estimated) else None
+        row["seed"] = layout.options.seed
     return row
 
 
-def _per_vertex(study: Study) -> list[Columns]:
-    """Each item's percentage of the stress, as drawn and at the best scale."""
-    tables: dict[int, Columns] = {}
-    for power in {case.power for case in study.cases}:
-        cases = [case for case in study.cases if case.power == power]
-        layouts = [case.points * scale for case in cases for scale in (1, case.best_scale)]
-        threads = study.options.thread_count
-        stress = stress_by_item(study.metric, study.parts, layouts, power, threads, study.observer)
-        shares = percentages(stress)
-        for case, drawn, scaled in zip(cases, shares[::2], shares[1::2], strict=True):
-            tables[case.index] = {
-                "id": study.items.ids,
-                "stress_percent": drawn,
-                "scaled_stress_percent": scaled,
-            }
-    return [tables[case.index] for case in study.cases]
+def _about_input(layout: ScoredLayout, measures: list[Measure]) -> Summary:
+    size = len(layout.points)
+    if layout.cache is None:
+        return {"vertices": size}
+    about: Summary = {
+        "input": layout.cache.items.name,
+        "reading": layout.cache.items.reading,
+        "vertices": size,
+        "edges": None if layout.graph is None else len(layout.graph.edges),
+        "components": count_components(size, layout.cache.groups),
+    }
+    if any(measure.streamed for measure in measures):
+        stress = layout.stress
+        pairs = stress.pairs - stress.zero_pairs if stress.power else stress.pairs
+        about |= {"weights": layout.weights, "pairs": pairs, "excluded_pairs": math.comb(size, 2) - pairs}
+    return about
 
 
-def report(study: Study, names: list[str], per_vertex: bool) -> list[Summary]:
-    for case in study.cases:
-        case.measures = _chosen(case, names)
-    _refuse_unused(study, per_vertex)
-    rows = [_row(case) for case in study.cases]
-    if per_vertex:
-        for row, table in zip(rows, _per_vertex(study), strict=True):
-            row["per_vertex"] = table
-    return rows
+def _settings(layout: ScoredLayout, measures: list[Measure]) -> Summary:
+    """Return what else a reader must know to compare these measures with others."""
+    followed = {measure.follows for measure in measures}
+    settings: Summary = {}
+    if layout.model and any(measure.follows_model for measure in measures):
+        settings["model"] = layout.model.name
+    if "ties" in followed:
+        settings["ties"] = layout.ties
+    if "neighbours" in followed:
+        settings["neighbours"] = layout.neighbours
+    if "displacement_fit" in followed:
+        settings["displacement_fit"] = "aspect kept"
+    if any("reference" in measure.needs for measure in measures):
+        settings["shared_ids"] = len(layout.reference.shared)
+    return settings
+
+
+def _per_vertex(layouts: list[ScoredLayout]) -> list[Columns]:
+    """Return each item's percentage of the stress, as drawn and at the best scale."""
+    # A fit leaves a run at the best scale for its own model.
+    shares = {at: (layout.model.per_point,) * 2 for at, layout in enumerate(layouts) if layout.model}
+    for weights in {layout.weights for layout in layouts if not layout.model}:
+        alike = [at for at, layout in enumerate(layouts) if not layout.model and layout.weights == weights]
+        found = _plain_shares([layouts[at] for at in alike])
+        shares |= {at: (drawn, scaled) for at, (drawn, scaled) in zip(alike, found, strict=True)}
+    return [
+        {"id": layout.ids, "stress_percent": shares[at][0], "scaled_stress_percent": shares[at][1]}
+        for at, layout in enumerate(layouts)
+    ]
+
+
+def _plain_shares(layouts: list[ScoredLayout]) -> Array:
+    """Return (layouts, 2, items), for layouts with the same weights. They share one pass over the pairs."""
+    cache = layouts[0].input
+    power = layouts[0].stress.power
+    sized = [layout.points * scale for layout in layouts for scale in (1, layout.stress.best(power)[0])]
+    threads = cache.options.thread_count
+    stress = stress_by_item(cache.distances, cache.groups, sized, power, threads, cache.observer)
+    return percentages(stress).reshape(len(layouts), 2, -1)

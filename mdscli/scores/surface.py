@@ -2,17 +2,21 @@
 
 import math
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from mdscli.data import Array
 from mdscli.native.threads import map_threads
 from mdscli.observer import Observer
 from mdscli.procrustes import SimilarityTransform, best_motion
-from mdscli.scores.nearest import NearestTree
 
-TURNS, MOST_UPDATES, TOLERANCE = 24, 80, 1e-9
+TURNS = 24  # starting poses about the z axis, each with and without a reflection
+MAX_UPDATES = 80
+TOLERANCE = 1e-9  # a pose has settled once its cost falls by less than this share of the first cost
 CUTS = 3  # of a triangle's side while fitting, which gives nine samples
+IDENTITY = SimilarityTransform(np.zeros(3), np.eye(3), 1, np.zeros(3))
 
 
 def areas(points: Array, triangles: Array) -> Array:
@@ -30,63 +34,74 @@ class Surface:
             if i + j + 2 * third < cuts
         ]
         self.samples = (np.array(pieces) / cuts @ points[triangles]).reshape(-1, 3)
-        self.weights = np.repeat(sizes := areas(points, triangles), len(pieces)) / (sizes.sum() * len(pieces))
-        self.tree = NearestTree(self.samples)
+        self.weights = np.repeat(areas(points, triangles), len(pieces))
+        self.weights /= self.weights.sum()
+        self.tree = KDTree(self.samples)
 
 
-class Matching:
+class Matching(NamedTuple):
     """Each sample of either surface, paired with the nearest of the other."""
 
-    def __init__(self, moving: Surface, fixed: Surface) -> None:
-        self.moving, self.fixed = moving, fixed
-        self.weights = np.concatenate([moving.weights, fixed.weights]) / 2
-        self.there, self.back = np.zeros((2, len(moving.samples)), np.int64)
-
-    def cost(self, motion: SimilarityTransform) -> float:
-        """Match afresh with one surface moved rigidly, and give the mean squared distance."""
-        undo = SimilarityTransform(motion.destination, motion.rotation.T, 1, motion.origin)
-        there = self.fixed.tree.squared_distances(motion(self.moving.samples), self.there)
-        back = self.moving.tree.squared_distances(undo(self.fixed.samples), self.back)
-        return float(self.weights @ np.concatenate([there, back]))
-
-    def best_motion(self) -> SimilarityTransform:
-        points = np.vstack([self.moving.samples, self.moving.tree.points.take(self.back, axis=0)])
-        targets = np.vstack([self.fixed.tree.points.take(self.there, axis=0), self.fixed.samples])
-        return best_motion(points, targets, weights=self.weights)
+    cost: float  # the mean squared distance
+    moving: Array  # the two ends of each pair, before the motion
+    fixed: Array
+    weights: Array
 
 
-STILL = SimilarityTransform(np.zeros(3), np.eye(3), 1, np.zeros(3))
+def _match(moving: Surface, fixed: Surface, motion: SimilarityTransform) -> Matching:
+    undo = SimilarityTransform(motion.destination, motion.rotation.T, 1, motion.origin)
+    distances_there, nearest_fixed = fixed.tree.query(motion(moving.samples))
+    distances_back, nearest_moving = moving.tree.query(undo(fixed.samples))
+    weights = np.concatenate([moving.weights, fixed.weights]) / 2
+    return Matching(
+        cost=float(weights @ np.concatenate([distances_there, distances_back]) ** 2),
+        moving=np.vstack([moving.samples, moving.samples.take(nearest_moving, axis=0)]),
+        fixed=np.vstack([fixed.samples.take(nearest_fixed, axis=0), fixed.samples]),
+        weights=weights,
+    )
 
 
 def surface_error(points: Array, reference: Array, triangles: Array, cuts: int) -> float:
-    """The root mean squared distance from either surface to the other."""
-    matching = Matching(Surface(points, triangles, cuts), Surface(reference, triangles, cuts))
-    return math.sqrt(matching.cost(STILL))
+    """Return the root mean squared distance from either surface to the other."""
+    moving = Surface(points, triangles, cuts)
+    fixed = Surface(reference, triangles, cuts)
+    return math.sqrt(_match(moving, fixed, IDENTITY).cost)
+
+
+def _poses(centre: Array) -> list[SimilarityTransform]:
+    poses = []
+    for turn, mirror in product(range(TURNS), (1, -1)):
+        angle = 2 * math.pi * turn / TURNS
+        cos, sin = math.cos(angle), math.sin(angle)
+        rotation = np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, mirror]])
+        poses.append(SimilarityTransform(centre, rotation, 1, centre))
+    return poses
 
 
 def surface_motion(
     points: Array, reference: Array, triangles: Array, threads: int, observer: Observer
 ) -> SimilarityTransform:
-    """The best rigid motion that iterated closest points find from 48 poses, for points already matched."""
-    moving, fixed = Surface(points, triangles, CUTS), Surface(reference, triangles, CUTS)
-    centre, matched = fixed.weights @ fixed.samples, Matching(moving, fixed).cost(STILL)
+    """Return the best rigid motion that iterated closest points find, for points already aligned by id."""
+    moving = Surface(points, triangles, CUTS)
+    fixed = Surface(reference, triangles, CUTS)
+    first_cost = _match(moving, fixed, IDENTITY).cost
 
-    def settle(pose: tuple[int, int]) -> tuple[float, SimilarityTransform]:
-        cos, sin = math.cos(angle := 2 * math.pi * pose[0] / TURNS), math.sin(angle)
-        motion = SimilarityTransform(
-            centre, np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, pose[1]]]), 1, centre
-        )
-        matching = Matching(moving, fixed)
-        cost = matching.cost(motion)
-        for _ in range(MOST_UPDATES):
-            motion = matching.best_motion()
-            before, cost = cost, matching.cost(motion)
-            if before - cost <= TOLERANCE * matched or observer.stop_reason:
+    def settle(motion: SimilarityTransform) -> tuple[float, SimilarityTransform]:
+        matching = _match(moving, fixed, motion)
+        for _ in range(MAX_UPDATES):
+            before = matching.cost
+            motion = best_motion(matching.moving, matching.fixed, weights=matching.weights)
+            matching = _match(moving, fixed, motion)
+            if before - matching.cost <= TOLERANCE * first_cost or observer.should_stop():
                 break
-        return cost, motion
+        return matching.cost, motion
 
-    found = [(matched, STILL)]
-    for each in map_threads(settle, product(range(TURNS), (1, -1)), threads):
-        observer.check("aligning surfaces", len(found), 2 * TURNS)
-        found.append(each)
-    return min(found, key=lambda each: each[0])[1]
+    poses = _poses(fixed.weights @ fixed.samples)
+    best_cost = first_cost
+    best = IDENTITY
+    for done, (cost, motion) in enumerate(map_threads(settle, poses, threads), 1):
+        observer.check("aligning surfaces", done, len(poses))
+        if cost < best_cost:
+            best_cost = cost
+            best = motion
+    return best

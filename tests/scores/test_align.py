@@ -9,7 +9,6 @@ from scipy import linalg, spatial, stats
 
 import mdscli
 from mdscli import procrustes
-from mdscli.scores.nearest import NearestTree
 from mdscli.scores.surface import surface_error
 
 
@@ -63,14 +62,22 @@ def test_a_flat_layout_joins_one_in_space():
     assert mdscli.align(flat, to=tilted).coordinates == pytest.approx(tilted)
 
 
-@given(st.integers(0, 999), st.integers(1, 700))
-def test_nearest_points_agree_with_scipy(seed, size):
-    rng = np.random.default_rng(seed)
-    points, queries = rng.normal(size=(size, 3)).round(1), rng.normal(size=(50, 3))
-    tree, found = NearestTree(points), rng.integers(size, size=50)
-    expected = spatial.KDTree(points).query(queries)[0]
-    assert tree.squared_distances(queries, found) == pytest.approx(expected**2)
-    assert np.linalg.norm(tree.points[found] - queries, axis=1) == pytest.approx(expected)
+def test_the_shared_ids_move_every_point(cli):
+    Path("new.csv").write_text("id,x,y\nnewcomer,-5,5\na,0,0\nb,0,2\nc,-1,0\n")
+    Path("old.csv").write_text("id,x,y\nc,10,1\ngone,7,7\na,10,0\nb,12,0\n")
+    result = cli("align", "new.csv", "--to", "old.csv", "-o", "moved.csv", "--summary", "run.json")
+    moved = np.loadtxt("moved.csv", delimiter=",", skiprows=1, usecols=(1, 2))
+    assert moved == pytest.approx(np.array([[15, 5], [10, 0], [12, 0], [10, 1]]))
+    assert (
+        "3 ids that it shares" in result.err and json.loads(Path("run.json").read_text())["shared_ids"] == 3
+    )
+    (row,) = mdscli.score("new.csv", reference="old.csv")
+    assert (row["shared_ids"], row["vertices"]) == (3, 4) and row["procrustes_disparity"] < 1e-20
+
+    Path("other.csv").write_text("id,x,y\na,0,0\nb,1,0\np,0,1\nq,1,1\n")
+    for command in ("align", "new.csv", "--to"), ("score", "new.csv", "--reference"):
+        result = cli(*command, "other.csv")
+        assert result.code == 1 and "right file" in result.err
 
 
 def test_parallel_triangles_are_their_gap_apart():
@@ -80,8 +87,9 @@ def test_parallel_triangles_are_their_gap_apart():
     )
 
 
-def test_shapes_align_though_their_vertices_have_slid():
+def test_shapes_align_though_their_vertices_have_slid(monkeypatch):
     """The same saddle, sampled more densely towards one corner."""
+    monkeypatch.setattr("mdscli.scores.surface.TURNS", 4)
     saddle = mdscli.generate("saddle", points=64)
     reference = saddle.reference.coordinates
     x, y = (reference[:, :2] + 0.3 * (1 - reference[:, :2] ** 2)).T
@@ -120,7 +128,7 @@ def test_triangle_files(cli, triangles, code, words):
 
 
 def test_bad_usage():
-    with pytest.raises(mdscli.UsageError, match="--to"):
+    with pytest.raises(mdscli.UsageError, match="to=LAYOUT"):
         mdscli.align(np.eye(3))
     with pytest.raises(mdscli.UsageError, match="stdin"):
         mdscli.align("-", to="-")

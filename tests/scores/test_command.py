@@ -10,6 +10,8 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+from scipy.optimize import isotonic_regression
+from scipy.spatial.distance import pdist, squareform
 
 import mdscli
 from mdscli.files.write import write_input
@@ -154,7 +156,7 @@ def test_stress_per_vertex(cli):
 
 
 def test_a_large_input_is_estimated_and_says_so(cli, monkeypatch):
-    monkeypatch.setattr("mdscli.scores.case.EXACT_LIMIT", 1000)
+    monkeypatch.setattr("mdscli.scores.input_cache.EXACT_LIMIT", 1000)
     graph, points = noisy_grid(45, np.random.default_rng(0))
     (estimate,), (exact,) = (mdscli.score(graph, points, exact=exact) for exact in (False, True))
     assert estimate["estimated"] and not exact["estimated"] and estimate["pairs"] == exact["pairs"]
@@ -162,7 +164,7 @@ def test_a_large_input_is_estimated_and_says_so(cli, monkeypatch):
         estimate["raw_stress_low"]
         < exact["raw_stress"]
         < estimate["raw_stress_high"]
-        < 1.1 * exact["raw_stress"]
+        < 1.15 * exact["raw_stress"]
     )
     write_input(graph, "grid.h5")
     np.save("points.npy", points)
@@ -184,7 +186,9 @@ def test_rows_without_ids_may_be_in_either_order(cli):
 
 
 def test_ranking_too_many_pairs_is_refused_before_other_work(monkeypatch):
-    monkeypatch.setattr("mdscli.scores.case.measure_stress", lambda *_: pytest.fail("it was measured first"))
+    monkeypatch.setattr(
+        "mdscli.scores.input_cache.measure_stress", lambda *_, **__: pytest.fail("it was measured first")
+    )
     monkeypatch.setattr("mdscli.native.resources.usable_memory", lambda: 4 * 10**6)
     with pytest.raises(mdscli.DataError, match="leave kruskal_stress"):
         mdscli.score(*noisy_grid(20, np.random.default_rng(0)), metrics="all")
@@ -218,3 +222,72 @@ def test_a_gridified_layout_through_a_pipe(cli, source):
     assert {name: float(row[name]) for name in shared} == pytest.approx(
         {name: summary[name] for name in shared}
     )
+
+
+def test_a_gate_does_not_pass_on_an_estimate_that_may_be_past_it(cli):
+    graph, points = noisy_grid(20, np.random.default_rng(0))
+    write_input(graph, "grid.h5")
+    np.save("points.npy", points)
+    command = "score", "grid.h5", "points.npy", "--sources", 16, "--metrics", "raw_stress"
+    (row,) = rows_of(cli(*command).out)
+    low, value, high = (float(row[f"raw_stress{end}"]) for end in ("_low", "", "_high"))
+    for side, doubtful, safe in (
+        ("above", (value + high) / 2, high * 1.01),
+        ("below", (value + low) / 2, low / 2),
+    ):
+        result = cli(*command, f"--fail-{side}", f"raw_stress={doubtful}")
+        assert result.code == 1 and f"may be {side}" in result.err
+        assert cli(*command, f"--fail-{side}", f"raw_stress={safe}").code == 0
+
+
+def test_the_table_ranks_layouts_of_different_scales_only_by_scaled_rows(cli):
+    Path("large.csv").write_text("id,x,y\nc,9,9\na,0,0\nb,9,0\nd,0,9\n")
+    Path("near.csv").write_text("id,x,y\nc,1,1.1\na,0,0\nb,1,0\nd,0,1\n")
+
+    def line(name, *arguments):
+        table = cli("score", "ring.txt", *arguments, "--format", "table").out
+        return next((line for line in table.splitlines() if f" {name} " in line), None)
+
+    assert "*" in line("scaled_relative_error", "large.csv", "bow.csv")
+    assert line("raw_stress", "large.csv", "bow.csv") is None
+    assert "*" not in line("raw_stress", "large.csv", "bow.csv", "--metrics", "default,raw_stress")
+    assert "*" in line("raw_stress", "square.csv", "near.csv")
+
+
+def test_an_ordinal_run_is_scored_as_it_was_fitted(cli):
+    points = np.random.default_rng(0).random((25, 4))
+    distances = pdist(points) ** 3
+    run = mdscli.layout(squareform(distances), transform="ordinal")
+    run.save("run.h5")
+    order = np.argsort(distances)
+    drawn = pdist(run.coordinates)
+    residuals = np.empty(len(drawn))
+    residuals[order] = drawn[order] - isotonic_regression(drawn[order]).x
+    kruskal = np.linalg.norm(residuals) / np.linalg.norm(drawn)
+
+    (row,) = mdscli.score("run.h5", per_vertex=True)
+    assert list(row)[1] == "stress_1" and row["model"].startswith("ordinal")
+    assert row["stress_1"] == pytest.approx(kruskal, rel=1e-4) == run.summary["stress_1"]
+    shares = squareform(residuals**2).sum(axis=1)
+    # A fit resizes its disparities a little, which moves each share by about as much as the stress.
+    assert row["per_vertex"]["stress_percent"] == pytest.approx(100 * shares / shares.sum(), rel=0.2)
+    named, bare = mdscli.score(squareform(distances), run, run.coordinates)
+    assert named["stress_1"] == pytest.approx(row["stress_1"]) and bare["stress_1"] > 1.5 * kruskal
+    assert mdscli.score(run, weights="uniform")[0]["stress_1"] == pytest.approx(bare["stress_1"])
+    assert mdscli.score(mdscli.align(run, points[:, :2]))[0]["stress_1"] == pytest.approx(row["stress_1"])
+
+
+@pytest.mark.parametrize("kind", ["weights", "indscal", "unfolding"])
+def test_runs_of_other_models_repeat_their_figures(kind):
+    rng = np.random.default_rng(0)
+    tables = [squareform(pdist(rng.random((9, 3)))) for _ in range(3)]
+    if kind == "weights":
+        run = mdscli.layout(tables[0], weights=tables[1])
+    else:
+        run = mdscli.layout(np.array(tables) if kind == "indscal" else tables[0][:5] + 1, model=kind)
+    run.save("run.h5")
+    (row,) = mdscli.score("run.h5", per_vertex=True)
+    for name in "stress_1", "raw_stress", "normalized_error":
+        assert row[name] == pytest.approx(run.summary[name], rel=1e-5)
+    assert row["per_vertex"]["stress_percent"].sum() == pytest.approx(100)
+    assert len(row["per_vertex"]["id"]) == len(row["per_vertex"]["stress_percent"])

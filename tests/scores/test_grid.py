@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist, pdist
-from scipy.stats import pearsonr
+from scipy.stats import pearsonr, rankdata
 
+import mdscli
 from mdscli.scores import grid
 
 
@@ -73,3 +74,29 @@ def test_samples_estimate_the_whole_and_one_point_has_no_measure(measure, monkey
     monkeypatch.setattr(grid, "EXACT_GRID_NEIGHBOURHOODS", 700)
     assert measure(points, cells) == pytest.approx(exact, abs=0.02)
     assert np.isnan(measure(points[:1], cells[:1]))
+
+
+@pytest.mark.parametrize("count", [60, 450])
+def test_tied_neighbours_share_the_last_places(count):
+    rng = np.random.default_rng(count)
+    cells = rng.permutation(np.argwhere(np.ones((count // 15, 15))))
+    points = cells + rng.normal(size=cells.shape)
+
+    def chances(places):
+        distances = cdist(places, places) + np.diag(np.full(count, np.inf))
+        first, last = (rankdata(distances, method, axis=1) for method in ("min", "max"))
+        return np.clip((10 - first + 1) / (last - first + 1), 0, 1)
+
+    expected = np.sum(chances(points) * chances(cells)) / (10 * count)
+    assert grid.neighbourhood_preservation(points, cells) == pytest.approx(expected)
+
+
+def test_sampled_measures_have_intervals_that_hold_the_whole(monkeypatch):
+    points, cells = scattered(900, 0)
+    exact = mdscli.score(cells, reference=points, input_format="layout")[0]
+    monkeypatch.setattr(grid, "EXACT_GRID_PAIRS", 500)
+    monkeypatch.setattr(grid, "EXACT_GRID_NEIGHBOURHOODS", 500)
+    sampled = mdscli.score(cells, reference=points, input_format="layout")[0]
+    assert len(sampled["estimates"].split()) == 3 and not exact["estimated"]
+    for name in sampled["estimates"].split():
+        assert sampled[f"{name}_low"] < exact[name] < sampled[f"{name}_high"] < exact[name] + 0.05

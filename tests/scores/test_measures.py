@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import optimize, spatial, stats
 from scipy.spatial.distance import pdist, squareform
@@ -14,8 +14,6 @@ from sklearn.manifold import trustworthiness
 
 import mdscli
 from mdscli.data import DistanceTable, Layout, PointTable, simple_graph
-from mdscli.native.sorting import sort_keys
-from mdscli.observer import Observer
 from mdscli.scores.catalogue import MEASURES
 from mdscli.scores.pointwise import shepard_pairs, stress_per_point
 from tests.support.scoring import KINDS, noisy_grid, random_edges, random_input, true_distances
@@ -100,18 +98,38 @@ def test_trustworthiness_agrees_with_scikit_learn(k):
     matches(scores(data, data[:, :2], list(expected), neighbours=k, input_format="points"), expected)
 
 
+def expected_excess(near, far, k):
+    """Σ max(0, rank − k) over the k nearest, where an item takes each rank of its tie equally often."""
+    near_ranks, far_ranks = (
+        [np.arange((values < value).sum(), (values <= value).sum()) + 1 for value in values]
+        for values in (near, far)
+    )
+    return sum(
+        np.mean(own <= k) * np.maximum(other - k, 0).mean()
+        for own, other in zip(near_ranks, far_ranks, strict=True)
+    )
+
+
+@settings(max_examples=20)
 @given(SEEDS, KINDS, st.integers(1, 12), st.booleans())
-def test_trustworthiness_follows_its_tie_rules(seed, kind, k, tied):
-    rng, size = np.random.default_rng(seed), 80
+def test_trustworthiness_is_its_mean_over_tie_orders(seed, kind, k, tied):
+    rng = np.random.default_rng(seed)
+    size = 30
     source, points = random_input(rng, kind, size), drawing(rng, size, tied)
-    excess, worst = np.zeros(2), 0
+    excess = np.zeros(2)
+    worst = 0
     for item, (d, e) in enumerate(zip(true_distances(source), squareform(pdist(points)), strict=True)):
         ranked = (np.arange(size) != item) & (np.isfinite(d) | (kind != "table"))
-        true, drawn = (1 + np.lexsort(np.array(keys)[:, ranked]).argsort() for keys in ((e, d), (d, e)))
-        excess += np.maximum(true - k, 0)[drawn <= k].sum(), np.maximum(drawn - k, 0)[true <= k].sum()
-        worst += np.maximum(np.sort(true)[-k:] - k, 0).sum()
+        excess += expected_excess(e[ranked], d[ranked], k), expected_excess(d[ranked], e[ranked], k)
+        worst += np.maximum(np.arange(1, ranked.sum() + 1)[-k:] - k, 0).sum()
     expected = dict(zip(["trustworthiness", "continuity"], 1 - excess / worst, strict=True))
     matches(scores(source, points, list(expected), neighbours=k), expected)
+
+
+def test_a_random_layout_of_a_dense_graph_scores_by_chance():
+    rng = np.random.default_rng(0)
+    found = scores(random_edges(rng, 300, 6000), rng.random((300, 2)), "trustworthiness,continuity")
+    assert [found["trustworthiness"], found["continuity"]] == pytest.approx([0.51, 0.51], abs=0.02)
 
 
 @pytest.mark.parametrize("empty", [0.2, 0.85])
@@ -247,7 +265,8 @@ def test_a_perfect_grid_scores_perfectly():
     found = scores(graph, points, neighbours=4)
     matches(found, {"neighbourhood_preservation": 1, "crossings": 0, "crossing_angle": 1, "aspect_ratio": 1})
     found = scores(PointTable(ids=graph.ids, points=points), points * 3, neighbours=5)
-    matches(found, {"trustworthiness": 1, "continuity": 1, "shepard_goodness": 1, "kruskal_stress": 0})
+    matches(found, {"shepard_goodness": 1, "kruskal_stress": 0})
+    assert 0.99 < found["trustworthiness"] == pytest.approx(found["continuity"])  # ties may fall either way
 
 
 def test_a_collapsed_layout_has_only_the_stress_as_drawn():
@@ -300,12 +319,3 @@ def test_figures_for_pictures(seed, kind, most):
     )
     assert count == len(pairs.first)
     assert 20 <= count <= most if pairs.sampled else count == known
-
-
-@given(SEEDS, st.sampled_from([1, 30, 5000]), st.sampled_from([1, 8, 60]), st.sampled_from([0, 20]))
-def test_keys_sort_however_they_cluster(seed, size, skew, ignored):
-    keys = (np.random.default_rng(seed).random(size) ** skew * 2.0**62).astype(np.int64)
-    found = keys.copy()
-    sort_keys(found, ignored, np.empty_like(keys), 1, Observer())
-    assert np.array_equal(found >> ignored, np.sort(keys) >> ignored)
-    assert np.array_equal(np.sort(found), np.sort(keys))

@@ -6,7 +6,7 @@ from scipy.spatial.distance import pdist, squareform
 
 from benchmarks import bench_coverage
 from mdscli.data import PointTable, simple_graph
-from mdscli.distances.components import distances_of, split
+from mdscli.dissimilarities.components import distances_of, split
 from mdscli.observer import Observer
 from mdscli.stress.streaming.measure import measure_stress, stress_by_item
 from mdscli.stress.streaming.near_pairs import sum_near_pairs
@@ -60,7 +60,7 @@ def test_near_pairs_are_those_within_a_ball_of_either_end(seed, weighted, ball_s
     graph = simple_graph(np.arange(150), children, parents, lengths)
     points = rng.normal(size=(150, 2))
     metric = distances_of(graph, precise=True)
-    near = sum_near_pairs(metric, [points], ball_size, 1, Observer())
+    near = sum_near_pairs(metric.edges(), [points], ball_size, 1, Observer())
 
     d = true_distances(graph) / metric.unit
     assert near.radii == pytest.approx(np.sort(d)[:, ball_size - 1], rel=1e-4)

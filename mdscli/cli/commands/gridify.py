@@ -1,10 +1,10 @@
-from typing import Annotated, Any
+"""`mdscli gridify`."""
 
-import typer
+from typing import Annotated, Any
 
 import mdscli
 from mdscli.cli.console import running
-from mdscli.cli.declare import Diagnostics, Output, Quiet, SummaryFile, with_options
+from mdscli.cli.declare import Diagnostics, Output, Quiet, SummaryFile, argument, with_options
 from mdscli.cli.messages import describe, log
 from mdscli.cli.pictures import Plot
 from mdscli.cli.results import Targets
@@ -18,7 +18,7 @@ mdscli gridify layout.csv --backend cmds --boundary 400,300 -o tiles.csv"""
 @with_options(GridifyOptions)
 def gridify(
     source: Annotated[
-        str, typer.Argument(metavar="INPUT", help="A 2-D layout, or a graph to lay out first; - for stdin.")
+        str, argument(metavar="INPUT", help="A 2-D layout, or a graph to lay out first; - for stdin.")
     ],
     *,
     output: Output = None,

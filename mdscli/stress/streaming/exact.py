@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.distances.base import unknown
-from mdscli.distances.batches import Batch
-from mdscli.distances.search import BATCH
+from mdscli.dissimilarities.base import unknown
+from mdscli.dissimilarities.batches import Batch
+from mdscli.dissimilarities.search import BATCH
 from mdscli.stress.streaming.kernels import FIELDS, KNOWN, sum_block
 
 

@@ -10,7 +10,7 @@ from functools import reduce
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.distances.graph import GraphDistances
+from mdscli.dissimilarities.base import Distances
 from mdscli.observer import Observer
 from mdscli.stress.streaming.near_pairs import sum_near_pairs
 from mdscli.stress.streaming.sampling import (
@@ -31,10 +31,10 @@ OUTLYING = 0.25  # of the share that one draw stands for: a vertex that may hold
 
 
 def _guess_shares(
-    graph: GraphDistances,
+    graph: Distances,
     layouts: Sequence[Array],
     rim_stress: Array,
-    rng: np.random.Generator,
+    rng: "np.random.Generator",
     threads: int,
     observer: Observer,
 ) -> list[Array]:
@@ -58,7 +58,7 @@ def _guess_shares(
     return [by_distance, by_plain, by_relative, by_rim, by_folds]
 
 
-def _draw_in_strata(shares: Array, count: int, rng: np.random.Generator) -> Array:
+def _draw_in_strata(shares: Array, count: int, rng: "np.random.Generator") -> Array:
     """Draw a vertex from each of `count` strata, in proportion to `shares`.
 
     The strata have equal shares in all. They run from the least likely vertices to the most likely.
@@ -72,15 +72,17 @@ def _draw_in_strata(shares: Array, count: int, rng: np.random.Generator) -> Arra
 
 
 def estimate_graph(
-    graph: GraphDistances,
+    graph: Distances,
     layouts: Sequence[Array],
     count: int,
-    rng: np.random.Generator,
+    rng: "np.random.Generator",
     threads: int,
     observer: Observer,
 ) -> Estimate:
     """Estimate the sums of a connected graph from about `count` sources."""
-    near = sum_near_pairs(graph, layouts, min(count, MAX_BALL_SIZE), threads, observer)
+    edges = graph.edges()
+    assert edges is not None
+    near = sum_near_pairs(edges, layouts, min(count, MAX_BALL_SIZE), threads, observer)
     draw_count = max(count, MIN_DRAWS)
     guesses = _guess_shares(graph, layouts, near.rim_stress, rng, threads, observer)
     certain = find_outliers(guesses, OUTLYING / draw_count, draw_count // 2)

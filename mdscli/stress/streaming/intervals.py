@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,11 @@ from mdscli.data import Array
 # interval makes up for that, and covers in about 95% of runs on the hardest inputs.
 QUANTILE = 0.995
 FREEDOM_A_DIFFERENCE = 2 / 3  # successive differences overlap, so each is worth less than a degree of freedom
+
+
+class Estimated(NamedTuple):
+    value: float
+    margin: float  # half the width of its 95% interval
 
 
 def interval_margin(sums: Array, samples: Sequence[Array], figure: Callable[[Array], float | None]) -> float:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.distances.search import BATCH
+from mdscli.dissimilarities.search import BATCH
 from mdscli.native import simd
 from mdscli.native.jit import inline, kernel
 from mdscli.native.simd import LANES, Vector

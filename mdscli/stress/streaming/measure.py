@@ -7,10 +7,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from mdscli.data import Array, Summary
-from mdscli.distances.base import Distances
-from mdscli.distances.batches import Batch, map_batches
-from mdscli.distances.components import ComponentGroup
-from mdscli.distances.graph import GraphDistances
+from mdscli.dissimilarities.base import Distances
+from mdscli.dissimilarities.batches import Batch, map_batches
+from mdscli.dissimilarities.components import ComponentGroup
 from mdscli.observer import Observer
 from mdscli.stress.streaming.exact import batch_sums, source_sums
 from mdscli.stress.streaming.graph_estimate import estimate_graph
@@ -97,7 +96,8 @@ def _rough_scales(parts: list[ComponentGroup], layouts: Sequence[Array], unit: f
     for points in layouts:
         drawn = np.array([drawn_from(points[members], source) for source in sources])
         usable = (drawn > 0) & (true > 0) & np.isfinite(true)
-        scales.append(float(np.median(true[usable] / drawn[usable])) * unit if usable.any() else 1.0)
+        ratios = np.sort(true[usable] / drawn[usable])
+        scales.append(float(ratios[len(ratios) // 2]) * unit if len(ratios) else 1.0)
     return scales
 
 
@@ -105,13 +105,14 @@ def _estimate(
     part: ComponentGroup,
     layouts: Sequence[Array],
     count: int,
-    rng: np.random.Generator,
+    seed: tuple[int, int],
     threads: int,
     observer: Observer,
 ) -> Estimate:
     metric = part.distances
+    rng = np.random.default_rng(seed)
     layouts = [points.take(part.members, axis=0) for points in layouts]
-    if isinstance(metric, GraphDistances):
+    if metric.edges() is not None:
         estimate = estimate_graph(metric, layouts, count, rng, threads, observer)
     else:
         estimate = estimate_table(metric, layouts, count, rng, threads, observer)
@@ -141,17 +142,16 @@ def measure_stress(
         np.multiply(points, scale / metric.unit, dtype=float, order="C")
         for points, scale in zip(layouts, scales, strict=True)
     ]
-    rng = np.random.default_rng(seed)
     unbundled = sum(len(part.members) for part in parts if not part.is_bundle)
     exact_parts = []
-    estimates = []
+    estimates: list[Estimate] = []
     for part in parts:
         size = len(part.members)
         count = max(MIN_SOURCES, sources * size // unbundled) if sources and not part.is_bundle else size
         if size <= BATCH_GAIN * count:
             exact_parts.append(part)
         else:
-            estimates.append(_estimate(part, resized, count, rng, threads, observer))
+            estimates.append(_estimate(part, resized, count, (seed, len(estimates)), threads, observer))
 
     def sums_of(batch: Batch) -> Array:
         return batch_sums(batch, batch.distances(), resized)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.distances.graph import GraphDistances
+from mdscli.dissimilarities.base import Edges
 from mdscli.native.jit import inline, kernel
 from mdscli.native.simd import LANES
 from mdscli.native.threads import map_threads
@@ -135,7 +135,7 @@ def _list_pairs(balls: Balls, radii: Array, points: Array, listed: Array, rim_st
     return count
 
 
-def _shortest_edges_first(graph: GraphDistances, ball_size: int) -> Adjacency:
+def _shortest_edges_first(graph: Edges, ball_size: int) -> Adjacency:
     """Return the graph with the edges of each hub in order of length."""
     if graph.lengths is None:
         return Adjacency(graph.starts, graph.neighbours, np.empty(0))
@@ -150,24 +150,25 @@ def _shortest_edges_first(graph: GraphDistances, ball_size: int) -> Adjacency:
 
 
 def sum_near_pairs(
-    graph: GraphDistances, layouts: Sequence[Array], ball_size: int, threads: int, observer: Observer
+    graph: Edges, layouts: Sequence[Array], ball_size: int, threads: int, observer: Observer
 ) -> NearPairs:
     """Search `ball_size` vertices, under 256, from each vertex of a connected graph that has more."""
     adjacency = _shortest_edges_first(graph, ball_size)
+    size = len(graph.starts) - 1
     step = PAIRS_A_TASK // ball_size
 
     def search(first: int) -> Balls:
-        shape = min(step, graph.size - first), ball_size
+        shape = min(step, size - first), ball_size
         balls = Balls(np.empty(shape, np.uint32), np.empty(shape))
-        _search_balls(adjacency, first, balls, np.zeros(graph.size, np.uint8))
+        _search_balls(adjacency, first, balls, np.zeros(size, np.uint8))
         return balls
 
     totals = np.zeros((len(layouts), FIELDS))
-    radii = np.zeros(graph.size)
-    rim_stress = np.empty((len(layouts), graph.size))
+    radii = np.zeros(size)
+    rim_stress = np.empty((len(layouts), size))
     listed = np.zeros((2, PAIRS_A_TASK + LANES))
     sums = np.empty(FIELDS)
-    firsts = range(0, graph.size, step)
+    firsts = range(0, size, step)
     for first, balls in zip(firsts, map_threads(search, firsts, threads), strict=True):
         radii[first : first + step] = balls.distances[:, -1] * RADIUS_FACTOR
         for index, points in enumerate(layouts):
@@ -176,5 +177,5 @@ def sum_near_pairs(
             listed[0, count:padded] = np.inf
             sum_list(listed[0, :padded], listed[1, :padded], sums)
             totals[index] += sums
-        observer.check("stress of near pairs", first, graph.size)
+        observer.check("stress of near pairs", first, size)
     return NearPairs(totals, radii, rim_stress)

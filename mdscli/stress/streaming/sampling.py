@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.distances.base import Distances
+from mdscli.dissimilarities.base import Distances
 from mdscli.native.simd import LANES
 from mdscli.native.threads import map_threads
 from mdscli.observer import Observer

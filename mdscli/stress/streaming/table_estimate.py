@@ -10,9 +10,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.distances.base import Distances
-from mdscli.distances.batches import Batch
-from mdscli.distances.search import BATCH
+from mdscli.dissimilarities.base import Distances
+from mdscli.dissimilarities.batches import Batch
+from mdscli.dissimilarities.search import BATCH
 from mdscli.native.threads import map_threads
 from mdscli.observer import Observer
 from mdscli.stress.streaming.exact import batch_sums
@@ -81,7 +81,7 @@ def estimate_table(
     metric: Distances,
     layouts: Sequence[Array],
     count: int,
-    rng: np.random.Generator,
+    rng: "np.random.Generator",
     threads: int,
     observer: Observer,
 ) -> Estimate:
