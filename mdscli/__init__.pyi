@@ -5,6 +5,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Literal
 
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from mdscli.api.compare import Comparison
 from mdscli.api.public import FilePath, InputLike
 from mdscli.data import Array, DistanceTable, Graph, Layout, PointTable, Summary
 from mdscli.errors import DataError, MdsError, Stopped, UsageError
@@ -423,11 +427,190 @@ def layout(
         `positions`, the figures of the fit in `summary`, and tables in `diagnostics`.
     """
 
-def plot(*sources: Any, output: Any = None, observer: Observer | None = None, **keywords: Any) -> Any:
-    """Draw layouts, a grid or a comparison to `output`; without one, return a matplotlib figure.
+def plot(
+    *sources: InputLike | Comparison,
+    output: FilePath | None = None,
+    ax: Axes | None = None,
+    observer: Observer | None = None,
+    color: InputLike | float | None = None,
+    color_file: InputLike | float | None = None,
+    classes: bool | None = None,
+    palette: str | float | Iterable[str | float] | None = None,
+    point_size: InputLike | float | None = None,
+    symbol: InputLike | float | None = None,
+    label: InputLike | float | None = None,
+    label_top: int | None = None,
+    labels: bool | None = None,
+    label_size: float | None = None,
+    images: InputLike | float | None = None,
+    edge_width: InputLike | float | None = None,
+    edge_color: InputLike | float | None = None,
+    edge_opacity: float | None = None,
+    arrows: bool | None = None,
+    axes: str | float | Iterable[str | float] | None = None,
+    ellipses: InputLike | float | None = None,
+    ellipse_of: Literal["points", "mean"] | None = None,
+    hulls: InputLike | float | None = None,
+    vectors: InputLike | float | None = None,
+    species: int | None = None,
+    title: str | None = None,
+    input_format: str | None = None,
+    columns: str | None = None,
+    drop_columns: str | None = None,
+    id_column: str | None = None,
+    no_ids: bool | None = False,
+    transpose: bool | None = False,
+    attributes: InputLike | float | None = None,
+    header: bool | None = None,
+    delimiter: str | None = None,
+    decimal: Literal["point", "comma"] | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    edge_values: Literal["length", "strength", "log-strength", "rank", "ignore"] | None = None,
+    largest_component: bool | None = False,
+    metric: str | None = None,
+    symmetrize: bool | None = False,
+    clip_negative: bool | None = False,
+    similarities: Literal["complement", "correlation", "reverse", "reciprocal"] | None = None,
+    threads: int | None = None,
+    show: str | float | Iterable[str | float] | None = None,
+    graph: InputLike | float | None = None,
+    reference: InputLike | float | None = None,
+    weights: Literal["uniform", "inverse", "inverse-squared"] | None = None,
+    error: Literal["normalized", "uniform", "relative"] | None = None,
+    size: float | None = None,
+    dpi: int | None = None,
+    format: Literal["png", "svg", "pdf", "gif", "html"] | None = None,
+) -> Figure | None:
+    """Draw layouts, a grid or a comparison.
 
-    Each source is a path, an array of coordinates or a result. One of them may be the graph or table that
-    was laid out. The keywords are the options of `mdscli plot`, such as `color="stress"`.
+    Wherever an option names a column, it also takes the values: an array in the order of the layout's
+    `ids`, or a dict or pandas series keyed by id or by the caller's own nodes. Values for edges are a dict
+    keyed by pairs of nodes, or an array in the order in which the input lists its edges.
+
+    Parameters
+    ----------
+    *sources : path, result or array of coordinates
+        What to draw. One of them may be the graph or table that was laid out.
+    output : path, optional
+        The file to write: .png, .svg, .pdf, .gif or .html.
+    ax : matplotlib.axes.Axes, optional
+        Axes to draw one panel on, in place of a new figure. Legends go to their right.
+    observer : Observer, optional
+        Follows the progress of long steps, and may stop them.
+    color : path or data, optional
+        Colour the points by a column, by degree or by stress. Or one colour for all.
+    color_file : path or data, optional
+        A table with ids, and further columns for the picture.
+    classes : bool, optional
+        Whether the numbers of color are classes, or a scale. Default: by the column.
+    palette : str or sequence, optional
+        A matplotlib colormap such as tab20 or magma, a list of colours, or CLASS=COLOUR pairs in the
+        legend's order. Default: by the column.
+    point_size : path or data, optional
+        Size the points by a column, or by degree. Or one diameter, in points.
+    symbol : path or data, optional
+        Give each class of a column its symbol. Or one for all: circle, square, triangle-up, diamond,
+        triangle-down, cross, x, star.
+    label : path or data, optional
+        Label the points by a column. Default: their ids.
+    label_top : int, optional
+        Label only the N largest points, or those with most edges.
+    labels : bool, optional
+        Label the points where there is room. Default: if they are few.
+    label_size : float, optional
+        The labels' font size. Default: 7.5.
+    images : path or data, optional
+        Draw thumbnails of the image files that a column names.
+    edge_width : path or data, optional
+        Widen the edges by one of their columns. Or one width, in points; 0 hides them.
+    edge_color : path or data, optional
+        Colour the edges by one of their columns. Or one colour for all.
+    edge_opacity : float, optional
+        How solid the edges are. Default: by their crowding.
+    arrows : bool, optional
+        Draw each edge's direction. Default: if the input is a directed graph.
+    axes : str or sequence, optional
+        The two or three dimensions to draw.
+    ellipses : path or data, optional
+        Draw a 95% ellipse for each class of a column.
+    ellipse_of : {'points', 'mean'}, optional
+        What an ellipse holds: its class's points, or their mean. Default: points.
+    hulls : path or data, optional
+        Draw the convex hull of each class of a column.
+    vectors : path or data, optional
+        Columns to fit to the axes: an arrow for numbers, and centroids for classes.
+    species : int, optional
+        Draw the N most abundant features, each at the weighted mean of its points.
+    title : str, optional
+        A heading.
+    input_format : str, optional
+        What the input holds: edges, pairs (the only known distances), neighbours (a vertex and its
+        neighbours on each row), adjacency, distances, points, counts (points as rows of item, feature
+        and amount) or layout. Or its format: mtx, metis, phylip, sif, graphml, gml, pajek, dot, gexf,
+        json, cyjs. Default: by content.
+    columns : str, optional
+        An edge's two ends and its value, or the features of points: names, numbers, and ranges such as
+        2-36 or first:last.
+    drop_columns : str, optional
+        Columns to keep out of the fit, given as for columns.
+    id_column : str, optional
+        The column that names the items. Default: by content.
+    no_ids : bool, default False
+        No column names the items, so number them.
+    transpose : bool, default False
+        The items are the table's columns, and its rows are features.
+    attributes : path or data, optional
+        A table of further columns for the items, joined by id.
+    header : bool, optional
+        Whether the first row names the columns. Default: by content.
+    delimiter : str, optional
+        What separates cells: a character, tab or space. Default: by content.
+    decimal : {'point', 'comma'}, optional
+        The decimal mark. The other mark may group thousands. Default: by content.
+    encoding : str, optional
+        The encoding of a text file, such as utf-8 or cp1252. Default: by content.
+    sheet : str, optional
+        The sheet of a workbook, by name or number. Default: the only one.
+    edge_values : {'length', 'strength', 'log-strength', 'rank', 'ignore'}, optional
+        What an edge's value means. A strength s is length 1/s; log-strength and rank are gentler.
+        Default: by its column's name.
+    largest_component : bool, default False
+        Keep only a graph's largest connected component.
+    metric : str, optional
+        The distance between points, as scipy's cdist names it. It says that the input holds points.
+        Default: euclidean.
+    symmetrize : bool, default False
+        Average a table with its transpose, and zero its diagonal.
+    clip_negative : bool, default False
+        Read a negative distance as 0, as is usual for Fst.
+    similarities : {'complement', 'correlation', 'reverse', 'reciprocal'}, optional
+        The table holds similarities s. Fit 1 − s (complement), √(1 − s) (correlation), largest +
+        smallest − s (reverse) or 1/s (reciprocal).
+    threads : int, optional
+        Threads to use. The result is the same at any count. Default: usable CPUs.
+    show : str or sequence, optional
+        The panels: layout, overlay, frames, tiles, grid, displacement, trace, shepard, scree, sources,
+        diagnostics. Default: by the result.
+    graph : path or data, optional
+        The graph or table that was laid out. It may also be named among the results.
+    reference : path or data, optional
+        A layout to draw the others over, in grey; for a grid, its origins.
+    weights : {'uniform', 'inverse', 'inverse-squared'}, optional
+        How much each pair counts in the stress. Default: as for score.
+    error : {'normalized', 'uniform', 'relative'}, optional
+        The error that a comparison shows. Default: normalized; uniform if weights differ.
+    size : float, optional
+        The longer side of a panel. Default: by its content.
+    dpi : int, optional
+        Pixels to an inch. Default: 200; 100 for GIF.
+    format : {'png', 'svg', 'pdf', 'gif', 'html'}, optional
+        The picture's format, for stdout. Default: by the suffix.
+
+    Returns
+    -------
+    matplotlib.figure.Figure or None
+        The figure, unless `output` is given.
     """
 
 def read(

@@ -1,128 +1,129 @@
-"""`mdscli.plot`."""
+"""`mdscli.plot`: draw layouts, grids and comparisons."""
 
 import logging
-from dataclasses import fields, replace
-from typing import Any
-
-import numpy as np
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from mdscli.api.compare import Comparison
-from mdscli.data import Input, Layout
+from mdscli.api.plot_plan import Room, describe
+from mdscli.api.public import FilePath, InputLike, takes_options
 from mdscli.errors import UsageError
-from mdscli.experiments.records import Row, as_rows, read_records
-from mdscli.files.formats import hdf5
-from mdscli.files.ids import match_rows, matched_points
-from mdscli.files.read import open_source, read_any, read_input, read_layout
-from mdscli.files.source import Source
-from mdscli.files.write import check_targets, replacing
+from mdscli.files.targets import check_targets, replacing
 from mdscli.native.resources import require_memory
 from mdscli.observer import Observer
-from mdscli.options.plot import PlotOptions, picture_format, require_libraries
-from mdscli.options.reading import ReadOptions
-from mdscli.plots import compose
-from mdscli.plots.picture import Picture
+from mdscli.options.base import describe_value, refuse_stdin_twice
+from mdscli.options.marks import picture_format, require_libraries
+from mdscli.options.plot import PlotOptions
+from mdscli.plots.picture import LABEL_FONT, POINTS_PER_INCH, Picture
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 log = logging.getLogger("mdscli")
-READING = [each.name for each in fields(ReadOptions)]
-BYTES_PER_PIXEL = 40
+BYTES_PER_PIXEL = 40  # while a still is drawn
+BYTES_PER_FRAME_PIXEL = 4
 
 
-def plot(*sources: Any, output: Any = None, observer: Observer | None = None, **keywords: Any) -> Any:
-    """Draw layouts, a grid or a comparison to `output`; without one, return a matplotlib figure.
+@takes_options(PlotOptions)
+def plot(
+    *sources: InputLike | Comparison,
+    output: FilePath | None = None,
+    ax: "Axes | None" = None,
+    observer: Observer | None = None,
+    **keywords: Any,
+) -> "Figure | None":
+    """Draw layouts, a grid or a comparison.
 
-    Each source is a path, an array of coordinates or a result. One of them may be the graph or table that
-    was laid out. The keywords are the options of `mdscli plot`, such as `color="stress"`.
+    Wherever an option names a column, it also takes the values: an array in the order of the layout's
+    `ids`, or a dict or pandas series keyed by id or by the caller's own nodes. Values for edges are a dict
+    keyed by pairs of nodes, or an array in the order in which the input lists its edges.
+
+    Parameters
+    ----------
+    *sources : path, result or array of coordinates
+        What to draw. One of them may be the graph or table that was laid out.
+    output : path, optional
+        The file to write: .png, .svg, .pdf, .gif or .html.
+    ax : matplotlib.axes.Axes, optional
+        Axes to draw one panel on, in place of a new figure. Legends go to their right.
+    observer : Observer, optional
+        Follows the progress of long steps, and may stop them.
+    {options}
+
+    Returns
+    -------
+    matplotlib.figure.Figure or None
+        The figure, unless `output` is given.
     """
-    options, observer = PlotOptions.parse(keywords), observer or Observer()
-    files = [*sources, options.graph, options.reference, options.color_file]
+    options = PlotOptions.parse(keywords)
+    observer = observer or Observer()
     if not sources:
         raise UsageError("plot needs a layout, a run or a comparison")
-    if sum(isinstance(each, str) and each == "-" for each in files) > 1:
-        raise UsageError("stdin can be read only once; give - for one file at most")
+    inputs = [*sources, *options.files().values()]
+    refuse_stdin_twice(*inputs)
     if output is None:
         options.refuse("format", because="without an output")
         require_libraries("png")
-    else:
-        options = replace(options, format=picture_format(output, options.format))  # type: ignore[arg-type]
-        check_targets([output], files)
+        if ax is None:
+            return _as_figure(sources, options, observer)
+        return _on_axes(ax, sources, options, observer)
+    if ax is not None:
+        raise UsageError("give output or ax, not both; save the axes' own figure with savefig")
+
+    options = replace(options, format=picture_format(output, options.format))
+    check_targets([output], inputs)
     if options.format == "html":
         options.refuse("dpi", because="to a page")
     picture = describe(sources, options, observer)
-    if options.format == "html":
-        from mdscli.plots import page
-
-        with replacing(output) as file:
-            return page.write(picture, file)
-    from mdscli.plots import still
-
-    dpi = options.dpi or (100 if options.format == "gif" else 200)
-    pixels = sum(panel.width * panel.height for panel in picture.panels) * (dpi / 72) ** 2
-    require_memory(
-        pixels * (BYTES_PER_PIXEL + 4 * len(picture.captions)), "the picture", "lower --size or --dpi"
-    )
-    if output is None:
-        return still.figure_of(picture, dpi, options.thread_count)
     if options.format == "gif" and not picture.captions:
         log.warning("%s has one frame; an animation needs a single run made with --record", output)
+    content = _encoded(picture, options, observer)
     with replacing(output) as file:
-        return still.write(picture, file, str(options.format), dpi, options.thread_count, observer)
+        file.write(content)
+    return None
 
 
-def describe(sources: tuple[Any, ...], options: PlotOptions, observer: Observer) -> Picture:
-    opened = [each if isinstance(each, Comparison) else open_source(each, options) for each in sources]
-    if any(map(_is_comparison, opened)):
-        if len(opened) > 1:
-            raise UsageError("a comparison is drawn alone; join shards with mdscli compare --merge")
-        unused = "show", "graph", "reference", "color", "labels", *READING
-        options.refuse(*unused, because="to a comparison")
-        return compose.of_comparison(_fits(opened[0]), options)
-    options.refuse("error", because="to a layout; it chooses the error of a comparison")
-    layouts = _layouts(opened, options)
-    reference = None if options.reference is None else read_layout(options.reference)
-    table = None if options.color_file is None else open_source(options.color_file)
-    return compose.of_layouts(layouts, reference, table, options, observer)
+def _encoded(picture: Picture, options: PlotOptions, observer: Observer) -> bytes:
+    if options.format == "html":
+        from mdscli.plots.plotly import page
+
+        return page.encode(picture, options.label_size or LABEL_FONT, options.thread_count)
+    from mdscli.plots.mpl import figure
+
+    _require_memory_for(picture, options.resolution)
+    return figure.encode(picture, str(options.format), options.resolution, options.thread_count, observer)
 
 
-def _is_comparison(source: Any) -> bool:
-    if not isinstance(source, Source):
-        return isinstance(source, Comparison)
-    if hdf5.recognises(source):
-        return hdf5.content(source) == "tables"
-    header = source.start.partition(b"\n")[0]
-    return b"allowance" in header and b"method" in header
+def _as_figure(sources: tuple[object, ...], options: PlotOptions, observer: Observer) -> "Figure":
+    from mdscli.plots.mpl import figure
+
+    picture = describe(sources, options, observer)
+    _require_memory_for(picture, options.resolution)
+    return figure.figure_of(picture, options.resolution, options.thread_count)
 
 
-def _fits(source: Source | Comparison) -> list[Row]:
-    return as_rows(source.rows) if isinstance(source, Comparison) else read_records(source).ordered()
+def _on_axes(ax: "Axes", sources: tuple[object, ...], options: PlotOptions, observer: Observer) -> "Figure":
+    from matplotlib.axes import Axes
 
+    from mdscli.plots.mpl import figure
 
-def _layouts(sources: list[Any], options: PlotOptions) -> list[Layout]:
-    """Each with its input: the one that is named, or else its own, or else that of the run before it."""
-    named: Input | None = None if options.graph is None else read_input(options.graph, options)
-    layouts: list[Layout] = []
-    for number, source in enumerate(sources, 1):
-        bare = isinstance(source, np.ndarray)
-        if named is not None or (bare and (number > 1 or len(sources) == 1)):
-            found: Input | Layout = read_layout(source)
-        else:
-            found = read_any(source, options if number == 1 else None)
-        if isinstance(found, Layout):
-            layouts.append(replace(found, name=f"layout {number}") if bare else found)
-        else:
-            named = found
-    if not layouts:
-        assert named is not None
+    if not isinstance(ax, Axes) or ax.name != "rectilinear":
+        raise UsageError(f"ax must be one plain Axes of matplotlib, not {describe_value(ax)}")
+    options.refuse("size", "dpi", because="with ax, whose figure sets it")
+    owner = ax.figure.figure  # the whole figure, also where the axes are in a subfigure
+    points_per_pixel = POINTS_PER_INCH / owner.dpi
+    room = Room(ax.bbox.width * points_per_pixel, ax.bbox.height * points_per_pixel)
+    picture = describe(sources, replace(options, dpi=round(owner.dpi)), observer, room)
+    if len(picture.panels) > 1:
         raise UsageError(
-            f"{named.name} is an input ({named.reading}); name a layout of it too, or use layout --plot"
+            f"ax holds one panel, and this picture has {len(picture.panels)}; draw them one by one"
         )
-    latest = None
-    titles = [layout.name for layout in layouts]
-    for index, layout in enumerate(layouts):
-        latest = next((each for each in (named, layout.input, latest) if each is not None), None)
-        if latest is not None:
-            match_rows(latest.ids, layout)
-            layout = layout if layout.has_ids else replace(layout, ids=latest.ids, has_ids=True)
-        if titles.count(layout.name) > 1:
-            layout = replace(layout, name=f"{layout.name} ({index + 1})")
-        layouts[index] = replace(layout, input=latest, coordinates=matched_points(layout.ids, layout))
-    return layouts
+    figure.draw_on(ax, picture, options.thread_count)
+    return owner
+
+
+def _require_memory_for(picture: Picture, dpi: float) -> None:
+    pixels = sum(panel.width * panel.height for panel in picture.panels) * (dpi / POINTS_PER_INCH) ** 2
+    needed = pixels * (BYTES_PER_PIXEL + BYTES_PER_FRAME_PIXEL * len(picture.captions))
+    require_memory(needed, "the picture", "lower --size or --dpi")

@@ -9,7 +9,7 @@ from mdscli.cli.console import current
 from mdscli.cli.declare import file_option
 from mdscli.cli.messages import log
 from mdscli.errors import DataError, describe_error
-from mdscli.options.plot import MarkOptions, picture_format
+from mdscli.options.marks import MarkOptions, picture_format
 from mdscli.options.reading import ReadOptions
 
 if TYPE_CHECKING:

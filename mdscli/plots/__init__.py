@@ -1,1 +1,1 @@
-"""Pictures. Each is described once, as data (picture.py); still.py and page.py draw the descriptions."""
+"""Pictures. A view turns a `Scene` into panels of layers, which `mpl` or `plotly` then draws."""

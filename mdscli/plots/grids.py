@@ -1,6 +1,7 @@
-"""Panels of a gridified layout: its cells, where each point came from, and how far it moved."""
+"""Panels of a gridified layout: the tile map, and where each point came from."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,126 +9,226 @@ import numpy as np
 from mdscli.data import Array, Layout
 from mdscli.errors import DataError
 from mdscli.files.ids import matched_points
-from mdscli.plots.charts import axis_for, chart, counting
-from mdscli.plots.colours import Group, by_number
-from mdscli.plots.labels import CORNERS, SIDES, place_labels
-from mdscli.plots.layouts import Look, corners_of, space
-from mdscli.plots.picture import BLUE, GREY, INK, RED, Curve, Layer, Panel, Points, Segments, Squares
+from mdscli.grid.tiling import Tiling
+from mdscli.plots import mosaic, pens
+from mdscli.plots.keys import Entry, Key, Legend
+from mdscli.plots.naming import MAX_LABEL, MAX_NAMED, Naming, items_of, naming_of, note_left_out
+from mdscli.plots.palettes import BLUE, GREY, INK, RED, text_colours
+from mdscli.plots.picture import (
+    POINTS_PER_INCH,
+    Cells,
+    Colour,
+    Curve,
+    Labels,
+    Layer,
+    Panel,
+    Points,
+    Segments,
+    Shades,
+    colour_of,
+)
+from mdscli.plots.scales import colour_scale
+from mdscli.plots.scene import Scene, Style
+from mdscli.plots.space import corners_of, empty_panel
+from mdscli.plots.text import in_two_lines, legible, text_width, texts_of
+from mdscli.plots.variables import Variable
 
-TRACED = 1500  # the most points whose movements are drawn; beyond, the cells' colours show them
-LEAST_PITCH = 8  # between smaller cells, gaps of under a pixel would make stripes
-CELL = "#bcd9ec"
+CELL_BLUE = "#bcd9ec"
+MAX_TRACED = 1500  # the most points whose movements are drawn; beyond, the cells' colours show them
+MIN_PITCH_FOR_GAPS = 8  # between smaller cells, gaps of under a pixel would make stripes
+TILE_SHARE = 0.94  # of a cell's width; the rest is the gap
+TEXT_SHARE = 0.82  # of a cell's width, that its label may take
+MAX_FONT_SHARE = 0.3  # of a cell's width, so that two lines fit
+MAX_FONT_SHARE_ABOVE = 0.22  # and so that they fit above a dot in the cell's middle
+MIN_FONT = 3.5  # smaller print cannot be read
+WANTED_FONT = 6.5  # a tile map grows until most labels fit at this size
+FITTING_SHARE = 0.85  # of the labels, that share one font size; the longer ones are set smaller
+MAX_TILE_LABELS = 10_000
+WANTED_THUMBNAIL = 48  # pixels; a mosaic grows until its cells have as many
+MAX_GROWN_SIDE = 12 * POINTS_PER_INCH
 
 
 class Round(NamedTuple):
+    """The cells at one moment of constrained MDS."""
+
     xy: Array
     size: float  # of a cell
 
 
-@dataclass
-class Grid:
-    layout: Layout
-    size: float  # of a cell
-    box: Array  # the grid's low and high corners
-    origins: Array | None
-
-    @property
-    def last_round(self) -> Round:
-        return Round(self.layout.coordinates, self.size)
-
-    def moved(self, state: Round) -> Array:
-        """How far each point is from its origin, in cells."""
-        assert self.origins is not None
-        return np.hypot(*(state.xy - self.origins).T) / state.size
+def displacements(state: Round, origins: Array) -> Array:
+    """Return how far each point is from its origin, in cells."""
+    return np.hypot(*(state.xy - origins).T) / state.size
 
 
-def _lines(layout: Layout) -> Array | None:
-    """Each point's cell, counted from the top left one along the axes."""
-    lines = [layout.attributes.get(name, np.array([])) for name in ("col", "row")]
-    if layout.coordinates.shape[1] != 2 or any(line.dtype.kind not in "iu" for line in lines):
-        return None
-    return np.column_stack(lines) * [1, -1]
+def with_origins(tiling: Tiling, grid: Layout, reference: Layout, notes: list[str]) -> Tiling:
+    """Take a grid's origins from the layout that it was made from, scaled to the grid if need be."""
+    origins = matched_points(grid.ids, reference)
+    if origins.shape[1] != 2:
+        raise DataError(f"{reference.name}: a grid's origins are 2-D, and these are {origins.shape[1]}-D")
+    box = tiling.box
+    low, high = corners_of(origins)
+    filled = ((high - low) / (box[1] - box[0])).max()
+    sticks_out = (low < box[0] - tiling.size).any() or (high > box[1] + tiling.size).any()
+    if filled and (filled < 0.5 or sticks_out):
+        notes.append(f"{reference.name} is scaled to fit the grid.")
+        spanned = 1 - tiling.size / np.ptp(box, axis=0).max()  # the share of the box between cell centres
+        origins = (origins - (low + high) / 2) * spanned / filled + box.mean(axis=0)
+    return replace(tiling, origins=origins)
 
 
-def grid_of(layout: Layout, reference: Layout | None, notes: list[str]) -> Grid | None:
-    """None for a layout that is on no grid."""
-    xy, summary, points = layout.coordinates, layout.summary, layout.diagnostics.get("points", {})
-    origins = np.column_stack([points["origin_x"], points["origin_y"]]) if "origin_x" in points else None
-    if "boundary" in summary:
-        size, box = summary["size"], np.array(summary["boundary"].split(","), float).reshape(2, 2)
-    elif (cells := _lines(layout)) is not None:
-        size = summary.get("size") or np.ptp(xy, axis=0).max() / (np.ptp(cells, axis=0).max() or 1) or 1
-        if np.ptp(xy - cells * size, axis=0).max() > 0.1 * size:
-            return None
-        left, top = xy[0] - (cells[0] + [0.5, -0.5]) * size
-        cols, rows = np.abs(cells).max(axis=0) + 1
-        cols, rows = summary.get("cols", cols), summary.get("rows", rows)
-        box = np.array([[left, top - rows * size], [left + cols * size, top]])
+def tiles_panel(scene: Scene, tiling: Tiling, style: Style) -> Panel:
+    """Draw the tile map: each cell in its colour, with its label or its image inside."""
+    xy = scene.layout.coordinates
+    images = scene.points.images
+    naming = naming_of(scene, style, max_numbered=MAX_NAMED)
+    rows, texts = _texts(scene, naming)
+    box = corners_of(xy) + corners_of(tiling.outline)
+    if style.may_grow:
+        style = _grown(style, np.ptp(box, axis=0).max() / tiling.size, texts, images is not None)
+    panel = empty_panel(box, style, margin=1)
+    pitch = _pitch(panel, tiling)
+
+    is_blank = images is None and not texts  # such a map would show nothing but its shape
+    colour, panel.keys = _cell_colours(scene, tiling, by_displacement=is_blank)
+    if images is None:
+        panel.layers.append(Cells(xy, colour, outline=_tile(tiling, pitch)))
     else:
-        return None
-    if reference is not None:
-        origins = matched_points(layout.ids, reference)
-        if origins.shape[1] != 2:
-            raise DataError(f"{reference.name}: a grid's origins are 2-D, and these are {origins.shape[1]}-D")
-        low, high = corners_of(origins)
-        share = ((high - low) / (box[1] - box[0])).max()
-        if share and (share < 0.5 or (low < box[0] - size).any() or (high > box[1] + size).any()):
-            notes.append(f"{reference.name} is scaled to fit the grid.")
-            inside = 1 - size / np.ptp(box, axis=0).max()  # the share of the box that cell centres span
-            origins = (origins - (low + high) / 2) * inside / share + box.mean(axis=0)
-    return Grid(layout, size, box, origins)
+        frames = colour if isinstance(colour, Shades) else None
+        panel.layers.append(mosaic.pasted(images, panel, xy, tiling.outline, frames, style.dpi))
 
-
-def cells_panel(grid: Grid, groups: list[Group] | None, look: Look, rounds: list[Round]) -> Panel:
-    """`rounds` are earlier states, for the panel to move through."""
-    xy, ids, origins, count = grid.layout.coordinates, grid.layout.ids, grid.origins, len(grid.layout)
-    clouds = [grid.box, xy, *(each.xy for each in rounds), *([] if origins is None else [origins])]
-    labelled = look.labels_for(ids)
-    panel = space(corners_of(*clouds), look.side, 12 if labelled else 3)
-    pitch = grid.size * panel.width / panel.x.span
-    traced = origins is not None and count <= TRACED
-    shaded = origins is not None and not traced and groups is None
-    scale = by_number(grid.moved(grid.last_round), "displacement (cells)")[0].colour if shaded else CELL
-    outline = Curve(grid.box[[[0, 0], [1, 0], [1, 1], [0, 1], [0, 0]], [0, 1]], GREY, 0.5)
-    dot, width = float(np.clip(pitch / 4.5, 0.8, 3.5)), float(np.clip(pitch / 22, 0.2, 0.6))
-    ends = np.arange(2 * count * traced).reshape(2, -1).T
-    if labelled:
-        sides = [(0, 0)] * (not traced) + SIDES[::-1] + CORNERS
-        dots = np.concatenate([xy, origins]) if traced and origins is not None else xy
-        rows, labels = place_labels(panel, dots, ids, dot * traced, np.arange(count), sides)
-
-    origin_colour, cell_colour = (INK, GREY) if groups else (RED, BLUE)  # unlike any group's
-
-    def layers_at(state: Round) -> list[Layer]:
-        xy = state.xy
-        colour = scale if isinstance(scale, str) else replace(scale, values=grid.moved(state))
-        side = state.size * (0.92 if pitch > LEAST_PITCH else 1.001)  # rounding must open no gap
-        layers: list[Layer] = [outline]
-        for group in groups or [Group(colour=colour)]:
-            layers.append(
-                Squares(xy[group.rows], group.colour, 1, 1 if shaded else 0.75, group.name, side=side)
-            )
-        if traced and origins is not None:
-            layers.append(Segments(np.concatenate([origins, xy]), INK, width, 0.55, ends=ends))
-            layers.append(Points(origins, origin_colour, dot, 1, "origin", ids=ids))
-        # Even unseen, these points give their ids on pointing.
-        layers.append(Points(xy, cell_colour, dot, float(traced), "on the grid" if traced else "", ids=ids))
-        return [*layers, replace(labels, xy=xy[rows])] if labelled else layers
-
-    panel.layers, panel.states = layers_at(grid.last_round), list(map(layers_at, rounds))
+    ink = INK if images is not None else _ink_on(colour)
+    if labels := _labels_inside(xy[rows], texts, pitch, min(style.label_size, MAX_FONT_SHARE * pitch)):
+        panel.layers.append(replace(labels, colour=colour_of(ink, rows), has_halo=images is not None))
+    note_left_out(naming.labelled - (len(texts) if labels else 0), naming.labelled, style)
+    if images is not None and not texts:
+        naming = Naming(naming.order[:0], 0, 0)  # not even a zoomed page writes over the images
+    panel.layers.append(replace(items_of(scene, xy, pitch, naming), colour=ink, cell_width=tiling.size))
     return panel
 
 
-def histogram(samples: list[Array], side: float) -> Panel:
-    """Of the last sample, with a state for each on scales that suit them all."""
-    bins = int(np.clip(1.5 * np.sqrt(len(samples[-1])), 6, 40))
-    edges = np.linspace(0, max(0.1, *(each.max() for each in samples)), bins + 1)
-    counts = [np.histogram(each, edges)[0] for each in samples]
-    xs = (edges[:-1, None] + np.array([0.04, 0.04, 0.96, 0.96]) * edges[1]).ravel()
-    bars: list[Layer] = [
-        Curve(np.column_stack([xs, np.outer(each, [0, 1, 1, 0]).ravel()]), BLUE, 0, filled=True)
-        for each in counts
+def _texts(scene: Scene, naming: Naming) -> tuple[Array, list[str]]:
+    """Return the rows to label, and their labels."""
+    rows = naming.order[: min(naming.labelled, MAX_TILE_LABELS)]
+    return rows, [legible(text, 2 * MAX_LABEL) for text in texts_of(scene.names[rows])]
+
+
+def _grown(style: Style, cells_across: float, texts: list[str], has_images: bool) -> Style:
+    """Return a style with room for labels that can be read, and thumbnails that can be recognised."""
+    pitch = WANTED_THUMBNAIL * POINTS_PER_INCH / style.dpi if has_images else 0
+    if texts:
+        widths = [text_width(in_two_lines(text), WANTED_FONT) for text in texts]
+        pitch = max(pitch, np.quantile(widths, FITTING_SHARE) / TEXT_SHARE, WANTED_FONT / MAX_FONT_SHARE)
+    side = float(np.clip(pitch * cells_across, style.width, MAX_GROWN_SIDE))
+    return replace(style, width=side, height=side)
+
+
+def _pitch(panel: Panel, tiling: Tiling) -> float:
+    """Return the width of a cell on paper."""
+    return tiling.size * panel.width / panel.x.span
+
+
+def _tile(tiling: Tiling, pitch: float) -> Array:
+    """Return a cell's outline: with a gap around it if that can be seen, and else with none from rounding."""
+    return tiling.outline * (TILE_SHARE if pitch > MIN_PITCH_FOR_GAPS else 1.001)
+
+
+def _cell_colours(scene: Scene, tiling: Tiling, by_displacement: bool) -> tuple[Colour, list[Key]]:
+    scale = pens.point_colours(scene.points)
+    if scale is None and isinstance(scene.points.colour, str):
+        return scene.points.colour, []
+    if scale is None and by_displacement and tiling.origins is not None:
+        moved = displacements(Round(scene.layout.coordinates, tiling.size), tiling.origins)
+        scale = colour_scale(Variable("displacement (cells)", moved, is_amount=True))
+    if scale is None:
+        return CELL_BLUE, []
+    for key in scale.keys:
+        if isinstance(key, Legend):
+            key.entries = [entry._replace(symbol="square", size=8) for entry in key.entries]
+    return scale.shades, scale.keys
+
+
+def _ink_on(colour: Colour) -> Colour:
+    if isinstance(colour, str):
+        return text_colours([colour])[0]
+    return Shades(colour.codes, text_colours(colour.colours))
+
+
+def _labels_inside(xy: Array, texts: list[str], pitch: float, font_size: float) -> Labels | None:
+    """Fit each label into its cell: on two lines, then in smaller print, and only then cut short.
+
+    Return None if there are no labels, or they would be too small to read.
+    """
+    if not texts or font_size < MIN_FONT:
+        return None
+    room = TEXT_SHARE * pitch
+    broken = list(map(in_two_lines, texts))
+    fitting = np.array([room / (text_width(text, 1) or 1) for text in broken])
+    usual = min(font_size, np.quantile(fitting, 1 - FITTING_SHARE))
+    sizes = np.maximum(np.minimum(fitting, usual), MIN_FONT)
+    shown = [
+        text
+        if text_width(text, size) <= room
+        else "\n".join(_cut(line, size, room) for line in lines.split("\n"))
+        for text, lines, size in zip(texts, broken, sizes, strict=True)
     ]
-    tallest = min(np.max(counts), 3 * counts[-1].max())  # at first every point is in the first bar
-    x, y = axis_for(edges, "displacement (cells)"), counting(axis_for(np.array([0, tallest]), "points"))
-    return replace(chart(x, y, side, bars[-1:]), states=[[each] for each in bars])
+    centred = np.zeros((len(xy), 2), int)
+    no_leaders = np.full(len(xy), np.nan)
+    return Labels(
+        xy, INK, sizes, texts=shown, offsets=centred, sides=centred, leader_gaps=no_leaders, names_items=True
+    )
+
+
+def _cut(line: str, font_size: float, room: float) -> str:
+    while len(line) > 2 and text_width(line, font_size) > 1.001 * room:
+        line = legible(line, len(line) - 1)
+    return line
+
+
+def origins_panel(scene: Scene, tiling: Tiling, style: Style, rounds: Sequence[Round] = ()) -> Panel:
+    """Draw a line from each point's origin to its cell. `rounds` are earlier states to move through."""
+    final = Round(scene.layout.coordinates, tiling.size)
+    count = len(scene.layout)
+    origins = tiling.origins if count <= MAX_TRACED else None
+    clouds = [tiling.box, final.xy, *(state.xy for state in rounds), *([] if origins is None else [origins])]
+    naming = naming_of(scene, style)
+    panel = empty_panel(corners_of(*clouds), style, margin=3)
+    pitch = _pitch(panel, tiling)
+    colour, panel.keys = _cell_colours(scene, tiling, by_displacement=origins is None)
+    is_coloured = scene.points.colour is not None
+    origin_colour, cell_colour = (INK, GREY) if is_coloured else (RED, BLUE)  # unlike any class's
+    dot = float(np.clip(pitch / 4.5, 0.8, 3.5))
+    line_width = float(np.clip(pitch / 22, 0.2, 0.6))
+
+    if origins is not None:
+        panel.keys.append(Legend("", [Entry("origin", origin_colour), Entry("on the grid", cell_colour)]))
+    rows, texts = _texts(scene, naming)
+    font_size = min(style.label_size, MAX_FONT_SHARE_ABOVE * pitch)
+    labels = _labels_inside(final.xy[rows], texts, pitch, font_size)
+    note_left_out(naming.labelled - (len(texts) if labels else 0), naming.labelled, style)
+    if labels is not None:
+        labels.sides = np.tile([0, 1], (len(rows), 1))
+        labels.offsets = labels.sides * dot * 0.7
+    items = items_of(scene, final.xy, dot, naming)
+    (left, bottom), (right, top) = tiling.box
+    boundary = Curve(
+        np.array([[left, bottom], [right, bottom], [right, top], [left, top], [left, bottom]]), GREY, 0.5
+    )
+
+    def layers_at(state: Round) -> list[Layer]:
+        tile = _tile(tiling, pitch) * state.size / tiling.size
+        layers = [
+            boundary,
+            Cells(state.xy, colour, opacity=0.75 if pitch > MIN_PITCH_FOR_GAPS else 1, outline=tile),
+        ]
+        if origins is not None:
+            moves = np.arange(2 * count).reshape(2, count).T
+            layers.append(Segments(np.concatenate([origins, state.xy]), INK, line_width, 0.55, ends=moves))
+            layers.append(Points(origins, origin_colour, dot))
+            layers.append(Points(state.xy, cell_colour, dot))
+        if labels is not None:
+            layers.append(replace(labels, xy=state.xy[rows]))
+        return [*layers, replace(items, xy=state.xy)]
+
+    panel.layers = layers_at(final)
+    panel.states = list(map(layers_at, rounds))
+    return panel

@@ -6,30 +6,31 @@ from mdscli.data import Array, Columns, Layout, Summary
 from mdscli.plots.charts import ROUNDING, error_name, passes_of
 from mdscli.procrustes import aligned
 
-MOST_ALIGNED = 100  # components; smaller ones are shown as they were recorded
+MAX_ALIGNED = 100  # components; smaller ones are shown as they were recorded
 
 
-def spaced(count: int, most: int, power: float = 1) -> Array:
-    """Up to `most` of `count` frames, with the first and last. A `power` above 1 favours the early ones."""
-    most = min(count, most)
-    return np.arange(most) + np.round(np.linspace(0, 1, most) ** power * (count - most)).astype(int)
+def spaced(count: int, limit: int, power: float = 1) -> Array:
+    """Choose up to `limit` of `count` frames, first and last included. A high `power` favours early ones."""
+    kept = min(count, limit)
+    skipped = np.round(np.linspace(0, 1, kept) ** power * (count - kept))
+    return np.arange(kept) + skipped.astype(int)
 
 
 def _components(layout: Layout) -> list[Array]:
     if layout.summary.get("components", 1) == 1 or layout.input is None:
         return [np.arange(len(layout))]
-    from mdscli.distances.components import distances_of, split
+    from mdscli.dissimilarities.components import distances_of, split
 
     found = [
         rows
         for part in split(distances_of(layout.input))
         for rows in np.split(part.members, part.bounds[1:-1])
     ]
-    return sorted(found, key=len, reverse=True)[:MOST_ALIGNED]
+    return sorted(found, key=len, reverse=True)[:MAX_ALIGNED]
 
 
 def aligned_frames(layout: Layout, chosen: Array) -> Array:
-    """Each component turned and shifted onto its place in the result, and never resized."""
+    """Return the chosen states, with each component turned and shifted onto the result, and never resized."""
     assert layout.frames is not None
     frames = layout.frames.coordinates[chosen]
     for rows in _components(layout):
@@ -39,12 +40,18 @@ def aligned_frames(layout: Layout, chosen: Array) -> Array:
     return frames
 
 
-def captions(figures: Columns) -> list[str]:
-    """For a fit's frames, or for the rounds of CMDS."""
-    if "overlaps" in figures:
-        rounds = zip(figures["iteration"].tolist(), figures["overlaps"].tolist(), strict=True)
-        return [f"round {number}: {overlaps:,} overlap{'s' * (overlaps != 1)}" for number, overlaps in rounds]
-    if (name := error_name(figures)) is None:
+def round_captions(figures: Columns) -> list[str]:
+    """Describe each round of constrained MDS."""
+    rounds = zip(figures["iteration"].tolist(), figures["overlaps"].tolist(), strict=True)
+    return [
+        f"round {number}: {count:,} {'overlap' if count == 1 else 'overlaps'}" for number, count in rounds
+    ]
+
+
+def pass_captions(figures: Columns) -> list[str]:
+    """Describe each state of a fit."""
+    name = error_name(figures)
+    if name is None:
         return [f"state {number}" for number in range(len(figures["iteration"]))]
     return [
         _with_error(f"pass {round(passes, 3):g}" if passes else "start", error, name == "estimated_error")
@@ -53,6 +60,7 @@ def captions(figures: Columns) -> list[str]:
 
 
 def result_caption(summary: Summary) -> str:
+    """Describe the last frame of a fit."""
     return _with_error("result", summary.get("normalized_error"), bool(summary.get("estimated")))
 
 

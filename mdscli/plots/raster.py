@@ -1,68 +1,73 @@
-"""Paint crowded layers straight into pixels: matplotlib takes microseconds for each mark."""
-
-import math
-from itertools import product
+"""Paint crowded layers straight into pixels. A drawing library takes microseconds for each mark."""
 
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.native.jit import kernel
 from mdscli.native.threads import map_threads
+from mdscli.plots import raster_kernels
+from mdscli.plots.palettes import rgb
+from mdscli.plots.picture import Bitmap, Cells, Layer, Panel, Points, Segments, Shades
 
-PIECES = 4  # fixed, so that the sums are the same at any thread count
-STEPS = 6e7  # pixels to visit: longer lines than that allows are dotted, which their overlap hides
-
-
-@kernel
-def _add_lines(xy: Array, ends: Array, stride: float, cover: Array) -> None:
-    """Add to each pixel the length of line within it, shared between the two nearest as Wu does."""
-    height, width = cover.shape
-    for edge in range(len(ends)):
-        x, y = xy[ends[edge, 0], 0], xy[ends[edge, 0], 1]
-        dx, dy = xy[ends[edge, 1], 0] - x, xy[ends[edge, 1], 1] - y
-        steep = abs(dy) > abs(dx)
-        steps = int(min(max(abs(dx), abs(dy)) / stride, 1e5)) + 1
-        dx, dy = dx / steps, dy / steps
-        ink, phase = math.sqrt(dx * dx + dy * dy), edge * 0.6180339887 % 1 if stride > 1 else 0.5
-        x, y = x + phase * dx - 0.5 * steep, y + phase * dy - 0.5 * (not steep)
-        for _ in range(steps):
-            if 0 <= x < width - 1 and 0 <= y < height - 1:
-                column, row = int(x), int(y)
-                share = x - column if steep else y - row
-                cover[row, column] += ink * (1 - share)
-                cover[row + (not steep), column + steep] += ink * share
-            x, y = x + dx, y + dy
+PIECES = 4  # of the edges; fixed, so that the sums are the same at any thread count
+MAX_VISITS = 6e7  # to pixels: longer lines than that allows are dotted, which their overlap hides
+SAMPLED_LINES = 5000  # enough for their mean length
+HALF_OPAQUE_COVER = 0.7
+MIN_DARKEST_COVER = 30  # a thinner pile of lines never gets the darkest shade
+MAX_DARKENING = 0.85
 
 
-def lines(xy: Array, ends: Array, rgba: Array, width: float, shape: tuple[int, int], threads: int) -> Array:
-    """An RGBA image, bottom row first. `xy` and `width` are in pixels."""
-    some = ends[:: 1 + len(ends) // 5000]
-    stride = max(1.0, np.abs(xy[some[:, 0]] - xy[some[:, 1]]).max(axis=1).mean() * len(ends) / STEPS)
+def painted(layer: Points | Segments | Cells, panel: Panel, density: float, threads: int) -> Bitmap:
+    """Return the layer as an image of the whole panel, at `density` pixels to a point."""
+    width = round(panel.width * density)
+    height = round(panel.height * density)
+    xy = panel.on_paper(layer.xy) * [width / panel.width, height / panel.height]
+    if isinstance(layer, Segments):
+        image = _lines(layer, xy, density, (height, width), threads)
+    else:
+        codes, colours = _coded_colours(layer)
+        packed = np.zeros((height, width), np.uint32)
+        if isinstance(layer, Cells):
+            outline = layer.outline * width / panel.x.span
+            raster_kernels.paint_polygons(xy, outline, np.abs(outline).max(), codes, colours, packed)
+        else:
+            radii = np.full(len(xy), layer.size * density / 2)
+            raster_kernels.paint_discs(xy, radii, codes, colours, packed)
+        image = packed.view(np.uint8).reshape(height, width, 4)
+    return Bitmap(panel.corners, pixels=image[::-1])
 
-    def covered(piece: Array) -> Array:
-        cover = np.zeros(shape, np.float32)
-        _add_lines(xy, piece, stride, cover)
-        return cover
 
-    pieces = np.array_split(np.ascontiguousarray(ends, np.int32), PIECES)
-    cover = np.float32(width * rgba[3]) * sum(map_threads(covered, pieces, threads))
-    image = np.empty((*shape, 4), np.uint8)
-    # Where lines pile up they darken slowly, so a dense core keeps its structure.
-    depth = np.log1p(cover) / np.log1p(max(cover.max(), 30))
-    for channel in range(3):
-        image[..., channel] = 255 * rgba[channel] * (1 - 0.85 * depth)
-    image[..., 3] = 255 * cover / (0.7 + cover)
-    return image
+def _coded_colours(layer: Layer) -> tuple[Array, Array]:
+    """Return each mark's code, and the RGBA of each code packed into one number."""
+    colour = layer.colour
+    shades = colour if isinstance(colour, Shades) else Shades(np.zeros(len(layer.xy)), [colour])
+    opacities = np.full(len(shades.colours), round(255 * layer.opacity), np.uint8)
+    rgba = np.column_stack([rgb(shades.colours), opacities])
+    return shades.codes.astype(np.int32), rgba.view(np.uint32).ravel()
 
 
-def marks(xy: Array, rgba: Array, size: float, is_round: bool, shape: tuple[int, int]) -> Array:
-    """Discs or squares, later ones on top. `rgba` is bytes, with a row for each or one for all."""
-    image, whole = np.zeros(shape, np.uint32), max(1, round(size) if is_round else math.ceil(size))
-    colours = np.broadcast_to(np.ascontiguousarray(rgba).view(np.uint32).ravel(), len(xy))
-    columns, rows = (np.floor(axis - whole / 2 + 0.5).astype(int) for axis in xy.T)
-    for right, up in product(range(whole), repeat=2):
-        if not is_round or math.hypot(right + 0.5 - whole / 2, up + 0.5 - whole / 2) <= whole / 2:
-            x, y = columns + right, rows + up
-            inside = (x >= 0) & (x < shape[1]) & (y >= 0) & (y < shape[0])
-            image[y[inside], x[inside]] = colours[inside]
-    return image.view(np.uint8).reshape(*shape, 4)
+def _lines(layer: Segments, xy: Array, density: float, shape: tuple[int, int], threads: int) -> Array:
+    """Return an RGBA image. Where lines pile up they darken slowly, so a dense core keeps its structure."""
+    ends = np.ascontiguousarray(layer.ends, np.int32)
+    some = ends[:: 1 + len(ends) // SAMPLED_LINES]
+    mean_pixels = np.abs(xy[some[:, 0]] - xy[some[:, 1]]).max(axis=1).mean()
+    stride = max(1.0, mean_pixels * len(ends) / MAX_VISITS)
+
+    def cover_by(weights: Array) -> Array:
+        def cover_by_piece(piece: tuple[Array, Array]) -> Array:
+            cover = np.zeros(shape, np.float32)
+            raster_kernels.add_lines(xy, *piece, stride, cover)
+            return cover
+
+        pieces = zip(np.array_split(ends, PIECES), np.array_split(weights, PIECES), strict=True)
+        return sum(map_threads(cover_by_piece, pieces, threads), np.zeros(shape, np.float32))
+
+    weights = np.full(len(ends), layer.size * density * layer.opacity)
+    cover = cover_by(weights)
+    if isinstance(layer.colour, Shades):  # each pixel takes the mean colour of the lines through it
+        line_colours = rgb(layer.colour.colours)[layer.colour.codes]
+        channels = [cover_by(weights * channel) / np.maximum(cover, 1e-9) for channel in line_colours.T]
+    else:
+        darkness = np.log1p(cover) / np.log1p(max(cover.max(), MIN_DARKEST_COVER))
+        channels = [channel * (1 - MAX_DARKENING * darkness) for channel in rgb([layer.colour])[0]]
+    opacity = 255 * cover / (HALF_OPAQUE_COVER + cover)
+    return np.stack([channel.clip(0, 255).astype(np.uint8) for channel in (*channels, opacity)], axis=-1)

@@ -2,12 +2,14 @@
 
 import shutil
 
+import networkx as nx
 import numpy as np
 import pytest
 
 import mdscli
-from mdscli.plots import page_traces
-from tests.plots.test_plot import CITIES, MESH, ODD_LABELS, odd_graph
+from mdscli.data import Layout
+from mdscli.plots.plotly import layers
+from tests.support.pictures import CITIES, MESH, ODD_LABELS, odd_graph
 
 FLAGS = "gpu quic background-networking component-update sync"
 
@@ -25,7 +27,9 @@ def browser():
 @pytest.fixture
 def visit(browser, tmp_path):
     """Draw a page and open it. The test fails if it logs an error or asks for another file."""
-    context, faults, path = browser.new_context(offline=True), [], tmp_path / "page.html"
+    context = browser.new_context(offline=True)
+    faults = []
+    path = tmp_path / "page.html"
     context.set_default_timeout(90_000)
 
     def opened(*sources, **options):
@@ -33,7 +37,7 @@ def visit(browser, tmp_path):
         page = context.new_page()
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
         page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda each: each.url.startswith(("http", "ws")) and faults.append(each.url))
+        page.on("request", lambda sent: sent.url.startswith(("http", "ws")) and faults.append(sent.url))
         page.goto(path.as_uri())
         page.wait_for_selector("body[data-frame]")
         return page
@@ -50,13 +54,15 @@ def slide(page, frame):
 
 def outlines(page):
     """What each panel has drawn."""
-    return [each.inner_html() for each in page.locator(".panel .scatterlayer").all()]
+    return [layer.inner_html() for layer in page.locator(".panel .scatterlayer").all()]
 
 
 def test_the_slider_and_play_move_a_layout_and_its_error(visit):
     run = mdscli.layout(MESH, schedule="zheng", max_iter=3, record=True)
     page = visit(run)
-    points = page.evaluate("panels[0].data[1].x.map((x, at) => [x, panels[0].data[1].y[at]])")
+    points = page.evaluate(
+        "(({x, y}) => Array.from(x, (_, at) => [x[at], y[at]]))(explorers[0].plot.data[1])"
+    )
     assert np.array_equal(points, run.coordinates)
     last = outlines(page)
     slide(page, 0)
@@ -78,14 +84,14 @@ def test_the_slider_moves_the_cells_and_the_histogram(visit):
 def test_labels_stay_text(visit, tmp_path):
     title = "</title><i>a</i> $plotly"
     page = visit(mdscli.layout(odd_graph(tmp_path / "odd.csv")), title=title)
-    assert sorted(page.locator(".textpoint").all_text_contents()) == sorted(ODD_LABELS)
+    assert sorted(page.locator(".overlay text").all_text_contents()) == sorted(ODD_LABELS)
     assert page.inner_text("h1") == page.title() == title
     assert not page.is_visible("#slider")
 
 
 def test_3d_turns_and_keeps_its_view_between_frames(visit):
     page = visit(mdscli.layout(CITIES, dim=3, schedule="zheng", max_iter=2, record=True), size=2)
-    eye = "panels[0]._fullLayout.scene._scene.getCamera().eye"
+    eye = "explorers[0].plot._fullLayout.scene._scene.getCamera().eye"
     before = page.evaluate(eye)
     page.hover(".panel")
     page.mouse.down()
@@ -96,14 +102,79 @@ def test_3d_turns_and_keeps_its_view_between_frames(visit):
     assert page.evaluate(eye) != pytest.approx(before, abs=0.05)
 
 
-def test_a_heavy_page_is_thinned_and_says_so(visit, monkeypatch):
-    monkeypatch.setattr(page_traces, "MOST_EDGES", 100)
-    monkeypatch.setattr(page_traces, "MOST_POINTS", 50)
-    page = visit(mdscli.layout(MESH), color="stress")
-    assert page.evaluate("panels[0].data.map(trace => trace.x.length)") == [300, 50]
-    assert "100 of 798 edges" in page.inner_text("body")
+def drawn_edges(page):
+    """Each edge of plotly's traces, as the coordinates of its two ends."""
+    lines = page.evaluate(
+        """explorers[0].plot.data.filter(trace => trace.mode === "lines")
+               .flatMap(({x, y}) => Array.from(x, (_, at) => [x[at], y[at]]))"""
+    )
+    return np.reshape(lines, (-1, 3, 2))[:, :2]
+
+
+def test_every_edge_is_drawn_or_else_painted(visit, mesh, monkeypatch):
+    page = visit(mesh, show="layout")
+    assert np.array_equal(drawn_edges(page), mesh.coordinates[mesh.input.edges])
+    monkeypatch.setattr(layers, "MAX_EDGES", 100)
+    page = visit(mesh, show="layout")
+    page.wait_for_selector(".panel image")
+    assert not len(drawn_edges(page))
+    assert "All 798 edges are painted" in page.inner_text("footer")
+
+
+def labels(page):
+    return set(page.locator(".overlay text").all_text_contents())
+
+
+def middle_of(locator):
+    box = locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def test_search_hover_and_click_tell_of_a_vertex_and_its_neighbours(visit, miserables):
+    graph, run = miserables
+    page = visit(run, color={name: "<i>law</i>" if name == "Javert" else "other" for name in graph})
+    page.fill("#search", "jav")
+    page.press("#search", "Enter")
+    assert page.inner_text("#found") == "1 match"
+    assert labels(page) == {"Javert", *graph["Javert"]}
+    assert set(page.locator("#details button").all_text_contents()) == set(graph["Javert"])
+
+    javert = middle_of(page.locator(".ring"))
+    drawn = [middle_of(point) for point in page.locator(".panel .point").all()]
+    assert np.hypot(*(np.array(drawn) - javert).T).min() < 1
+    page.press("#search", "Escape")
+    assert not page.is_visible("#details")
+    page.mouse.move(*javert)
+    assert page.inner_text("#tooltip").split() == ["Javert", "degree", "17", "colour", "<i>law</i>"]
+    page.mouse.click(*javert)
+    assert "17 neighbours" in page.inner_text("#details")
+    page.fill("#search", "Quasimodo")
+    assert page.inner_text("#found") == "no matches"
+
+
+def test_the_page_fills_its_window_and_zooming_reveals_labels(visit, mesh):
+    page = visit(Layout(ids=mesh.ids, coordinates=mesh.coordinates, input=mesh.input))
+    page.set_viewport_size({"width": 900, "height": 600})
+    page.wait_for_function("explorers[0].plot.querySelector('.main-svg').clientWidth < 900")
+    box = page.locator(".panel .main-svg").first.bounding_box()
+    assert box["width"] > 870
+    assert box["height"] > 540
+    assert not labels(page)
+    page.mouse.move(*middle_of(page.locator(".panel .point").first))
+    for _ in range(8):
+        page.mouse.wheel(0, -100)
+    page.wait_for_selector(".overlay text")
+    assert labels(page) <= set(map(str, mesh.ids))
+    assert len(labels(page)) > 10
+
+
+def test_tiles_hold_their_labels_and_arrows_their_heads(visit, cities):
+    page = visit(mdscli.gridify(cities))
+    assert labels(page) == set(cities.ids.tolist())
+    page = visit(mdscli.layout(nx.DiGraph([("a", "b"), ("c", "b")])))
+    assert page.get_attribute(".arrowheads", "d").count("Z") == 2
 
 
 def test_a_comparison_has_a_legend_of_methods(visit):
     page = visit(mdscli.compare(CITIES, backend="sgd,smacof", allowances="2,4", starts=2))
-    assert page.locator(".legendtext").all_text_contents() == ["sgd", "smacof"]
+    assert page.locator("aside li").all_text_contents() == ["sgd", "smacof"]

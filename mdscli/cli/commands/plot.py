@@ -1,16 +1,19 @@
+"""`mdscli plot`."""
+
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 import mdscli
 from mdscli.cli.console import running
-from mdscli.cli.declare import Quiet, file_option, with_options
+from mdscli.cli.declare import Quiet, argument, file_option, with_options
 from mdscli.errors import UsageError
 from mdscli.options.plot import PlotOptions
 
 EXAMPLE = """\
 mdscli plot graph.mtx xy.csv --color stress -o graph.png
+mdscli plot run.h5 --color community --point-size degree --label-top 20 -o network.pdf
+mdscli plot run.h5 --ellipses habitat --vectors pH,depth -o ordination.pdf
+mdscli plot grid.h5 --images file -o mosaic.png
 mdscli plot run.h5 --show layout,shepard -o run.html"""
 
 
@@ -18,7 +21,7 @@ mdscli plot run.h5 --show layout,shepard -o run.html"""
 def plot(
     sources: Annotated[
         list[str],
-        typer.Argument(
+        argument(
             metavar="RESULT...",
             help="Layouts, perhaps with their graph or table; a grid; or a comparison. - for stdin.",
         ),

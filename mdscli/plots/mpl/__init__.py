@@ -1,0 +1,1 @@
+"""Draw a picture with matplotlib, as PNG, SVG, PDF or GIF."""

@@ -1,0 +1,1 @@
+"""Draw a picture as one plotly page, which needs no network."""
