@@ -13,14 +13,10 @@ from mdscli.pipeline.plan import Plan, Starts
 from mdscli.schedules import SCHEDULES, Schedule
 from mdscli.solvers.auto import AutoSgd
 from mdscli.solvers.base import Solver
-from mdscli.solvers.closed_forms import Classical, PivotMds
 from mdscli.solvers.fit import Watch
-from mdscli.solvers.sgd import Sgd
-from mdscli.solvers.smacof import TOLERANCE, Smacof
-from mdscli.solvers.via_dimension import ViaDimension
 from mdscli.stress.sums import POWERS, default_weights
 
-# Transforms and constraints are imported where they are chosen, since every import delays the start.
+# Solvers, transforms and constraints are imported where they are chosen, since every import delays the start.
 
 
 class Tables(NamedTuple):
@@ -66,6 +62,8 @@ def choose_solver(options: LayoutOptions) -> Solver[Any]:
     solver = _backend_solver(options)
     if options.via_dim is None:
         return solver
+    from mdscli.solvers.via_dimension import ViaDimension
+
     refiner = solver
     if options.backend == "sgd" and not options.names_schedule:
         refiner = AutoSgd(options.pivots, options.max_iter)
@@ -73,14 +71,18 @@ def choose_solver(options: LayoutOptions) -> Solver[Any]:
 
 
 def _backend_solver(options: LayoutOptions) -> Solver[Any]:
-    if options.backend == "classical":
-        return Classical()
-    if options.backend == "pivot":
-        return PivotMds(options.pivots)
+    if options.backend in ("classical", "pivot"):
+        from mdscli.solvers.closed_forms import Classical, PivotMds
+
+        return Classical() if options.backend == "classical" else PivotMds(options.pivots)
     if options.backend == "smacof":
+        from mdscli.solvers.smacof import TOLERANCE, Smacof
+
         tolerance = TOLERANCE if options.tol is None else options.tol
         return Smacof(options.max_iter, tolerance, is_published=options.names_method)
     if options.names_schedule or (options.names_method and not options.has_given_start):
+        from mdscli.solvers.sgd import Sgd
+
         pivots = 0 if options.named_start == "classical" else options.pivots
         names_only_start = not options.names_schedule and options.max_iter is None
         return Sgd(choose_schedule(options), pivots, with_siblings=names_only_start)

@@ -2,24 +2,35 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from types import ModuleType
 
 import numpy as np
 
 from mdscli.dissimilarities.components import ComponentGroup
 from mdscli.models.pairs import PairObjective
-from mdscli.solvers import auto_dense, auto_sparse
+from mdscli.solvers import auto_dense
 from mdscli.solvers.annealing import anneal, settled
 from mdscli.solvers.base import Solver
 from mdscli.solvers.fit import Fit, Run, best_of, no_worse_than
-from mdscli.solvers.smacof import Smacof
 from mdscli.solvers.sparsity import sgd_sparsity
 from mdscli.solvers.starting import readied_for_sgd
 from mdscli.stress.sparse.terms import Sparsity
 
 # Under a constraint, rates fall from this many rate units to this many, in so many passes:
 WARM, COLD, COOLING_PASSES = 0.1, 0.003, 12
+FEW_PAIRS = 5000  # SMACOF takes a moment on so few.
+SAME_MINIMUM = 1e-4  # Fits whose stress differs by less than this share have found the same minimum.
 MIN_GAP_SHARE = 0.25  # With more of its pairs missing than this, a table folds from a random start.
 MAX_FILLED_PAIRS = 2e6  # Shortest paths through more known distances than this would take too long.
+
+
+def _recipe(objective: PairObjective) -> ModuleType:
+    """Return the module whose `fit` and `refine` suit the terms."""
+    if objective.terms.is_exact:
+        return auto_dense
+    from mdscli.solvers import auto_sparse
+
+    return auto_sparse
 
 
 @dataclass(frozen=True)
@@ -34,7 +45,7 @@ class AutoSgd(Solver[PairObjective]):
         return sgd_sparsity(group, power, self.pivots, is_published=False)
 
     def fit(self, objective: PairObjective, start_kind: str, run: Run) -> Fit:
-        recipe = auto_dense if objective.terms.is_exact else auto_sparse
+        recipe = _recipe(objective)
         if not objective.model.constraint.binds:
             return recipe.fit(objective, run)
         free = replace(recipe.fit(objective.unconstrained(), run), steps=())
@@ -55,19 +66,23 @@ class AutoSgd(Solver[PairObjective]):
             passes = self.refining_passes or COOLING_PASSES
             fit = self._cool(objective, beginning, WARM * objective.terms.rate_unit(), passes, run)
         else:
-            recipe = auto_dense if objective.terms.is_exact else auto_sparse
-            fit = recipe.refine(objective, beginning, run, self.refining_passes)
+            fit = _recipe(objective).refine(objective, beginning, run, self.refining_passes)
         if lacked_axis and not run.should_stop():  # Low rates cannot sort out an axis of noise.
             fit = best_of(objective, [fit, self.fit(objective, "random", run)])
         return no_worse_than(start, fit, run)
 
     def further_fits(self, objective: PairObjective, best: Fit, run: Run) -> Iterator[Fit]:
-        """Fit a table with many gaps from its classical start too, which estimates what is missing."""
-        if not objective.has_gaps:
+        """Run SMACOF from the classical start too, on a table that is small or has many gaps."""
+        if not objective.terms.is_exact or objective.terms.group.distances.edges() is not None:
             return
         known = objective.dense_terms.pairs_per_point.sum() / 2
-        if known <= min((1 - MIN_GAP_SHARE) * objective.pair_count, MAX_FILLED_PAIRS):
-            yield Smacof().fit(objective, "classical", run)
+        has_many_gaps = known <= min((1 - MIN_GAP_SHARE) * objective.pair_count, MAX_FILLED_PAIRS)
+        if has_many_gaps or objective.pair_count <= FEW_PAIRS:
+            from mdscli.solvers.smacof import Smacof
+
+            fit = Smacof().fit(objective, "classical", run)
+            if fit.stress < best.stress * (1 - SAME_MINIMUM) or objective.components.is_bundle:
+                yield fit
 
     def _cool(self, objective: PairObjective, start: Fit, first_rate: float, passes: int, run: Run) -> Fit:
         terms = objective.terms
