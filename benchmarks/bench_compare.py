@@ -22,9 +22,9 @@ def _seconds(*arguments, repeats=1):
 
 
 def _saved(folder, *inputs):
-    paths = [Path(folder, f"{each.name}.csv") for each in inputs]
-    for each, path in zip(inputs, paths, strict=True):
-        write_input(each, path)
+    paths = [Path(folder, f"{items.name}.csv") for items in inputs]
+    for items, path in zip(inputs, paths, strict=True):
+        write_input(items, path)
     return paths
 
 
@@ -32,7 +32,7 @@ def bench_saddle():
     """The published experiment: 2 sizes, 2 targets, 2 backends, 3 allowances and 5 starts."""
     with tempfile.TemporaryDirectory() as folder:
         shapes = [mdscli.generate("saddle", points=points) for points in (64, 144)]
-        inputs = _saved(folder, *(each for shape in shapes for each in (shape.graph, shape.ambient)))
+        inputs = _saved(folder, *(items for shape in shapes for items in (shape.graph, shape.ambient)))
         tiny = Path(folder, "tiny.txt")
         tiny.write_text("a b\nb c\nc a\nc d\n")
         experiment = ["compare", *inputs, "--dim", 3, "--schedule", "hybrid", "--weights", "uniform"]
@@ -43,7 +43,7 @@ def bench_saddle():
             "experiment, to HDF5": [*experiment, "-o", f"{folder}/fits.h5"],
         }
         rounds = [{name: _seconds(*command) for name, command in commands.items()} for _ in range(6)]
-    best = {name: min(each[name] for each in rounds) for name in commands}
+    best = {name: min(times[name] for times in rounds) for name in commands}
     table("command", "seconds", "over tiny layout")
     for name, seconds in best.items():
         row(name, seconds, seconds / best["tiny layout"])
@@ -92,7 +92,7 @@ def bench_many_inputs():
         times = {
             "one command": _seconds(*command, *inputs, repeats=2),
             "one command, --jobs 1": _seconds(*command, *inputs, "--jobs", 1),
-            "a command for each": sum(_seconds(*command, each) for each in inputs),
+            "a command for each": sum(_seconds(*command, path) for path in inputs),
         }
     table(f"{len(inputs)} graphs", "seconds")
     for name, seconds in times.items():

@@ -8,7 +8,7 @@ from mdscli.cli.batch import with_name
 from mdscli.cli.pictures import draw_result, picture_targets
 from mdscli.errors import UsageError
 from mdscli.options.base import flag
-from mdscli.options.plot import MarkOptions
+from mdscli.options.marks import MarkOptions
 
 if TYPE_CHECKING:
     from mdscli.data import Layout

@@ -106,7 +106,8 @@ def test_a_signal_counts_twice_only_after_a_pause(pause, saved):
 )
 def test_a_signal_while_reading_leaves_the_old_output(arguments):
     os.mkfifo("pipe")
-    number, old = SIGNALS[len(arguments[0]) % 2], Path("old.png" if "png" in arguments else "old.csv")
+    number = SIGNALS[len(arguments[0]) % 2]
+    old = Path("old.png" if "png" in arguments else "old.csv")
     old.write_text("old")
     loss = "stopped before there was a result to save"
     if arguments[0] == "compare":
@@ -265,8 +266,10 @@ def on_terminal(*arguments, **environment):
 
 
 def test_the_progress_bar():
-    colour, cursor_shown = r"\x1b\[(\d+;)*3\d[;m]", "\x1b[?25h"
-    shown, plain = on_terminal(), on_terminal(NO_COLOR="1")
+    colour = r"\x1b\[(\d+;)*3\d[;m]"
+    cursor_shown = "\x1b[?25h"
+    shown = on_terminal()
+    plain = on_terminal(NO_COLOR="1")
     assert re.search(colour, shown)
     assert "raw_stress" in shown.partition(cursor_shown)[2]
     assert cursor_shown in plain
@@ -276,7 +279,9 @@ def test_the_progress_bar():
 
 def test_a_stop_ends_conjugate_gradients():
     """One solution can take fifty passes over all pairs."""
-    observer, diagonal, products = Observer(), np.arange(1.0, 40), []
+    observer = Observer()
+    diagonal = np.arange(1.0, 40)
+    products = []
 
     def multiply(vector):
         products.append(vector)

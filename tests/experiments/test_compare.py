@@ -180,7 +180,8 @@ def test_each_row_is_repeated_by_its_command(cli, inputs):
 
 
 def test_errors_are_those_of_the_coordinates(saddle):
-    result, targets = mdscli.compare([saddle.ambient], allowances=5), pdist(saddle.reference.coordinates)
+    result = mdscli.compare([saddle.ambient], allowances=5)
+    targets = pdist(saddle.reference.coordinates)
     for at, fit in enumerate(result.rows["fit"]):
         drawn = pdist(result.coordinates[fit])
         uniform = np.linalg.norm(drawn - targets) / np.linalg.norm(targets)
@@ -199,7 +200,8 @@ def test_sparse_fits_are_paired_and_say_when_their_errors_are_estimates(monkeypa
 
 
 def test_published_saddle_errors(saddle):
-    large, options = mdscli.generate("saddle"), {"dim": 3, "schedule": "hybrid", "allowances": 100}
+    large = mdscli.generate("saddle")
+    options = {"dim": 3, "schedule": "hybrid", "allowances": 100}
     rows = mdscli.compare(large.ambient, large.graph, weights="uniform", **options).rows
     ambient, graph = rows["uniform_error"].reshape(2, 5, 2).transpose(0, 2, 1)
     assert ambient[0].min() < 1e-6
@@ -284,7 +286,8 @@ def test_merged_shards_equal_one_run(cli, inputs, suffix, count):
     result = cli("compare", "--merge", *shards[1:])
     assert (result.code, f"shard 1/{count} is not among" in result.err) == (1, True)
     if suffix == "h5":
-        merged, whole = mdscli.compare(shards, merge=True), mdscli.compare("007", starts=2, allowances=[3, 5])
+        merged = mdscli.compare(shards, merge=True)
+        whole = mdscli.compare("007", starts=2, allowances=[3, 5])
         assert all(
             np.array_equal(merged.coordinates[fit], points) for fit, points in whole.coordinates.items()
         )
@@ -317,7 +320,8 @@ class StopAfter(Observer):
 
 def test_a_fit_that_is_asked_to_stop_leaves_no_row(saddle):
     class Tired(Observer):
-        calls, most = 0, 0
+        calls = 0
+        most = 0
 
         def progress(self, stage, done, total):
             self.calls += 1
@@ -327,7 +331,8 @@ def test_a_fit_that_is_asked_to_stop_leaves_no_row(saddle):
             return "interrupted" if self.calls > self.most else None
 
     options = {"backend": "sgd", "pivots": 9, "allowances": 2, "starts": 2, "jobs": 1}
-    whole, found = mdscli.compare(saddle.graph, **options).rows["raw_stress"].tolist(), []
+    whole = mdscli.compare(saddle.graph, **options).rows["raw_stress"].tolist()
+    found = []
     while len(found) < 2:
         Tired.most += 1
         found = mdscli.compare(saddle.graph, **options, observer=Tired()).rows["raw_stress"].tolist()
@@ -336,7 +341,8 @@ def test_a_fit_that_is_asked_to_stop_leaves_no_row(saddle):
 
 @pytest.mark.parametrize("target", ["f.csv", "f.h5"])
 def test_resuming_runs_only_what_is_missing(cli, inputs, target):
-    options, journal = {"starts": 2, "allowances": [3, 5], "jobs": 1}, Path(f"{target}.partial")
+    options = {"starts": 2, "allowances": [3, 5], "jobs": 1}
+    journal = Path(f"{target}.partial")
     whole = mdscli.compare(*SMALL[:2], **options)
     early = mdscli.compare(*SMALL[:2], **options, output=target, observer=StopAfter(10))
     assert (early.missing, Path(target).exists()) == (6, False)

@@ -45,7 +45,8 @@ def test_blobs_follow_their_seed_and_spread():
 def test_files_read_back_exactly(cli, suffix, points):
     files = [f"--{name}={name}.{suffix}" for name in ("output", "ambient", "reference", "triangles")]
     assert cli("generate", "Paraboloid", "--points", points, *files).code == 0
-    made, graph = mdscli.generate("paraboloid", points=points), read_input(f"output.{suffix}")
+    made = mdscli.generate("paraboloid", points=points)
+    graph = read_input(f"output.{suffix}")
     assert np.array_equal(np.sort(graph.lengths), np.sort(made.graph.lengths))
     truth = read_layout(f"reference.{suffix}").coordinates
     assert np.linalg.norm(np.subtract(*truth[graph.ids[graph.edges.T]]), axis=1) == pytest.approx(
