@@ -12,7 +12,7 @@ from mdscli.data import DistanceTable, Layout
 from mdscli.files.csv_writer import write_csv
 from mdscli.files.write import write_input, write_layout
 
-OURS = """import mdscli.files.text.interning, mdscli.files.text.quick
+OURS = """import mdscli.files.delimited.arrow_text
 from mdscli.files.read import read_input, read_layout
 from mdscli.files.write import write_layout"""
 PANDAS = "import numpy as np, pandas as pd"

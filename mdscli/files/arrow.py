@@ -3,15 +3,12 @@
 They cross as raw buffers: pyarrow's own conversions import pandas, which takes half a second.
 """
 
-from typing import Any
-
 import numpy as np
 import pyarrow as pa
+from numpy.typing import DTypeLike
 from pyarrow import compute
 
 from mdscli.data import Array
-
-pa.enable_signal_handlers(False)  # its own can lose a signal, and a block is parsed in a moment
 
 
 def from_texts(texts: list[str]) -> pa.Array:
@@ -27,21 +24,21 @@ def from_numbers(values: Array) -> pa.Array:
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
 
 
-def to_numbers(array: pa.Array, dtype: Any = float) -> Array:
+def to_numbers(array: pa.Array, dtype: DTypeLike = float) -> Array:
+    """Return an array of this type without a copy or, if it has gaps, as floats with NaN."""
     validity, data = array.buffers()
-    values = np.frombuffer(data or b"", dtype, array.offset + len(array))[array.offset :]
+    end = array.offset + len(array)
+    values = np.frombuffer(data or b"", dtype, end)[array.offset :]
     if not array.null_count:
         return values
-    present = np.unpackbits(np.frombuffer(validity, np.uint8), count=len(array), bitorder="little")
-    return np.where(present, values, np.nan)
+    present = np.unpackbits(np.frombuffer(validity, np.uint8), count=end, bitorder="little")
+    return np.where(present[array.offset :], values, np.nan)
 
 
 def chars_and_offsets(texts: pa.Array) -> tuple[Array, Array]:
-    """Text `i` is `chars[offsets[i] : offsets[i + 1]]`."""
+    """Return the buffers of an array that is no slice. Text `i` is `chars[offsets[i] : offsets[i + 1]]`."""
     offsets = np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1)
-    chars = np.frombuffer(texts.buffers()[2] or b"", np.uint8, offsets[-1])
-    offsets.flags.writeable = False  # so that one compiled kernel serves all
-    return chars, offsets
+    return np.frombuffer(texts.buffers()[2] or b"", np.uint8, offsets[-1]), offsets
 
 
 def as_texts(column: Array | list[str] | pa.Array) -> pa.Array:
@@ -51,7 +48,7 @@ def as_texts(column: Array | list[str] | pa.Array) -> pa.Array:
 
 
 def csv_rows(columns: list[Array | list[str]], separator: str) -> memoryview:
-    """Lines of CSV from arrays of numbers and lists of finished cells."""
+    """Return lines of CSV from arrays of numbers and lists of finished cells."""
     between, newline, nothing = from_texts([separator, "\n", ""])
     cells = list(map(as_texts, columns))
     cells[-1] = compute.binary_join_element_wise(cells[-1], nothing, newline, null_handling="replace")

@@ -29,7 +29,7 @@ def _largest(values: Array) -> float:
 
 
 def from_similarities(table: Array, how: str) -> Array:
-    """In place."""
+    """Turn similarities into distances, in place."""
     with np.errstate(all="ignore"):
         if how == "reciprocal":
             return np.divide(1, table, out=table)
@@ -45,7 +45,10 @@ def _check_diagonal(table: Array, ids: Array, options: ReadOptions, name: str, n
     at = int(real.argmax())
     where = f"{name}: {quoted(ids[at])} is at {diagonal[at]:g} from itself, not 0"
     if np.mean(diagonal >= np.fmax.reduce(table, axis=1)) > 0.5:
-        raise DataError(f"{where}, so these look like similarities; convert them with --similarities")
+        conversion = "complement" if diagonal[at] <= 1 + ROUNDING else "reverse"
+        raise DataError(
+            f"{where}, so these look like similarities; convert them, as with --similarities {conversion}"
+        )
     if not options.symmetrize:
         raise DataError(
             f"{where}; --symmetrize zeroes the diagonal,"
@@ -54,7 +57,7 @@ def _check_diagonal(table: Array, ids: Array, options: ReadOptions, name: str, n
 
 
 def _zeroed_side(table: Array) -> str | None:
-    """A triangle may be saved with zeros in place of its mirror image."""
+    """Return the side that is all zeros, as where a triangle was saved without its mirror image."""
     for side, square in ("upper", table), ("lower", table.T):
         if len(table) > 2 and not any(row[at + 1 :].any() for at, row in enumerate(square)):
             return side
@@ -64,11 +67,12 @@ def _zeroed_side(table: Array) -> str | None:
 def to_distances(
     table: Array, ids: Array, options: ReadOptions, name: str, form: str, *, owned: bool
 ) -> DistanceTable:
-    """`table` is changed only if `owned`, and copied only if it must change."""
+    """Check a square, and return it as distances. Unless it is `owned`, it is copied before any change."""
     require_distinct(ids, name)
     one_sided = _zeroed_side(table)
     if options.similarities or one_sided or table.diagonal().any() or not table.flags.c_contiguous:
-        table, owned = np.array(table, order="C", copy=None if owned else True), True
+        table = np.array(table, order="C", copy=None if owned else True)
+        owned = True
     if one_sided:
         square = table if one_sided == "upper" else table.T
         for at, row in enumerate(square):
@@ -83,43 +87,58 @@ def to_distances(
     if owned:
         np.fill_diagonal(table, 0)
     for rows, columns in _tiles(len(table)):
-        upper, lower = table[rows, columns], table[columns, rows].T
+        upper = table[rows, columns]
+        lower = table[columns, rows].T
         if np.array_equal(upper, lower) and upper.min() >= 0 and upper.max() < np.inf:
             continue
         both = _reconciled(upper, lower, ids[rows], ids[columns], options, name, noise * ROUNDING)
         if not owned:
-            table, owned = table.copy(), True
-        table[rows, columns], table[columns, rows] = both, both.T
-    reading = f"{form}, symmetrized" if options.symmetrize else form
-    return DistanceTable(ids=ids, distances=table, name=name, reading=reading)
+            table = table.copy()
+            owned = True
+        table[rows, columns] = both
+        table[columns, rows] = both.T
+    if options.symmetrize:
+        form += ", symmetrized"
+    if options.clip_negative:
+        form += ", negative values as 0"
+    return DistanceTable(ids=ids, distances=table, name=name, reading=form)
 
 
 def _reconciled(
     upper: Array, lower: Array, rows: Array, columns: Array, options: ReadOptions, name: str, noise: float
 ) -> Array:
-    def pair(faults: Array) -> tuple[tuple[int, int], str]:
+    """Return the mean of a tile and its mirror image, or refuse a pair. `rows` and `columns` hold ids."""
+
+    def first_of(faults: Array) -> tuple[tuple[int, int], str]:
         row, column = np.argwhere(faults)[0]
         return (row, column), f"{quoted(rows[row])} and {quoted(columns[column])}"
 
-    low, high = np.fmin(upper, lower), np.fmax(upper, lower)
+    low = np.fmin(upper, lower)
+    high = np.fmax(upper, lower)
+    if options.clip_negative:
+        low = np.maximum(low, 0)
+        high = np.maximum(high, 0)
     if (
         options.holds_weights
         and (faults := (low < 0) | (high == np.inf) | (high > low * (1 + ROUNDING))).any()
     ):
-        at, items = pair(faults)
-        found = f"{low[at]:.9g}" + f" one way and {high[at]:.9g} the other" * bool(low[at] != high[at])
+        at, items = first_of(faults)
+        found = (
+            f"{low[at]:.9g}" if low[at] == high[at] else f"{low[at]:.9g} one way and {high[at]:.9g} the other"
+        )
         raise DataError(f"{name}: the weight of {items} is {found}; give one finite value, 0 or more")
     if (low < -noise).any():
-        at, items = pair(low < -noise)
-        mend = "choose another conversion" if options.similarities else "correct it, or give --similarities"
-        raise DataError(f"{name}: the distance between {items} is negative ({low[at]:g}); {mend}")
+        at, items = first_of(low < -noise)
+        hint = "correct it, or set negative values to 0 with --clip-negative"
+        if options.similarities:
+            hint = "choose another conversion"
+        raise DataError(f"{name}: the distance between {items} is negative ({low[at]:g}); {hint}")
     if (high == np.inf).any():
-        raise DataError(
-            f"{name}: the distance between {pair(high == np.inf)[1]} is infinite; leave the cell empty"
-        )
+        _, items = first_of(high == np.inf)
+        raise DataError(f"{name}: the distance between {items} is infinite; leave the cell empty")
     gap = high - low
-    if not options.symmetrize and (real := gap > ROUNDING * high + noise).any():
-        at, items = pair(real)
+    if not options.symmetrize and (is_real := gap > ROUNDING * high + noise).any():
+        at, items = first_of(is_real)
         raise DataError(
             f"{name}: the table is not symmetric: {items} are {upper[at]:.9g} apart one way"
             f" and {lower[at]:.9g} the other; --symmetrize averages the two"

@@ -4,9 +4,13 @@ import re
 
 from mdscli.files.source import Source
 
-AS_CSV, AS_GRAPH, UNPACK = "save the table as CSV", "export an edge list or GraphML", "unpack it first"
+Signature = tuple[bytes, str, str]  # how a file starts, the name of its format, and what to do
+AS_CSV = "save the table as CSV"
+AS_GRAPH = "export an edge list or GraphML"
+AS_NEIGHBOURS = "if each line is a vertex and its neighbours, give --input-format neighbours"
+UNPACK = "unpack it first"
+JUDGED_BYTES = 4096
 BINARY = [
-    (rb"PK\x03\x04.*(\[Content_Types|xl/|_rels/|docProps/)", "an Excel workbook", AS_CSV),
     (rb"PK\x03\x04.*opendocument", "an OpenDocument spreadsheet", AS_CSV),
     (
         rb"PK\x03\x04.{26,60}\.npy",
@@ -14,12 +18,11 @@ BINARY = [
         "save one array as .npy, or a sparse matrix as .mtx",
     ),
     (rb"PK\x03\x04", "a ZIP archive", UNPACK),
-    (rb"\xd0\xcf\x11\xe0", "an Excel 97 workbook", AS_CSV),
+    (rb"\xd0\xcf\x11\xe0", "an Excel 97 workbook", "save it as .xlsx or CSV"),
     (rb".{257}ustar(\x0000|  \x00)", "a tar archive", UNPACK),
     (rb"7z\xbc\xaf", "a 7-Zip archive", UNPACK),
     (rb"\x1f\x8b", "compressed twice", UNPACK),
-    (rb"PAR1\x15", "Parquet", AS_CSV),
-    (rb"ARROW1\0", "Arrow (Feather)", AS_CSV),
+    (rb"ARROW1\0", "Arrow (Feather)", "save the table as Parquet or CSV"),
     (rb"SQLite format 3\0", "an SQLite database", AS_CSV),
     (rb"MATLAB \d\.\d MAT", "a MATLAB file", "save the matrix as Matrix Market or CSV"),
     (rb"(RD[AX]\d\n)?X\n\0\0\0", "R data", AS_CSV),
@@ -29,19 +32,19 @@ BINARY = [
     (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a", "a picture", "give the data that it was drawn from"),
 ]
 TEXT = [
-    (rb"(<[?!].*?>\s*)*+<gexf", "GEXF", AS_GRAPH),
     (rb"(?i)<!doctype html|<html", "HTML", AS_CSV),
-    (rb"(?!.*<graphml)(<\?xml|<svg)", "XML other than GraphML", AS_GRAPH),
+    (rb"(?!.*<graphml)(<\?xml|<svg)", "XML other than GraphML or GEXF", AS_GRAPH),
     (
         rb'\{\s*"[^"]*"\s*:|\[\s*[\[{]|\[\s*[-\d"][^\]\n]*[,\n]',
-        "JSON",
+        "JSON that holds no graph",
         "export an edge list or a table as CSV",
     ),
     (rb"(?i)#nexus", "NEXUS", "export its distances as PHYLIP"),
     (rb"\([^ \n]*(\n[^ \n]*)*?\)[^ \n]*;\s*\Z", "a Newick tree", "export its edges or distances"),
     (rb">[^\n]*\n[A-Za-z*-]{20}", "FASTA", "compute the distances between the sequences first"),
     (rb"(c\b[^\n]*\n)*+p +(edge|col|sp|max|min|tw) +\d+ +\d+", "DIMACS", AS_GRAPH),
-    (rb"#[^\n]*\n# GMT \w+ \w+ ", "an adjacency list from networkx", AS_GRAPH),
+    (rb"#[^\n]*\n# GMT \w+ \w+ ", "an adjacency list from networkx", AS_NEIGHBOURS),
+    (rb"<NUMBER OF [A-Z]+>", "a TNTP road network", "keep only the table of links, under its header"),
     (rb"nodedef>", "GDF", AS_GRAPH),
     (rb"(?i)dl[\s,]+n\w? *=", "UCINET DL", AS_GRAPH),
     (rb"LEDA\.GRAPH", "LEDA", AS_GRAPH),
@@ -62,20 +65,20 @@ SUFFIXES = {
     ".g6": "graph6",
     ".s6": "sparse6",
     ".obj": "an OBJ mesh",
-    ".adjlist": "an adjacency list",
 }
 
 
-def _matching(signatures: list[tuple[bytes, str, str]], start: bytes) -> tuple[str, str] | None:
-    return next(((name, mend) for pattern, name, mend in signatures if re.match(pattern, start, re.S)), None)
+def _matching(signatures: list[Signature], start: bytes) -> tuple[str, str] | None:
+    return next(((name, hint) for pattern, name, hint in signatures if re.match(pattern, start, re.S)), None)
 
 
 def refuse_foreign(source: Source) -> None:
-    by_suffix = (SUFFIXES[source.suffix], AS_GRAPH) if source.suffix in SUFFIXES else None
-    if (
-        found := _matching(BINARY, source.start)
-        or _matching(TEXT, source.opening[:4096].lstrip())
-        or by_suffix
-    ):
-        name, mend = found
-        raise source.error(f"this is {name}, which mdscli does not read; {mend}")
+    """Raise an error that names the file's format, if it is one of these."""
+    found = _matching(BINARY, source.start) or _matching(TEXT, source.opening[:JUDGED_BYTES].lstrip())
+    if not found and source.suffix in SUFFIXES:
+        found = SUFFIXES[source.suffix], AS_GRAPH
+    if not found and source.suffix == ".adjlist":
+        found = "an adjacency list", AS_NEIGHBOURS
+    if found:
+        name, hint = found
+        raise source.error(f"this is {name}, which mdscli does not read as it is; {hint}")

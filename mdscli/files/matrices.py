@@ -1,27 +1,39 @@
 """Tables of numbers, and what they mean: distances, adjacency, edges, points or a layout."""
 
-from dataclasses import dataclass
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
 from math import isqrt
 from typing import Any
 
 import numpy as np
 
-from mdscli.data import Array, Input, Layout, PointTable
-from mdscli.errors import DataError, UsageError
+from mdscli.data import Array, Columns, Input, Layout, PointTable
+from mdscli.errors import DataError
+from mdscli.files import metrics
 from mdscli.files.distances import reserve_table, to_distances
 from mdscli.files.graphs import Edges, could_be_lengths, from_edges
-from mdscli.files.ids import factorize, numbered, quoted, require_distinct
+from mdscli.files.ids import MAX_EXACT_INTEGER, TEXT, as_ids, factorize, numbered, quoted, require_distinct
+from mdscli.files.questions import Choice, question
 from mdscli.options.reading import ReadOptions
+
+JUDGED_ROWS = 64  # of a square, to tell distances from adjacency
+_TOTALS = ("total", "totals", "sum", "grand total")
 
 
 @dataclass
 class Matrix:
+    """Numbers whose meaning is still open."""
+
     values: Array  # (rows, columns) floats, NaN where a cell is empty
     ids: Array | None = None  # the rows' labels
     names: list[str] | None = None  # the columns'
     name: str = "input"
     first_id: int = 1  # of unlabelled rows: 1 in a text file, 0 in an array
     owned: bool = True  # false for a caller's array, which is never changed
+    attributes: Columns = field(default_factory=dict)
+    nodes: list[Hashable] | None = None
+    details: str = ""  # how its columns were read, as the end of a `reading`
+    distances_form: str | None = None  # the name of its format, if that holds nothing but distances
 
     @property
     def row_ids(self) -> Array:
@@ -29,12 +41,14 @@ class Matrix:
 
 
 def from_array(data: Any, name: str = "array", owned: bool = False) -> Matrix:
+    """Return anything that numpy takes for a table of numbers. A masked cell is a gap."""
     try:
         values = data.astype(float).filled(np.nan) if hasattr(type(data), "filled") else np.asarray(data)
         if values.dtype.kind not in "biufO":
             raise TypeError(f"it holds {values.dtype}")
         if values.dtype not in (np.float32, np.float64):
-            values, owned = values.astype(float), True
+            values = values.astype(float)
+            owned = True
     except (TypeError, ValueError) as error:
         raise DataError(f"{name}: expected a table of real numbers ({error})") from None
     if values.ndim not in (1, 2) or not values.size:
@@ -42,57 +56,88 @@ def from_array(data: Any, name: str = "array", owned: bool = False) -> Matrix:
     return Matrix(values, name=name, first_id=0, owned=owned)
 
 
-def _coordinates(matrix: Matrix) -> Array:
+def transposed(matrix: Matrix) -> Matrix:
+    """Return the table with its columns as the items. What it said of its rows is dropped."""
+    return Matrix(
+        matrix.values.reshape(len(matrix.values), -1).T,
+        ids=as_ids(matrix.names) if matrix.names else None,
+        names=None if matrix.ids is None else matrix.ids.astype(TEXT).tolist(),
+        name=matrix.name,
+        first_id=matrix.first_id,
+        owned=matrix.owned,
+        details=", transposed",
+    )
+
+
+def _finite_rows(matrix: Matrix, noun: str, if_missing: str, if_repeated: str = "") -> Array:
+    """Return the values of a table with a row for each item. The `noun` says what a column is."""
     values = np.ascontiguousarray(matrix.values.reshape(len(matrix.values), -1), float)
     if not np.isfinite(values).all():
         row, column = np.argwhere(~np.isfinite(values))[0]
         item = f"row {row + matrix.first_id}" if matrix.ids is None else quoted(matrix.ids[row])
         axis = quoted(matrix.names[column]) if matrix.names else column + matrix.first_id
-        fault = "is missing or NaN" if np.isnan(values[row, column]) else "is infinite"
-        raise DataError(
-            f"{matrix.name}: coordinate {axis} of {item} {fault}; every coordinate must be finite"
-        )
+        fault = f"is missing or NaN; {if_missing}" if np.isnan(values[row, column]) else "is infinite"
+        raise DataError(f"{matrix.name}: {noun} {axis} of {item} {fault}")
     if matrix.ids is not None:
-        require_distinct(matrix.ids, matrix.name)
-        is_total = str(matrix.ids[-1]).lower().strip(":") in ("total", "totals", "sum", "grand total")
-        if is_total and len(values) > 2 and np.allclose(values[:-1].sum(axis=0), values[-1], 1e-3, 0):
+        require_distinct(matrix.ids, matrix.name, if_repeated)
+        if _ends_in_total(str(matrix.ids[-1]), values):
             raise DataError(f"{matrix.name}: the last row is the total of the others; remove it")
     return values
 
 
+def _ends_in_total(last_label: str, rows: Array) -> bool:
+    is_named = last_label.lower().strip(":") in _TOTALS
+    return is_named and len(rows) > 2 and np.allclose(rows[:-1].sum(axis=0), rows[-1], rtol=1e-3, atol=0)
+
+
 def to_layout(matrix: Matrix, **more: Any) -> Layout:
-    has_ids = matrix.ids is not None
+    """Return the rows as positions. The keywords are further fields of the layout."""
     return Layout(
         ids=matrix.row_ids,
-        coordinates=_coordinates(matrix),
-        has_ids=has_ids,
+        coordinates=_finite_rows(matrix, "coordinate", "every coordinate must be finite"),
+        has_ids=matrix.ids is not None,
         name=matrix.name,
         reading="layout",
-        **more,
+        **{"attributes": matrix.attributes, "nodes": matrix.nodes, **more},
     )
 
 
 def to_points(matrix: Matrix, options: ReadOptions) -> PointTable:
-    points, metric = _coordinates(matrix), (options.metric or "euclidean").lower()
-    metric = {"manhattan": "cityblock", "l1": "cityblock", "l2": "euclidean"}.get(metric, metric)
-    if metric != "euclidean":
-        from scipy.spatial.distance import cdist
-
-        try:
-            cdist([[1, 2], [2, 1]], [[1, 1], [3, 5]], metric)
-        except ValueError:
-            raise UsageError(f"--metric must be one that scipy's cdist knows, not {metric!r}") from None
-    reading = f"points with {points.shape[1]} features, {metric} distances"
-    return PointTable(ids=matrix.row_ids, points=points, metric=metric, name=matrix.name, reading=reading)
-
-
-def _square(matrix: Matrix) -> Matrix:
-    """From the condensed form that scipy's `pdist` gives."""
-    count = (1 + isqrt(1 + 8 * len(matrix.values))) // 2
-    if count * (count - 1) // 2 != len(matrix.values):
+    metric = metrics.full_name(options.metric)
+    if options.input_format == "counts":
+        matrix = replace(matrix, values=np.where(np.isnan(matrix.values), 0, matrix.values))
+    if options.transpose:
+        matrix = transposed(matrix)
+    points = _finite_rows(
+        matrix,
+        "feature",
+        if_missing="fill it in, give --drop-columns, or give --input-format counts if an empty cell means 0",
+        if_repeated=", or give --id-column or --no-ids",
+    )
+    if matrix.names and _ends_in_total(matrix.names[-1], points.T):
         raise DataError(
-            f"{matrix.name}: {len(matrix.values):,} values are not the pairs of any number of items"
+            f"{matrix.name}: the feature {quoted(matrix.names[-1])} is the total of the others;"
+            " remove it, or give --drop-columns"
         )
+    features = "1 feature" if points.shape[1] == 1 else f"{points.shape[1]} features"
+    return PointTable(
+        ids=matrix.row_ids,
+        points=points,
+        feature_names=matrix.names,
+        metric=metric,
+        name=matrix.name,
+        reading=f"points with {features}, {metric} distances{matrix.details}",
+        attributes=matrix.attributes,
+        nodes=matrix.nodes,
+    )
+
+
+def _from_condensed(matrix: Matrix) -> Matrix:
+    """Return the square of the condensed form that scipy's `pdist` gives."""
+    pairs = len(matrix.values)
+    count = (1 + isqrt(1 + 8 * pairs)) // 2
+    if count * (count - 1) // 2 != pairs:
+        raise DataError(f"{matrix.name}: {pairs:,} values are not the pairs of any number of items")
     reserve_table(matrix.name, count)
     from scipy.spatial.distance import squareform
 
@@ -101,26 +146,32 @@ def _square(matrix: Matrix) -> Matrix:
 
 def _is_adjacency(matrix: Matrix, options: ReadOptions) -> bool:
     """Zeros off the diagonal are distances only between items that are alike."""
-    if options.input_format or options.given("similarities", "symmetrize"):
+    if options.input_format or options.given("similarities", "symmetrize", "clip_negative"):
         return options.input_format in ("adjacency", "edges")
     if options.edge_values:
         return True
-    table, step = matrix.values, len(matrix.values) // 64 + 1
+    if matrix.distances_form:
+        return False
+    table = matrix.values
+    step = len(table) // JUDGED_ROWS + 1
     sample = table[::step]
     zeros = (sample == 0) & (table[:, ::step].T == 0)
     zeros[np.arange(len(sample)), np.arange(0, len(table), step)] = False
-    binary = all(((row == 0) | (row == 1) | np.isnan(row)).all() for row in table) and (table == 1).any()
-    if binary and not zeros.any():
+    is_binary = all(((row == 0) | (row == 1) | np.isnan(row)).all() for row in table) and (table == 1).any()
+    if is_binary and not zeros.any():
         return not np.array_equal(table, table.T)
-    if not binary and 3 * zeros.sum() < zeros.size:
+    if not is_binary and 3 * zeros.sum() < zeros.size:
         return False
     twins = [(row * step, alike.argmax()) for row, alike in enumerate(zeros) if alike.any()]
-    consistent = all(np.allclose(table[one], table[other], equal_nan=True) for one, other in twins)
-    if not table.any() or consistent != binary:
-        return bool(binary)
-    raise DataError(
-        f"{matrix.name}: its many zeros could be distances, or mean that there is no edge;"
-        " give --input-format distances or --input-format adjacency"
+    twins_agree = all(np.allclose(table[one], table[other], equal_nan=True) for one, other in twins)
+    if not table.any() or twins_agree != is_binary:
+        return bool(is_binary)
+    raise question(
+        f"{matrix.name}: its many zeros could be distances, or mean that there is no edge",
+        [
+            Choice(["--input-format", "distances"], "0 is a distance"),
+            Choice(["--input-format", "adjacency"], "0 means no edge"),
+        ],
     )
 
 
@@ -128,13 +179,14 @@ def _from_adjacency(matrix: Matrix, options: ReadOptions) -> Input:
     require_distinct(matrix.row_ids, matrix.name)
     first, second = np.nonzero((matrix.values != 0) & ~np.isnan(matrix.values))
     values = matrix.values[first, second].astype(float)
-    edges = Edges(matrix.row_ids, first, second, values, "values", could_be_lengths(first, second, values))
+    are_lengths = could_be_lengths(first, second, values)
+    edges = Edges(matrix.row_ids, first, second, values, "values", are_lengths, is_matrix=True)
     return from_edges(edges, options, matrix.name, "adjacency matrix")
 
 
 def _from_edge_rows(matrix: Matrix, options: ReadOptions) -> Input:
     table = matrix.values
-    has_ends = table.shape[1:] in [(2,), (3,)] and (np.abs(table[:, :2]) < 2**53).all()
+    has_ends = table.shape[1:] in [(2,), (3,)] and (np.abs(table[:, :2]) < MAX_EXACT_INTEGER).all()
     if not has_ends or (table[:, :2] % 1).any():
         raise DataError(
             f"{matrix.name}: an array of edges needs rows of two whole numbers and, at most, a value"
@@ -142,27 +194,47 @@ def _from_edge_rows(matrix: Matrix, options: ReadOptions) -> Input:
     ids, ends = factorize(table[:, :2].astype(np.int64))
     edges = Edges(ids, ends[:, 0], ends[:, 1], are_lengths=True)
     if table.shape[1] == 3:
-        edges.values, edges.values_name = table[:, 2], "column 3"
+        edges.values = table[:, 2].copy()
+        edges.values_name = "column 3"
     return from_edges(edges, options, matrix.name, "edge list")
 
 
+def _looks_like_distances(matrix: Matrix) -> bool:
+    corner = matrix.values[:JUDGED_ROWS, :JUDGED_ROWS] if matrix.values.ndim == 2 else matrix.values
+    is_square = matrix.values.shape == (len(matrix.values),) * 2
+    return is_square and not corner.diagonal().any() and np.allclose(corner, corner.T, equal_nan=True)
+
+
+def holds_points(matrix: Matrix, options: ReadOptions) -> bool:
+    """Tell whether the options say that the rows are points. `--metric` does, unless they are distances."""
+    if options.input_format:
+        return options.input_format in ("points", "counts")
+    return options.transpose or (bool(options.metric) and not _looks_like_distances(matrix))
+
+
 def interpret(matrix: Matrix, options: ReadOptions) -> Input | Layout:
+    """Return what the numbers mean, by the options or else by their shape."""
     meaning = options.input_format
     if meaning == "layout":
-        return to_layout(matrix)
-    if meaning == "points":
+        return to_layout(transposed(matrix) if options.transpose else matrix)
+    if holds_points(matrix, options):
         return to_points(matrix, options)
-    if meaning in ("edges", "pairs") and matrix.values.shape[-1] <= 3:
+    if meaning in ("edges", "pairs") and matrix.values.shape[-1] <= 3 and not matrix.distances_form:
         return _from_edge_rows(matrix, options)
     if matrix.values.ndim == 1:
-        matrix = _square(matrix)
-    elif matrix.values.shape[0] != matrix.values.shape[1]:
+        matrix = _from_condensed(matrix)
+    rows, columns = matrix.values.shape
+    if rows != columns:
         if meaning is None:
             return to_layout(matrix)
-        rows, columns = matrix.values.shape
         raise DataError(f"{matrix.name}: a table of {rows:,} rows and {columns:,} columns is not square")
-    elif _is_adjacency(matrix, options):
-        return _from_adjacency(matrix, options)
-    return to_distances(
-        matrix.values, matrix.row_ids, options, matrix.name, "distance table", owned=matrix.owned
-    )
+    found: Input
+    if _is_adjacency(matrix, options):
+        found = _from_adjacency(matrix, options)
+    else:
+        form = matrix.distances_form or "distance table"
+        found = to_distances(matrix.values, matrix.row_ids, options, matrix.name, form, owned=matrix.owned)
+    found.attributes = matrix.attributes
+    found.nodes = matrix.nodes
+    found.reading += matrix.details
+    return found

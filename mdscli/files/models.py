@@ -8,7 +8,7 @@ import numpy as np
 from mdscli.data import Array, DistanceTable, Items, Layout
 from mdscli.errors import DataError, UsageError
 from mdscli.files.distances import from_similarities
-from mdscli.files.ids import TEXT, as_ids, match_rows, numbered, quoted, require_distinct
+from mdscli.files.ids import TEXT, are_numbered, as_ids, match_rows, numbered, quoted, require_distinct
 from mdscli.files.matrices import Matrix
 from mdscli.files.read import read_layout, read_matrix, read_sources, read_weights
 from mdscli.options.layout import LayoutOptions
@@ -49,14 +49,10 @@ def read_all_sources(source: Any, options: LayoutOptions) -> dict[str, DistanceT
 
 
 def read_pair_weights(source: Any, items: Items) -> DistanceTable:
-    """In the order of `items`. A table with no labels of its own goes by position."""
-    table = read_weights(source)
-    counted = table.ids.dtype.kind == "i" and any(
-        np.array_equal(table.ids, numbered(len(table), first)) for first in (0, 1)
-    )
-    is_list = table.reading.startswith("list")
+    """Return pair weights in the order of `items`. A table with no labels of its own goes by position."""
+    table, is_list = read_weights(source)
     same_labels = items.ids.dtype.kind == "i" and np.array_equal(np.sort(items.ids), table.ids)
-    has_ids = is_list or not counted or (same_labels and not isinstance(source, np.ndarray))
+    has_ids = is_list or not are_numbered(table.ids) or (same_labels and not isinstance(source, np.ndarray))
     labels = Layout(ids=table.ids, name=table.name, coordinates=np.empty(0), has_ids=has_ids)
     return _reordered(table, items.ids, match_rows(items.ids, labels, subset=is_list))
 

@@ -1,74 +1,113 @@
-"""Inputs that are already in memory. pandas, networkx and scipy are known by their methods, not imported."""
+"""Inputs that are already in memory. Their libraries are known by their methods, and not imported."""
 
-import csv
-import io
+from collections.abc import Mapping, Sequence
+from numbers import Integral, Number
 from typing import Any
 
 import numpy as np
 
 from mdscli.data import Input, Items, Layout
-from mdscli.errors import DataError
+from mdscli.errors import DataError, UsageError
+from mdscli.files.delimited.spec import Purpose
+from mdscli.files.delimited.typed import TypedTable, counts_rows, from_frame, from_rows
 from mdscli.files.graph_objects import is_graph, read_graph
 from mdscli.files.graphs import from_sparse
 from mdscli.files.ids import as_ids
 from mdscli.files.matrices import Matrix, from_array
-from mdscli.files.names import end_columns
-from mdscli.files.source import Source
+from mdscli.options.base import describe_value
 from mdscli.options.reading import ReadOptions
 
 
-def _is_counted(index: Any) -> bool:
-    return index.dtype.kind == "i" and np.array_equal(index, np.arange(len(index)))
+def _is_pandas_frame(data: object) -> bool:
+    return hasattr(type(data), "iloc") and hasattr(type(data), "columns")
 
 
-def as_text(data: Any, options: ReadOptions) -> Source | None:
-    """A data frame or a list of labelled edges is read as the CSV file that it would be saved as."""
-    if hasattr(data, "to_csv") and hasattr(data, "columns"):
-        numeric = all(dtype.kind in "biuf" for dtype in data.dtypes)
-        nameless = all(isinstance(name, int) for name in data.columns)
-        if numeric and not options.columns and (nameless or set(data.columns) == set(data.index)):
-            return None
-        titles = list(map(str, data.columns))
-        names_rows = end_columns(titles) or "id" in titles
-        has_ids = not (_is_counted(data.index) or (names_rows and data.index.dtype.kind == "i"))
-        text, name = data.to_csv(index=has_ids, index_label="", quoting=csv.QUOTE_NONNUMERIC), "data frame"
-    elif (
-        isinstance(data, list | tuple)
-        and data
-        and isinstance(data[0], list | tuple)
-        and any(isinstance(cell, str) for cell in data[0])
-    ):
-        csv.writer(buffer := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC).writerows(data)
-        text, name = buffer.getvalue(), "list"
-    else:
+def _is_plain_matrix(frame: Any) -> bool:
+    """Tell whether a data frame holds only numbers, under no names or under the labels of its rows."""
+    is_numeric = all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in frame.dtypes)
+    is_nameless = all(isinstance(name, Integral) for name in frame.columns)
+    return is_numeric and (is_nameless or set(frame.columns) == set(frame.index))
+
+
+def as_table(data: Any, options: ReadOptions, purpose: Purpose) -> TypedTable | None:
+    """Return a data frame or a list of rows as typed columns, unless it is just an array of numbers."""
+    if _is_pandas_frame(data):
+        has_roles = options.given("columns", "drop_columns", "id_column") or purpose is Purpose.COLUMNS
+        return None if _is_plain_matrix(data) and not has_roles else from_frame(data)
+    if hasattr(type(data), "__arrow_c_stream__") and hasattr(type(data), "schema"):
+        from mdscli.files.delimited.arrow_tables import from_stream
+
+        return from_stream(data)
+    is_list = isinstance(data, list | tuple) and len(data) > 0
+    if not is_list or not all(isinstance(row, list | tuple) and row for row in data):
         return None
-    source = Source(name, text.encode())
-    source.has_header, source.delimiter = name != "list", ","
-    return source
+    has_labels = not all(cell is None or isinstance(cell, Number) for cell in data[0])
+    return from_rows(data) if has_labels or _are_numeric_edges(data, options, purpose) else None
+
+
+def _are_numeric_edges(rows: Sequence[Sequence[Any]], options: ReadOptions, purpose: Purpose) -> bool:
+    """Tell whether rows of numbers are two integers and perhaps a value, where no other reading fits."""
+    width = len(rows[0])
+    if width not in (2, 3) or options.input_format not in (None, "edges", "pairs"):
+        return False
+    if not all(
+        len(row) == width and isinstance(row[0], Integral) and isinstance(row[1], Integral) for row in rows
+    ):
+        return False
+    if options.input_format:
+        return True
+    if options.given("metric", "transpose") or purpose not in (Purpose.INPUT, Purpose.ANY):
+        return False
+    if len(rows) != width:
+        return True
+    is_symmetric = all(
+        rows[row][column] == rows[column][row] for row in range(width) for column in range(row)
+    )
+    has_zero_diagonal = not any(rows[index][index] for index in range(width))
+    return isinstance(rows[0], tuple) and not is_symmetric and not has_zero_diagonal
 
 
 def read(data: Any, options: ReadOptions) -> Input | Layout | Matrix:
+    """Return an object that is no table of typed columns."""
     if is_graph(data):
         return read_graph(data, options)
     options.refuse("columns", because="to an array")
     if isinstance(data, Items | Matrix):
         return data  # type: ignore[return-value]
     if hasattr(data, "tocoo"):
-        if data.ndim != 2:
-            raise DataError(f"expected a sparse matrix, not a sparse array of shape {data.shape}")
-        if options.input_format in ("points", "layout"):
-            return from_array(data.toarray(), "matrix", owned=True)
-        return from_sparse(data.tocoo(), options, "matrix", "sparse matrix", first_id=0)
-    if isinstance(data, dict):  # positions, as networkx gives them
-        matrix = from_array(list(data.values()), "positions")
-        matrix.ids = as_ids(data)
+        return _from_sparse(data, options)
+    if isinstance(data, Mapping):  # positions, as networkx gives them
+        return _labelled(from_array(list(data.values()), "positions"), list(data))
+    if _is_pandas_frame(data):
+        return _from_numeric_frame(data)
+    if hasattr(type(data), "redundant_form"):  # scikit-bio's distance matrices
+        matrix = _labelled(from_array(data.redundant_form(), "distance matrix"), list(data.ids))
+        matrix.distances_form = "distance table"
         return matrix
-    matrix = from_array(data)
-    if hasattr(data, "columns"):
-        matrix.ids = None if _is_counted(data.index) else as_ids(data.index)
-        matrix.names = list(map(str, data.columns))
-        is_square = set(data.index) == set(data.columns) and data.columns.is_unique
-        if is_square and list(data.index) != list(data.columns):
-            matrix.values = matrix.values[:, data.columns.get_indexer(data.index)]
-            matrix.names = list(map(str, data.index))
+    is_array_like = isinstance(data, Sequence) or hasattr(data, "__array__")
+    if not is_array_like or isinstance(data, bytes | bytearray | np.generic):
+        raise UsageError(f"expected a path, an array, a data frame or a graph, not {describe_value(data)}")
+    return from_array(data)
+
+
+def _labelled(matrix: Matrix, nodes: list[Any]) -> Matrix:
+    matrix.ids = as_ids(nodes)
+    matrix.nodes = nodes
     return matrix
+
+
+def _from_sparse(data: Any, options: ReadOptions) -> Input | Matrix:
+    if data.ndim != 2:
+        raise DataError(f"expected a sparse matrix, not a sparse array of shape {data.shape}")
+    if options.wants_rows:
+        return from_array(data.toarray(), "matrix", owned=True)
+    return from_sparse(data.tocoo(), options, "matrix", "sparse matrix", first_id=0)
+
+
+def _from_numeric_frame(frame: Any) -> Matrix:
+    is_square = set(frame.index) == set(frame.columns) and frame.columns.is_unique
+    if is_square and list(frame.index) != list(frame.columns):
+        frame = frame[list(frame.index)]
+    matrix = from_array(frame, "data frame")
+    matrix.names = list(map(str, frame.columns))
+    return matrix if counts_rows(frame.index) else _labelled(matrix, list(frame.index))

@@ -5,6 +5,7 @@ import errno
 import io
 import logging
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -13,72 +14,115 @@ from itertools import chain, islice
 from pathlib import PurePath
 from typing import Any, BinaryIO
 
-from xopen import xopen
-
 from mdscli.errors import DataError
-from mdscli.files.encoding import LEGACY, encoding_of
 from mdscli.native import resources
 
 log = logging.getLogger("mdscli")
+Path = str | os.PathLike[str]
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
-NOT_TEXT = "this is neither text nor a format that mdscli reads; save it as UTF-8 CSV"
-HEAD_BYTES = 1 << 15
-HEAD_ROWS = 16
+UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
+LEGACY = [
+    "cp1250",
+    "cp1251",
+    "cp1252",
+    "cp1253",
+    "cp1254",
+    "mac-roman",
+    "cp932",
+    "cp949",
+    "gb18030",
+    "big5hkscs",
+]
+NOT_TEXT = "this is neither text nor a format that mdscli reads; save it as UTF-8 CSV, or give --encoding"
+START_BYTES = 1 << 10  # by which a binary format is known
+HEAD_BYTES = 1 << 15  # by which a text format is known
+HEAD_ROWS = 16  # the head has at least so many, however long they are
 BLOCK_BYTES = 1 << 22
 LONGEST_BLOCK = 1 << 24  # unless one line is longer
 LONGEST_LINE = 1 << 26
 SAMPLE_BYTES = 1 << 20  # of a compressed file, to tell its ratio
 USUAL_RATIO = 100
-MOST_UNPACKED = 250 * 10**6  # from a file that is compressed past the usual ratio
+MAX_UNPACKED = 250 * 10**6  # from a file that is compressed past the usual ratio
+ZIP_HEADER_BYTES = 30  # before the name of a member
+# Longer than the signatures that xopen goes by: text may start with BZh, and Zstandard with a frame to skip.
+_SIGNATURES = {
+    "gz": rb"\x1f\x8b",
+    "bz2": rb"BZh[1-9](1AY&SY|\x17rE8P)",
+    "xz": rb"\xfd7zXZ\0",
+    "zst": rb"\(\xb5/\xfd|[P-_]\*M\x18",
+}
+_COMPRESSED = re.compile(
+    b"|".join(b"(?P<%s>%s)" % (name.encode(), start) for name, start in _SIGNATURES.items())
+)
+
+
+def without_compression(path: Path) -> str:
+    """Return a path without the suffix of its compression: `a.csv` of `a.csv.gz`."""
+    stem, suffix = os.path.splitext(os.fspath(path))
+    return stem if suffix.lower() in COMPRESSIONS else stem + suffix
 
 
 def format_suffix(path: Any) -> str:
-    """The suffix that names the format: `.csv` of `a.CSV.gz`."""
-    path = PurePath(os.fspath(path).lower())
-    return path.with_suffix("").suffix if path.suffix in COMPRESSIONS else path.suffix
+    """Return the suffix that names the format: `.csv` of `a.CSV.gz`."""
+    return PurePath(without_compression(path).lower()).suffix
 
 
 def with_line_feeds(text: bytes) -> bytes:
     return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
 
 
-def _end_of_rows(text: bytes, least_rows: int) -> int:
-    """Where to cut after the last whole row, or 0 to wait for more text."""
+def _end_of_rows(text: bytes, fewest_rows: int) -> int:
+    """Return where to cut after the last whole row, or 0 to wait for more text."""
     end = max(text.rfind(b"\n"), text.rfind(b"\r", 0, -1)) + 1
-    too_few = least_rows and sum(line.strip()[:1] not in b"#%" for line in text.splitlines()) <= least_rows
+    too_few = fewest_rows and sum(line.strip()[:1] not in b"#%" for line in text.splitlines()) <= fewest_rows
     in_quotes = b'"' in text and text.count(b'"', 0, end) % 2
     return 0 if (too_few or in_quotes) and len(text) < LONGEST_BLOCK else end
 
 
 class Source:
-    """It can be read any number of times: a file is opened again, and a pipe is kept in memory."""
+    """An input that can be read any number of times: a file is opened again, and a pipe is kept in memory."""
 
-    has_header: bool | None = None  # these two are known of text that we made from an object
-    delimiter: str | None = None
-
-    def __init__(self, path: Any, content: bytes | None = None) -> None:
+    def __init__(self, path: Path, content: bytes | None = None, encoding: str | None = None) -> None:
         self.path = os.fspath(path)
         self.name = "stdin" if self.path == "-" else self.path
         self.suffix = format_suffix(self.path)
-        self._encoding: str | None = None
+        self._given_encoding = encoding
+        self._found_encoding: str | None = None
         self._share_read = 1.0  # of the unpacked bytes, by the latest reader
         self._content = self._piped() if content is None else content
-        with self._raw_and_unpacked() as (raw, file):
-            self._is_packed = file is not raw
-            self.start = self._read(file, 1024)
+        with self._raw() as raw:
+            signature = _COMPRESSED.match(raw.read(START_BYTES))
+        self._compression = signature.lastgroup if signature else None
+        with self.open() as file:
+            self.start = self._read(file, START_BYTES)
         if not self.start:
             raise self.error("it is empty")
+
+    def decoded_as(self, encoding: str) -> "Source":
+        """Return the same bytes, to be read in a given encoding."""
+        return self if encoding == self._given_encoding else Source(self.path, self._content, encoding)
+
+    @property
+    def is_parquet(self) -> bool:
+        return self.start.startswith(b"PAR1\x15")
+
+    @property
+    def is_workbook(self) -> bool:
+        """Whether it is a ZIP archive whose first member is a part of an Excel workbook."""
+        parts = (b"[Content_Types", b"xl/", b"_rels/", b"docProps/")
+        return self.start.startswith(b"PK\x03\x04") and self.start.startswith(parts, ZIP_HEADER_BYTES)
 
     def error(self, cause: str, line: int | None = None) -> DataError:
         return DataError(f"{self.name}, line {line}: {cause}" if line else f"{self.name}: {cause}")
 
     def reserve(self, size: float) -> None:
+        """Refuse to go on if so many bytes would not fit in memory."""
         resources.require_memory(
             size, f"{self.name}: reading it", "use a smaller input, or a machine with more memory"
         )
 
     def reserve_so_far(self, size: float) -> None:
-        """For a reader that grows as it goes. The rest of the file is taken to be half as costly."""
+        """Check the memory of a reader that grows. The rest of the file is taken to be half as costly."""
         self.reserve(size + size * (1 / self._share_read - 1) / 2)
 
     def _piped(self) -> bytes | None:
@@ -99,17 +143,18 @@ class Source:
         return kept.getvalue()
 
     def _raw(self) -> BinaryIO:
-        """Nameless, so that xopen goes by the content."""
-        return (
-            open(os.open(self.path, os.O_RDONLY), "rb")
-            if self._content is None
-            else io.BytesIO(self._content)
-        )
+        return open(self.path, "rb") if self._content is None else io.BytesIO(self._content)
 
     @contextmanager
     def _raw_and_unpacked(self) -> Iterator[tuple[BinaryIO, BinaryIO]]:
-        with self._raw() as raw, xopen(raw, "rb", threads=0) as file:
-            yield raw, file
+        with self._raw() as raw:
+            if self._compression is None:
+                yield raw, raw
+                return
+            from xopen import xopen  # late, since most files are not compressed
+
+            with xopen(raw, "rb", threads=0, format=self._compression) as file:
+                yield raw, file
 
     @contextmanager
     def open(self) -> Iterator[BinaryIO]:
@@ -124,24 +169,26 @@ class Source:
 
     @cached_property
     def size(self) -> float:
-        """The unpacked bytes. Of a large file with a usual compression, an estimate from its start."""
+        """The count of unpacked bytes. For a large compressed file it is estimated from the start."""
         packed = os.path.getsize(self.path) if self._content is None else len(self._content)
+        if self._compression is None:
+            return packed
         size = 0
         with self._raw_and_unpacked() as (raw, file):
             while piece := self._read(file, 1 << 18):
                 size += len(piece)
                 if raw.tell() > SAMPLE_BYTES + size / USUAL_RATIO:
                     return size * packed / raw.tell()
-                if size > MOST_UNPACKED:
+                if size > MAX_UNPACKED:
                     raise self.error(
-                        f"it unpacks to over {MOST_UNPACKED // 10**6} MB, past the limit for a file"
+                        f"it unpacks to over {MAX_UNPACKED // 10**6} MB, past the limit for a file"
                         f" compressed more than {USUAL_RATIO}-fold; if it fits in memory, unpack it first"
                     )
                 self.reserve(size)
         return size
 
     def _pieces(self) -> Iterator[bytes]:
-        """The unpacked bytes. The first pieces are short, since a reader may want only the head."""
+        """Yield the unpacked bytes. The first pieces are short, since a reader may want only the head."""
         done = 0
         with self.open() as file:
             while piece := self._read(file, min(max(done, HEAD_BYTES), BLOCK_BYTES)):
@@ -150,52 +197,63 @@ class Source:
                 yield piece
 
     def seekable(self) -> BinaryIO:
-        """The unpacked bytes, for readers that jump about."""
-        return io.BytesIO(self._joined(self._pieces())) if self._is_packed else self._raw()
+        """Return the unpacked bytes, for readers that jump about."""
+        return io.BytesIO(self._joined(self._pieces())) if self._compression else self._raw()
 
-    def _settle_encoding(self, sample: bytes) -> str:
-        if not (encoding := encoding_of(sample)):
+    def _detect_encoding(self, sample: bytes) -> str:
+        import chardet
+
+        found = chardet.detect(
+            sample, max_bytes=len(sample), compat_names=False, include_encodings=UNICODE + LEGACY
+        )
+        if not (encoding := found["encoding"]):
             raise self.error(NOT_TEXT)
         if encoding in LEGACY:
-            log.info("%s: read as %s; if a label looks wrong, save it as UTF-8", self.name, encoding)
+            log.info("%s: read as %s; if a label looks wrong, give --encoding", self.name, encoding)
         return encoding
 
     def _utf8_pieces(self) -> Iterator[bytes]:
-        """The first bytes that are not ASCII settle one encoding for the whole file."""
+        """Yield the text as UTF-8. The first bytes that are not ASCII settle its one encoding."""
         pieces = self._pieces()
         for first in pieces:
-            if not first.isascii() or b"\0" in first:
+            if self._given_encoding or not first.isascii() or b"\0" in first:
                 break
             yield first
         else:
             return
         first += next(pieces, b"")  # in case its only such character is cut in two
-        encoding = self._encoding = self._encoding or self._settle_encoding(first)
+        encoding = self._given_encoding or self._found_encoding or self._detect_encoding(first)
+        self._found_encoding = encoding
         try:
             for text in codecs.iterdecode(chain([first], pieces), encoding):
                 if "\0" in text:
                     raise self.error(f"it holds a NUL byte, so {NOT_TEXT}")
                 yield text.encode()
         except UnicodeError:
+            if self._given_encoding:
+                raise self.error(f"it is not {encoding} text; give another --encoding, or none") from None
             raise self.error(
                 f"it starts as {encoding} text, and goes on as something else; save it as UTF-8"
             ) from None
 
     def blocks(self) -> Iterator[bytes]:
-        """The text, cut between rows. The first block is short, and long enough to show a table's shape."""
-        text, least_rows = b"", HEAD_ROWS
-        for piece in self._utf8_pieces():
-            if end := _end_of_rows(text, least_rows):
+        """Yield the text, cut between rows. The first block is short, but shows a table's shape."""
+        text = b""
+        fewest_rows = HEAD_ROWS
+        for index, piece in enumerate(self._utf8_pieces()):
+            if end := _end_of_rows(text, fewest_rows):
                 yield text[:end]
-                text, least_rows = text[end:], 0
+                text = text[end:]
+                fewest_rows = 0
             elif len(text) > LONGEST_LINE:
                 raise self.error(f"a line is longer than the limit of {LONGEST_LINE >> 20} MB")
-            text += piece
+            text += piece if index else piece.removeprefix(codecs.BOM_UTF8)
         if text:
             yield text
 
     @cached_property
     def head(self) -> bytes:
+        """The first block of text."""
         return next(self.blocks(), b"")
 
     @cached_property
@@ -211,5 +269,5 @@ class Source:
             return b""
 
     def text(self, growth: float = 4) -> bytes:
-        """All the text, for a reader that needs `growth` bytes of memory for each byte of it."""
+        """Return all the text, for a reader that needs `growth` bytes of memory for each byte of it."""
         return self._joined(self.blocks(), growth)

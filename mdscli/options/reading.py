@@ -2,13 +2,26 @@
 
 import codecs
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from mdscli.errors import UsageError
 from mdscli.options.base import Data, Options, option
 
 MEANINGS = ("edges", "pairs", "neighbours", "adjacency", "distances", "points", "counts", "layout")
-FORMAT_NAMES = ("mtx", "metis", "phylip", "sif", "graphml", "gml", "pajek", "dot", "gexf", "json", "cyjs")
+FORMAT_NAMES = (
+    "mtx",
+    "metis",
+    "phylip",
+    "mega",
+    "sif",
+    "graphml",
+    "gml",
+    "pajek",
+    "dot",
+    "gexf",
+    "json",
+    "cyjs",
+)
 
 
 @dataclass(kw_only=True)
@@ -29,10 +42,10 @@ class ReadOptions(Options):
         "An edge's two ends and its value, or the features of points: names, numbers, and ranges such as"
         " 2-36 or first:last.",
         "Input",
-        metavar="A,B,...",
+        listed=True,
     )
     drop_columns: str | None = option(
-        None, "Columns to keep out of the fit, given as for --columns.", "Input", metavar="A,B,..."
+        None, "Columns to keep out of the fit, given as for --columns.", "Input", listed=True
     )
     id_column: str | None = option(
         None, "The column that names the items.", "Input", metavar="NAME", shown="by content"
@@ -50,6 +63,9 @@ class ReadOptions(Options):
     )
     decimal: Literal["point", "comma"] | None = option(
         None, "The decimal mark. The other mark may group thousands.", "Input", shown="by content"
+    )
+    comments: bool | None = option(
+        None, "Whether lines that start with # or % are comments.", "Input", shown="unless they fit the table"
     )
     encoding: str | None = option(
         None,
@@ -86,11 +102,20 @@ class ReadOptions(Options):
         "Input",
     )
 
+    @property
+    def wants_rows(self) -> bool:
+        """Whether the options say that each row is an item, with features or coordinates."""
+        if self.input_format:
+            return self.input_format in ("points", "counts", "layout")
+        return bool(self.metric) or self.transpose
+
     def __post_init__(self) -> None:
-        self.columns = _as_text(self.columns)
-        self.drop_columns = _as_text(self.drop_columns)
-        self.id_column = _as_text(self.id_column)
-        self.sheet = _as_text(self.sheet)
+        self.columns = _with_quoted_names(self.columns)
+        self.drop_columns = _with_quoted_names(self.drop_columns)
+        if isinstance(self.id_column, int):
+            self.id_column = str(self.id_column)
+        if isinstance(self.sheet, int):
+            self.sheet = str(self.sheet)
         if self.input_format is not None:
             self.input_format = str(self.input_format).lower().replace("neighbors", "neighbours")
         if self.metric is not None and not isinstance(self.metric, str):
@@ -105,14 +130,11 @@ class ReadOptions(Options):
         super().__post_init__()
 
 
-def _as_text(columns: object) -> str | None:
-    """Spell a Python caller's column, or list of columns, as the command line would."""
-    if columns is None or isinstance(columns, str):
+def _with_quoted_names(columns: Any) -> Any:
+    """Quote the names in a Python caller's list that hold a comma, since commas will join them."""
+    if not isinstance(columns, list | tuple):
         return columns
-    if not hasattr(columns, "__iter__"):
-        return str(columns)
-    names = map(str, columns)
-    return ",".join('"' + name.replace('"', '""') + '"' if "," in name else name for name in names)
+    return ['"' + str(name).replace('"', '""') + '"' if "," in str(name) else name for name in columns]
 
 
 def _require_text_encoding(name: str) -> None:

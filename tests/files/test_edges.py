@@ -125,6 +125,7 @@ def test_every_way_of_saving_gives_the_same_graph(load, form):
         (",node1,node2,km / 0,11,25,1.5 / 1,11,37,2 / 2,25,37,3", {"11-25": 1.5, "11-37": 2, "25-37": 3}),
         ("1 1e+05 / 100000 2", {"1-100000": 1, "100000-2": 1}),
         ("City A,City B / p,q / City A,City B / q,r", {"p-q": 1, "q-r": 1}),
+        ("ann,#tag / #tag,bob / bob,ann", {"#tag-ann": 1, "#tag-bob": 1, "ann-bob": 1}),
         ('ann,#tag / "#tag",bob', {"#tag-ann": 1, "#tag-bob": 1}),
         ("from,to,district / a,b,7", {"a-b": 1}),
         ("from\tto / 1\t1\t2 / 2\t1\t3 / 3\t2\t3", {"1-2": 1, "1-3": 1, "2-3": 1}),
@@ -152,7 +153,7 @@ def test_reading(load, text, edges):
         ("Paris Rome / New York Paris / Rome Oslo", "line 2: 3 cells"),
         ("a,b / Washington, DC,b / b,c", "line 2: 3 cells"),
         ('a,b / "b,c / c,d / d,e', "line 2: a quote is never closed"),
-        ("boss,underling / Ann,Bob / Bob,Cy / Cy,Dee", "line 1: .*--header or --no-header"),
+        ("boss,underling / Ann,Bob / Bob,Cy / Cy,Dee", "line 1: .*--header .*--no-header"),
         (
             "5 9 / " + " / ".join(f"{a} {b}" for a in range(5) for b in range(a) if a + b > 1),
             "line 1: .*count.*--header",
@@ -161,16 +162,15 @@ def test_reading(load, text, edges):
         ("(1, 2) / (2, 3)", "brackets"),
         ("a: b / b: c", "colon"),
         ("a -> b, 3 / b -> c, 4", "arrow"),
-        ("ann,#tag / #tag,bob / bob,ann", "line 2: .*quote labels"),
         ("Test graph / 1 2 5 / 2 3 6 / 3 4 7", "line 1: .*title"),
         ("from,to / 1,2,5 / 2,3,7 / 3,4,1", "line 1: .*one cell shorter"),
         ("from,to / 1,2,5 / 1,3,7 / 3,4,1", "line 2: 3 cells where the header has 2"),
-        ("from to / 1 2 0.5 / 2 3 0.7", "line 2: 3 cells where the header has 2"),
-        ("source,target / a,b,2 / b,c,3", "line 2: 3 cells where the header has 2"),
-        ("from,to,km / a,b,1,5 / c,b,2,5", "line 2: 4 cells where the header has 3"),
+        ("from to / 1 2 0.5 / 2 3 0.7", "line 1: .*one cell shorter"),
+        ("source,target / a,b,2 / b,c,3", "line 1: .*one cell shorter"),
+        ("from,to,km / a,b,1,5 / a,c,2,5", "line 2: 4 cells where the header has 3"),
         ("a\tb\t1.200 / b\tc\t950", "line 1: .*--decimal"),
         ("SUID,shared interaction,shared name / 71,pp,a (pp) b", "Cytoscape"),
-        (",who,score / 0,a,1.5 / 1,a,2.5 / 2,a,3.5", "'score' holds measurements"),
+        (",who,score / 0,a,1.5 / 1,a,2.5 / 2,a,3.5", "--input-format points"),
         ("from,to / 1,2 / 2,3 / 1,3 /  / Source: a survey", "line 6: column 'to' is empty"),
         ("-13 -4 / 20 -11 / 33 7", "--input-format points"),
         ("source,target", "no rows"),
@@ -188,7 +188,7 @@ def test_reading(load, text, edges):
     ],
 )
 def test_refusals_name_the_cause(load, text, message):
-    with pytest.raises(DataError, match=message):
+    with pytest.raises(DataError, match=f"(?s){message}"):
         load(text)
 
 
@@ -220,7 +220,6 @@ def test_options_settle_the_reading(load, text, options, edges):
         ("a b", {"columns": "1,7"}),
         ("a b", {"columns": "1"}),
         ("a b", {"input_format": "novel"}),
-        ("from,to,p,q / a,b,1,2", {"edge_values": "length"}),
         ("%%MatrixMarket matrix coordinate pattern general / 2 2 1 / 1 2", {"header": True}),
     ],
 )

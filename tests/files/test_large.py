@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from mdscli.errors import MdsError
 from mdscli.files import source
 from mdscli.files.read import read_any
-from mdscli.files.text import quick, sheet
+from mdscli.files.delimited import arrow_text as quick
+from mdscli.files.delimited import text as sheet
 from tests.files.test_edges import SAVED
 from tests.files.test_formats import PATTERN, REAL
 
@@ -167,7 +168,7 @@ def test_small_files_need_no_heavy_imports_and_large_ones_no_pandas(save):
         from mdscli.files.write import write_layout
         write_layout(read_layout(sys.argv[1]), sys.argv[1] + ".out")
         print(*sorted({"h5py", "numba", "pandas", "pyarrow", "scipy.sparse"} & set(sys.modules)))"""
-    for count, imported in (3, ""), (90_000, "numba pyarrow"):
+    for count, imported in (3, ""), (90_000, "pyarrow"):
         path = save("id,x,y / " + " / ".join(f"v{at},{at}.5,2.5" for at in range(count)))
         assert subprocess.check_output([sys.executable, "-c", script, path], text=True).strip() == imported
         assert path.read_bytes() == path.with_suffix(".txt.out").read_bytes()

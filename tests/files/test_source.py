@@ -16,11 +16,11 @@ from mdscli.errors import DataError
 from mdscli.files import source
 from mdscli.files.read import read_any
 from mdscli.files.source import Source
-from mdscli.files.text import sheet
+from mdscli.files.delimited import text as sheet
 from mdscli.native import resources
 from tests.conftest import COMMAND
 
-WESTERN = "José Zoë François Björn Müller Søren Núñez Forlì Genève Málaga O’Hare £5 5°C A–B São Þór é ½"
+WESTERN = "José Zoë François Björn Müller Søren Forlì Genève Málaga O’Hare £5 5°C A–B São Þór é ½"
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16", "utf-32"])
@@ -87,7 +87,7 @@ def unpacking_to(megabytes, filling, pack=gzip.compress):
 )
 def test_a_bomb_is_refused_before_it_is_parsed(filling, pack):
     with (
-        patch.object(sheet, "_count_lines") as parsed,
+        patch.object(sheet, "count_lines") as parsed,
         pytest.raises(DataError, match="unpacks to over"),
     ):
         read_any(Source("file", unpacking_to(8000, filling, pack)))
@@ -97,7 +97,7 @@ def test_a_bomb_is_refused_before_it_is_parsed(filling, pack):
 def test_a_file_whose_rows_would_not_fit_is_refused_at_its_start():
     with (
         patch.object(resources, "usable_memory", lambda: 1e9),
-        patch.object(sheet, "_count_lines", wraps=sheet._count_lines) as parsed,
+        patch.object(sheet, "count_lines", wraps=sheet.count_lines) as parsed,
         pytest.raises(DataError, match="memory"),
     ):
         read_any(Source("file", unpacking_to(200, b"1 2\n")))

@@ -102,7 +102,7 @@ def test_every_shape_gives_the_same_table(load, text, ids):
         (",a,b,c,d / a,0,1,2,3 / b,1,0,3,4 / c,2,3,0,5", "not square"),
         (",a,a,c / a,0,1,2 / a,1,0,3 / c,2,3,0", "'a' is repeated"),
         ("0 2 0 0 / 2 0 3 0 / 0 3 0 4 / 0 0 4 0", "--input-format adjacency"),
-        (",7,2.5,3 / 7,0,4,5 / 2.5,4,0,6 / 3,5,6,0", "--header or --no-header"),
+        (",7,2.5,3 / 7,0,4,5 / 2.5,4,0,6 / 3,5,6,0", "(?s)--header .*--no-header"),
         (",a,b,c / a,x,1,2 / b,1,x,3 / c,2,3,x", "line 2: 'x' is not a number"),
         ("3 / a 0 1 2 / b 1 0 3", "cut short"),
         (npy(np.arange(4.0)), "not the pairs"),
@@ -117,7 +117,7 @@ def test_faulty_tables_name_the_cause(load, text, message):
 
 @pytest.mark.parametrize("text", ["1,2 / 0,5 / 5,0", "1,0,5 / 2,5,0", ",V1,V2 / 1,0,5 / 2,5,0"])
 def test_two_items_with_numbers_for_labels_could_be_two_edges(load, text):
-    with pytest.raises(DataError, match="--input-format distances or --input-format edges"):
+    with pytest.raises(DataError, match="(?s)--input-format distances .*--input-format edges"):
         load(text)
     table = load(text, input_format="distances")
     assert (table.ids.tolist(), table.distances.tolist()) == ([1, 2], [[0, 5], [5, 0]])
@@ -139,7 +139,7 @@ def test_a_zero_in_the_corner_is_no_item(load):
     line = np.abs(np.subtract.outer(range(7), range(7)))
     assert load(as_text(line)).distances.tolist() == line.tolist()
     line[1:, 1:] *= 10
-    with pytest.raises(DataError, match="--header or --no-header"):
+    with pytest.raises(DataError, match="(?s)--header .*--no-header"):
         load(as_text(line))
     assert load(as_text(line), header=True).distances.tolist() == line[1:, 1:].tolist()
 

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mdscli.data import Input
+from mdscli.data import Array, Input
+from mdscli.files.distances import ROUNDING
 from mdscli.files.formats import Format
 from mdscli.files.graphs import from_sparse, reserve_graph
 from mdscli.files.ids import quoted
@@ -49,7 +50,7 @@ class _Header(NamedTuple):
 
 
 def recognises(source: Source) -> bool:
-    """Without a banner, it takes the suffix and the size line of a square matrix."""
+    """A file without a banner needs the suffix, and the size line of a square matrix."""
     if _BANNER.match(source.opening):
         return True
     return source.suffix == ".mtx" and bool(
@@ -58,7 +59,8 @@ def recognises(source: Source) -> bool:
 
 
 def _count_words(body: bytes) -> int:
-    step, count = 1 << 20, 0
+    step = 1 << 20
+    count = 0
     for start in range(0, len(body), step):
         blank = np.frombuffer(body, np.uint8)[start : start + step + 1] <= ord(" ")
         count += int(np.count_nonzero(blank[1:] & ~blank[:-1]))
@@ -66,7 +68,7 @@ def _count_words(body: bytes) -> int:
 
 
 def _header(source: Source, text: bytes) -> _Header:
-    """Network Repository comments the size line out."""
+    """Read the banner and the size line, which Network Repository comments out."""
     banner = _BANNER.match(text)
     words = banner[1].decode().lower().split() if banner else []
     line = re.compile(rb"(?m)^[ \t]*([^%#\s].*)").search(text, banner.end() if banner else 0)
@@ -89,13 +91,13 @@ def _declares(cells: list[bytes], lines: int) -> bool:
 def _check_lines(source: Source, body: bytes, before: int, indices: int, values: int) -> None:
     entry = b" +".join([rb"\d+"] * indices + [_NUMBER] * values)
     if fault := re.search(rb"(?mi)^(?! *(?:%s)? *$).+" % entry, body):
-        expected = ", ".join(["a row, a column"] * bool(indices) + ["a number"] * values)
+        expected = ", ".join(["a row", "a column"][:indices] + ["a number"] * values)
         line = before + body.count(b"\n", 0, fault.start()) + 1
         raise source.error(f"expected {expected}, not {quoted(fault[0].decode().strip())}", line)
 
 
 def _is_plainly_numeric(body: bytes, has_values: bool) -> bool:
-    """A quick proof that scipy will not stop short inside a number, as it would in `1,5` or `1.2.3`."""
+    """Prove quickly that scipy will not stop short inside a number, as it would in `1,5` or `1.2.3`."""
     marks = body.translate(None, b"0123456789")
     if not marks.translate(None, b" \n"):
         return True
@@ -107,17 +109,20 @@ def _is_plainly_numeric(body: bytes, has_values: bool) -> bool:
 
 
 def _count_values(header: _Header, body: bytes) -> int:
-    """The values in an entry. A banner may lack its field, or call a file of weights a pattern."""
+    """Count the values in an entry. A banner may lack its field, or call a file of weights a pattern."""
     declared = next((_FIELDS[word] for word in header.words if word in _FIELDS), 0)
     first = re.search(rb"\S.*", body)
-    return declared or int(not header.indices or bool(first and len(first[0].split()) == 3))
+    has_value = not header.indices or (first is not None and len(first[0].split()) == 3)
+    return declared or (1 if has_value else 0)
 
 
 def _parse(source: Source, body: bytes, before: int, header: _Header, values: int) -> Any:
-    """The entries as scipy reads them. `before` counts the lines above `body`."""
+    """Return the entries as scipy reads them. `before` counts the lines above `body`."""
     from scipy.io import mmread
 
-    indices, entries, (rows, columns) = header.indices, header.entries, header.sizes[:2]
+    indices = header.indices
+    entries = header.entries
+    rows, columns = header.sizes[:2]
     count = _count_words(body)
     if count != entries * (indices + values) or not _is_plainly_numeric(body, values > 0):
         _check_lines(source, body, before, indices, values)
@@ -145,27 +150,48 @@ def read(source: Source, options: ReadOptions) -> Input | Matrix:
     header = _header(source, text)
     if unknown := set(header.words) - {"matrix", "coordinate", "array", *_FIELDS, *_SYMMETRIES}:
         raise source.error(f"the Matrix Market banner has the unknown word {quoted(min(unknown))}")
-    before, body = text.count(b"\n", 0, header.end), text[header.end :].translate(_FORTRAN) + b"\n"
+    lines_before = text.count(b"\n", 0, header.end)
+    body = text[header.end :].translate(_FORTRAN) + b"\n"
     del text
     if b"%" in body or b"#" in body:
         body = re.sub(rb"(?m)^ *[%#].*", b"", body)
-    dense, (rows, columns) = not header.indices, header.sizes[:2]
+    rows, columns = header.sizes[:2]
     if not rows or not columns or (header.symmetry != "general" and rows != columns):
         raise source.error(f"a {header.symmetry} matrix cannot have {rows:,} rows and {columns:,} columns")
     values = _count_values(header, body)
-    matrix = _parse(source, body, before, header, values)
+    matrix = _parse(source, body, lines_before, header, values)
     del body
-    as_table = options.input_format in ("points", "layout", "distances") or options.similarities
-    if dense and values == 1 and (as_table or rows != columns or not matrix.diagonal().any()):
+    is_dense = not header.indices
+    if is_dense and values == 1 and _is_table(matrix, options):
         return Matrix(matrix, name=source.name)
-    if options.input_format == "points" and values < 2:
-        source.reserve(8 * rows * columns)
-        return Matrix(matrix.toarray(), name=source.name)
-    coords = np.nonzero(matrix) if dense else matrix.coords
-    data = matrix[coords] if dense else matrix.data if values else None
+    if options.wants_rows and options.input_format != "layout" and values < 2:
+        source.reserve(16 * rows * columns)
+        return Matrix(_with_mirror(matrix.toarray(), header.symmetry), name=source.name)
+    if is_dense:
+        stored = SimpleNamespace(shape=matrix.shape, coords=np.nonzero(matrix), data=matrix[matrix != 0])
+    else:
+        stored = SimpleNamespace(
+            shape=matrix.shape, coords=matrix.coords, data=matrix.data if values else None
+        )
     is_real = not {"integer", "unsigned-integer", "pattern", "skew-symmetric"}.intersection(header.words)
-    stored = SimpleNamespace(shape=matrix.shape, coords=coords, data=data)
     return from_sparse(stored, options, source.name, "Matrix Market", first_id=1, is_real=is_real)
+
+
+def _is_table(array: Array, options: ReadOptions) -> bool:
+    """Tell whether a dense array is no graph. A distance table may have rounding errors on its diagonal."""
+    if options.wants_rows or options.input_format == "distances" or options.similarities:
+        return True
+    rows, columns = array.shape
+    largest = np.max(array, initial=0, where=np.isfinite(array))
+    return rows != columns or not (np.abs(array.diagonal()) > ROUNDING * largest).any()
+
+
+def _with_mirror(stored: Array, symmetry: str) -> Array:
+    """Fill in the triangle that a symmetric file leaves out."""
+    if symmetry == "general":
+        return stored
+    mirror = -stored.T if symmetry == "skew-symmetric" else stored.T
+    return np.where(stored == 0, mirror, stored) + 0.0  # adding zero turns -0.0 into 0.0
 
 
 FORMAT = Format(("mtx", "matrix-market"), recognises, read)

@@ -1,1 +1,0 @@
-"""Delimited text: edge lists, square tables and tables of coordinates."""
