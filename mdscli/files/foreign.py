@@ -74,7 +74,9 @@ def _matching(signatures: list[Signature], start: bytes) -> tuple[str, str] | No
 
 def refuse_foreign(source: Source) -> None:
     """Raise an error that names the file's format, if it is one of these."""
-    found = _matching(BINARY, source.start) or _matching(TEXT, source.opening[:JUDGED_BYTES].lstrip())
+    opening = source.opening[:JUDGED_BYTES].lstrip()
+    is_all_numbers = re.fullmatch(rb"[\d\s.,;-]+", opening)  # then no signature need be compiled
+    found = None if is_all_numbers else _matching(BINARY, source.start) or _matching(TEXT, opening)
     if not found and source.suffix in SUFFIXES:
         found = SUFFIXES[source.suffix], AS_GRAPH
     if not found and source.suffix == ".adjlist":

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import is_dataclass
 from unittest.mock import patch
 
 import numpy as np
@@ -11,9 +12,9 @@ from hypothesis import strategies as st
 
 from mdscli.errors import MdsError
 from mdscli.files import source
-from mdscli.files.read import read_any
 from mdscli.files.delimited import arrow_text as quick
 from mdscli.files.delimited import text as sheet
+from mdscli.files.read import read_any
 from tests.files.test_edges import SAVED
 from tests.files.test_formats import PATTERN, REAL
 
@@ -27,9 +28,15 @@ def outcome(data, blocks=1 << 22, small=1 << 30):
             found = read_any(source.Source("file", data))
         except MdsError as error:
             return str(error)
-    return {
-        name: value.tolist() if hasattr(value, "tolist") else value for name, value in vars(found).items()
-    }
+    return as_lists(found)
+
+
+def as_lists(value):
+    if is_dataclass(value) or isinstance(value, dict):
+        return {
+            name: as_lists(part) for name, part in (vars(value) if is_dataclass(value) else value).items()
+        }
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def assert_paths_agree(data):

@@ -14,9 +14,9 @@ import pytest
 
 from mdscli.errors import DataError
 from mdscli.files import source
+from mdscli.files.delimited import text as sheet
 from mdscli.files.read import read_any
 from mdscli.files.source import Source
-from mdscli.files.delimited import text as sheet
 from mdscli.native import resources
 from tests.conftest import COMMAND
 

@@ -32,7 +32,7 @@ class NumberReader:
         float_agrees = joined.isascii() and "_" not in joined and (self.mark != "," or "." not in joined)
         if float_agrees:
             try:
-                return np.array([float(cell) for cell in cells], float)
+                return np.fromiter(map(float, cells), float, len(cells))
             except ValueError:
                 pass  # some cell is a gap, or is spelt in a way that only the slower patterns know
         values = [np.nan if is_missing(cell) else number(cell, self.mark or ".") for cell in cells]

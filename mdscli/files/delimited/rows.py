@@ -1,5 +1,6 @@
 """Cut text into rows and cells. The standard `csv` module defines what a cell is."""
 
+import codecs
 import csv
 import io
 import re
@@ -7,13 +8,14 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from mdscli.files.source import Source
+from mdscli.files.source import Source, with_line_feeds
 from mdscli.files.spelling import is_number
 
 COMMENT_MARKS = "#%"
 _MARKED = re.compile(rf"[ \t]*+[{COMMENT_MARKS}]")
 # A comment as in C, a code fence, QIIME's row of column types, or a line that is ruled under a header.
 _NEVER_DATA = re.compile(r"[ \t]*+(?:// |```|#q2:|(?=[-=+:|,; \t]++[\r\n]*$).*(?:---|===))")
+_SIGNS_OF_CARE = (b'"', b"#", b"%", b"// ", b"```", b"---", b"===", codecs.BOM_UTF8)
 
 
 class Row(NamedTuple):
@@ -71,6 +73,25 @@ def split_line(text: str, delimiter: str, line: int = 0) -> Row:
     except csv.Error:
         cells = []
     return _as_row(cells, text, delimiter, line)
+
+
+def split_plain(block: bytes, delimiter: str, width: int) -> list[list[str]] | None:
+    """Return the columns of a block as `parse` would find them, but many times sooner.
+
+    The result is None unless every line is a full row, with no quotes and nothing to pass over.
+    """
+    if any(sign in block for sign in _SIGNS_OF_CARE):
+        return None
+    text = with_line_feeds(block).decode().strip("\n") + "\n"
+    if delimiter == " " and not text.isascii():
+        return None  # `split` knows more kinds of space than `csv` does
+    text = text.replace("\n", f"{delimiter}\0{delimiter}")  # a NUL, which no text holds, ends each row
+    cells = text.split() if delimiter == " " else list(map(str.strip, text.split(delimiter)[:-1]))
+    rows = text.count("\0")
+    if len(cells) != rows * (width + 1) or cells[width :: width + 1].count("\0") != rows:
+        return None
+    columns = [cells[position :: width + 1] for position in range(width)]
+    return None if "" in columns[0] or max(map(len, cells)) > csv.field_size_limit() else columns
 
 
 def parse(

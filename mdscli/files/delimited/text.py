@@ -5,7 +5,7 @@ The `csv` module defines the reading. In a large file, pyarrow takes each block 
 
 import logging
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -13,7 +13,7 @@ import numpy as np
 
 from mdscli.data import Array
 from mdscli.files.delimited.numbers import NumberReader
-from mdscli.files.delimited.rows import COMMENT_MARKS, Row, parse
+from mdscli.files.delimited.rows import COMMENT_MARKS, Row, cells_at, parse, split_plain
 from mdscli.files.delimited.spec import Dialect, Kind, TableSpec
 from mdscli.files.delimited.table import Contents
 from mdscli.files.ids import Coded, factorize_text, quoted
@@ -56,11 +56,17 @@ def count_lines(block: bytes) -> int:
     return feeds or block.count(b"\r")
 
 
+def _interleaved(columns: list[list[str]]) -> list[str]:
+    """Return the cells of some columns row by row."""
+    flat = [""] * sum(map(len, columns))
+    for place, column in enumerate(columns):
+        flat[place :: len(columns)] = column
+    return flat
+
+
 def _factorize(columns: list[list[list[str]]]) -> Coded:
     """Number the labels of some columns together, in the order in which the rows hold them."""
-    flat = [""] * (len(columns) * sum(map(len, columns[0])))
-    for place, pieces in enumerate(columns):
-        flat[place :: len(columns)] = [cell for piece in pieces for cell in piece]
+    flat = _interleaved([list(chain.from_iterable(pieces)) for pieces in columns])
     labels, codes = factorize_text(flat)
     return Coded(labels, codes.reshape(-1, len(columns)))
 
@@ -166,14 +172,22 @@ class TextTable:
     def _part_by_columns(self, block: _Block, texts: list[int], numbers: list[int]) -> _Part:
         if block.may_use_arrow and (found := _arrow_text().read_columns(self, block.text, texts, numbers)):
             return _Part(*found)
+        columns = self._columns(block)
+        count = len(columns[0])
+        flat = _interleaved([columns[position] for position in numbers])
+        values = self.numbers.read(flat, lambda index: self._rows(block)[index // len(numbers)].line)
+        return _Part([columns[position] for position in texts], values.reshape(count, len(numbers)))
+
+    def _columns(self, block: _Block) -> list[list[str]]:
+        """Return the cells of a block, with a list for each column."""
+        count = len(self.spec.roles)
+        columns = split_plain(block.text, self.dialect.delimiter, max(self.spec.width, count))
+        heading = "".join(self.dialect.header_cells[:1]).lower()
+        if columns and not (heading and heading in map(str.lower, columns[0])):
+            return columns
         rows = self._rows(block)
         self._require_width(rows)
-        needed = max(texts + numbers) + 1
-        padded = [row.padded(needed) if len(row.cells) < needed else row.cells for row in rows]
-        flat = [cells[position] for cells in padded for position in numbers]
-        values = self.numbers.read(flat, lambda index: rows[index // len(numbers)].line)
-        pieces = [[cells[position] for cells in padded] for position in texts]
-        return _Part(pieces, values.reshape(len(rows), len(numbers)))
+        return [cells_at(rows, position) for position in range(count)]
 
     def _part_by_rows(self, block: _Block, texts: list[int], numbers: list[int]) -> _Part:
         rows = self._number_rows_of(block, leading=numbers[0])

@@ -14,6 +14,7 @@ Two guesses need the whole table, and `confirm` stops if it does not bear them o
 import logging
 import re
 from dataclasses import replace
+from itertools import islice
 
 from mdscli.errors import DataError
 from mdscli.files.delimited.infer import header
@@ -51,20 +52,24 @@ def infer_text(source: Source, options: ReadOptions, purpose: Purpose) -> TableS
 
 def _sample_of(source: Source, dialect: Dialect, options: ReadOptions) -> Sample:
     head = dialect.edited(source.head)
-    rows = list(parse(source, head, dialect.delimiter, is_data=lambda line: not dialect.has_comments))
+    parsed = parse(source, head, dialect.delimiter, is_data=lambda line: not dialect.has_comments)
+    rows = list(islice(parsed, SAMPLE_ROWS))
+    has_all_rows = len(rows) < SAMPLE_ROWS
     titles = 0 if options.input_format == "neighbours" else count_titles(rows, dialect.delimiter)
     if titles:
         log.info("%s: skipping the title %s", source.name, quoted(" ".join(rows[0].cells).strip()))
     marked = []
     if dialect.has_comments and (b"#" in head or b"%" in head):
         top = rows[titles - 1].line if titles else 0
-        lines = enumerate((line.decode() for line in head.splitlines()[top:]), top + 1)
+        bottom = None if has_all_rows else rows[-1].line
+        lines = enumerate((line.decode() for line in head.splitlines()[top:bottom]), top + 1)
         marked = [(number, line) for number, line in lines if is_marked(line)]
     keys = dictionary_keys(source.head)
     return Sample(
         source.name,
         rows[titles:],
-        is_complete=source.fits_in_head,
+        is_complete=source.fits_in_head and has_all_rows,
+        is_small=source.fits_in_head,
         has_header=options.header,
         implied_names=None if keys is None else ["source", "target", *map(bytes.decode, keys)],
         delimiter=dialect.delimiter,
@@ -86,6 +91,7 @@ def infer_typed(table: TypedTable, options: ReadOptions, purpose: Purpose) -> Ta
         table.name,
         [Row(0, row, len(row)) for row in cells],
         is_complete=len(table) <= count,
+        is_small=len(table) <= count,
         has_header=bool(table.names),
         numeric_types=list(map(holds_numbers, table.columns)),
     )

@@ -17,17 +17,17 @@ from mdscli.files.spelling import is_number
 from mdscli.options.reading import ReadOptions
 
 Cells = list[list[str]]
-JUDGED_ROWS = 200
+JUDGED_ROWS = 100
 JUDGED_COLUMNS = 40
 MAX_KEYS = 20  # of the dictionaries that end the lines
 _NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _DECIMAL_MARKS = {"point": ".", "comma": ",", None: ""}
-_DICTIONARY = re.compile(rb"""([ ,;\t])\{((?:['"][^\r\n]*)?)\}[ \t]*(?=[\r\n]|\Z)""")
-_ENTRY = re.compile(
+_DICTIONARY = rb"""([ ,;\t])\{((?:['"][^\r\n]*)?)\}[ \t]*(?=[\r\n]|\Z)"""
+_ENTRY = (
     rb"""['"]([\w ]{1,40})['"]: ?(?:np\.\w+\()?"""  # the key, and any type that numpy puts around a number
     rb"""(?:([-+.\de]+|inf|nan|True|False)\b|'([^'"\\]*)'|"([^"\\]*)")"""  # a bare value, or a quoted one
 )
-_TWO_TUPLES = re.compile(rb"""(?<![^\r\n])(\([^()"\r\n]*\))([ ,;\t])(\([^()"\r\n]*\))""")
+_TWO_TUPLES = rb"""(?<![^\r\n])(\([^()"\r\n]*\))([ ,;\t])(\([^()"\r\n]*\))"""
 
 
 def find_dialect(source: Source, options: ReadOptions) -> Dialect:
@@ -45,23 +45,23 @@ def find_dialect(source: Source, options: ReadOptions) -> Dialect:
 
 def dictionary_keys(head: bytes) -> list[bytes] | None:
     """Return the keys of the dictionaries with which networkx ends its lines, or None if there are none."""
-    if b"{" not in head or not _DICTIONARY.search(head) or re.search(rb'(?m)^"|\}"', head):
+    if b"{" not in head or not re.search(_DICTIONARY, head) or re.search(rb'(?m)^"|\}"', head):
         return None
-    return list(dict.fromkeys(entry[0] for entry in _ENTRY.findall(head)))[:MAX_KEYS]
+    return list(dict.fromkeys(entry[0] for entry in re.findall(_ENTRY, head)))[:MAX_KEYS]
 
 
 def _networkx_edits(head: bytes) -> tuple[Edit, ...]:
     """Turn a line's dictionary into cells, and quote the vertices that are tuples."""
     edits: list[Edit] = []
     if (keys := dictionary_keys(head)) is not None:
-        edits.append(partial(_DICTIONARY.sub, partial(_dictionary_as_cells, keys)))
-    if _TWO_TUPLES.search(head):
-        edits.append(partial(_TWO_TUPLES.sub, rb'"\1"\2"\3"'))
+        edits.append(partial(re.sub, _DICTIONARY, partial(_dictionary_as_cells, keys)))
+    if b"(" in head and re.search(_TWO_TUPLES, head):
+        edits.append(partial(re.sub, _TWO_TUPLES, rb'"\1"\2"\3"'))
     return tuple(edits)
 
 
 def _dictionary_as_cells(keys: list[bytes], found: re.Match[bytes]) -> bytes:
-    cells = {key: bare or b'"%s"' % (text + other) for key, bare, text, other in _ENTRY.findall(found[2])}
+    cells = {key: bare or b'"%s"' % (text + other) for key, bare, text, other in re.findall(_ENTRY, found[2])}
     return b"".join(found[1] + cells.get(key, b"NA") for key in keys)
 
 
@@ -90,14 +90,14 @@ def _best_delimiter(source: Source, head: bytes) -> str:
     if declared := re.match(rb'"?sep=([,;|\t])', head):  # as Excel understands it
         return declared[1].decode()
     samples = {delimiter: _cut(source, head, delimiter) for delimiter in "\t;,|"}
-    spaced = _cut(source, head, " ")
     fitting = [
         delimiter for delimiter, rows in samples.items() if 2 * len(_soundly_cut(rows)) >= len(rows) > 0
     ]
     if not fitting:
-        return " " if spaced else next((delimiter for delimiter in samples if samples[delimiter]), " ")
+        has_spaces = b" " in head
+        return " " if has_spaces else next((delimiter for delimiter in samples if samples[delimiter]), " ")
     best = max(fitting, key=lambda delimiter: _merit(samples[delimiter]))
-    later = spaced[-len(samples[best]) // 2 :]  # clear of any title
+    later = _cut(source, head, " ")[-len(samples[best]) // 2 :]  # clear of any title
     if later and best == "," and _commas_are_decimal(later):
         return " "
     if later and best == "\t" and _tabs_are_padding(samples[best], later):

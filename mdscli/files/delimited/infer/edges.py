@@ -16,8 +16,8 @@ log = logging.getLogger("mdscli")
 Ends = tuple[Column, Column]
 MAX_CHOICES = 4
 UNIX_TIMES = (6e8, 2.2e9)  # from 1989 to 2039, in seconds
-_KONECT = re.compile(r"%\s*(sym|asym|bip)\s+\w+")
-_QUANTITY = re.compile(r"\W?[\d.,]+ ?\D{0,6}")  # a number with a unit is a value gone wrong, and no label
+_KONECT = r"%\s*(sym|asym|bip)\s+\w+"
+_QUANTITY = r"\W?[\d.,]+ ?\D{0,6}"  # a number with a unit is a value gone wrong, and no label
 _ARROWS = {"-", "--", "->", "-->", "<->", "=>", "→"}
 _NOTATIONS = {  # they would stick to the first label of each row
     r"\([^)]*": "the rows are in brackets; remove them",
@@ -28,7 +28,7 @@ _NOTATIONS = {  # they would stick to the first label of each row
 
 def konect_form(grid: Grid) -> str | None:
     """Return `sym`, `asym` or `bip`, with which KONECT's first comment says what kind of graph follows."""
-    found = map(_KONECT.match, grid.sample.marked_lines.values())
+    found = (re.match(_KONECT, line) for line in grid.sample.marked_lines.values())
     return next((match[1] for match in found if match), None)
 
 
@@ -123,7 +123,7 @@ def _first_column_names_items(grid: Grid, first: Column, second: Column, third: 
     shared = first.labels & second.labels
     if names.is_id(first.name) or not (first.is_numeric or shared):
         return True
-    counts_rows = len(first.cells) > 4 and grid.sample.is_complete and first.counts_rows
+    counts_rows = len(first.cells) > 4 and grid.sample.is_small and first.counts_rows
     return counts_rows and len(second.labels) > max(2 * len(shared), 2)
 
 
@@ -181,7 +181,7 @@ def chosen_roles(chosen: list[Column]) -> Roles:
 
 
 def _unnamed_value(grid: Grid, column: Column, options: ReadOptions) -> Roles:
-    quantities = sum(is_number(cell) or bool(_QUANTITY.fullmatch(cell)) for cell in column.cells)
+    quantities = sum(is_number(cell) or bool(re.fullmatch(_QUANTITY, cell)) for cell in column.cells)
     gaps = sum(map(is_missing, column.cells))
     if not quantities or 2 * (quantities + gaps) < len(column.cells) or column.has_numeric_type is False:
         return {}

@@ -62,6 +62,8 @@ def _judge_first_row(rows: list[Row]) -> Header:
     if _numbers_are_names(rows[0], body, columns):
         return Header.PRESENT
     over_numbers = [word and column.is_numeric for word, column in zip(is_word, columns, strict=True)]
+    if first[0] == "id" and any(over_numbers[1:]):
+        return Header.PRESENT
     if recurs:  # as a vertex does, so only a word in place of a later number tells
         has_word = any(over_numbers[2:3]) and not re.search(r"\d", first[2])
         return Header.PRESENT if has_word or any(over_numbers[3:]) else Header.ABSENT

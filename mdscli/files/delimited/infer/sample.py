@@ -14,7 +14,7 @@ from mdscli.files.delimited.text import without_header
 from mdscli.files.ids import quoted
 from mdscli.files.spelling import any_number, counts_up, is_missing, is_number, is_whole, restored
 
-SAMPLE_ROWS = 500  # that a column is judged by
+SAMPLE_ROWS = 300  # that a column is judged by
 JUDGED_NUMBERS = 100  # of those, the cells that are parsed
 SHOWN_COLUMNS = 12  # in a message
 _PLAIN_NUMBERS = re.compile(r"(?:-?\d++(?:\.\d++)?\0)++", re.A)
@@ -26,6 +26,7 @@ class Sample:
     name: str
     rows: list[Row]  # from the header on, if there is one
     is_complete: bool  # whether these are all the rows
+    is_small: bool  # whether they are at least a fair share of them
     has_header: bool | None  # None where neither the user nor the format says
     implied_names: list[str] | None = None  # of the columns of a format that has no header
     numeric_types: list[bool] | None = None  # for each column of a typed table; None for text
