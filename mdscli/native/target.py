@@ -11,6 +11,7 @@ import llvmlite.binding as llvm
 from mdscli.native.kinds import EntryPoint
 
 ENTRY = "mdscli_entry"
+OPTIMISATION = 0  # it applies only to entries, which merely pass values on
 _ENTRY_TYPE = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object, ctypes.py_object)
 _engines: list[llvm.ExecutionEngine] = []  # they own the memory of the loaded code
 
@@ -50,7 +51,9 @@ def target_machine() -> llvm.TargetMachine:
     triple, name, features = processor()
     target = llvm.Target.from_triple(triple)
     relocation = "static" if target.name.startswith("x86") else "pic" if "ppc" in target.name else "default"
-    return target.create_target_machine(name, features, 3, relocation, codemodel="jitdefault", jit=True)
+    return target.create_target_machine(
+        name, features, OPTIMISATION, relocation, codemodel="jitdefault", jit=True
+    )
 
 
 def link(code: bytes) -> EntryPoint:
@@ -60,7 +63,9 @@ def link(code: bytes) -> EntryPoint:
     ARM, llvmlite's default memory manager keeps the parts of an object near each other.
     """
     llvm.check_jit_execution()
-    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
+    empty = llvm.parse_assembly("")
+    engine = llvm.create_mcjit_compiler(empty, target_machine())
+    engine.remove_module(empty)  # an engine must start with a module, and would spend time compiling it
     for object_file in marshal.loads(code):
         engine.add_object_file(llvm.ObjectFileRef.from_data(object_file))
     engine.finalize_object()
