@@ -15,11 +15,13 @@ from mdscli.cli.console import STOP_SIGNALS
 from mdscli.cli.messages import say, silence
 from mdscli.cli.parsing import Command, Root
 from mdscli.errors import MdsError, UsageError, describe_error
+from mdscli.files.questions import UnclearInput
 
 LISTED_FIRST = ["layout", "gridify", "score", "compare"]
 COMMAND_FILES = sorted(Path(commands.__file__).parent.glob("[!_]*.py"))
 COMMANDS = list(dict.fromkeys(LISTED_FIRST + [file.stem for file in COMMAND_FILES]))
 USAGE_STATUS = 2
+COLLECTION_INTERVAL = 200_000  # objects; at Python's usual 700, collecting takes a tenth of the start-up
 BLAS_THREAD_VARIABLES = "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"
 PURPOSE = "Fast multidimensional scaling: graphs and distance tables to coordinates."
 EXAMPLE = """\
@@ -56,10 +58,11 @@ def main(arguments: list[str] | None = None) -> None:
     sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115 - it was closed, as by 2>&-
     # Our threads use the CPUs. BLAS threads would spin beside them, and make sums depend on their count.
     os.environ.update(dict.fromkeys(BLAS_THREAD_VARIABLES, "1"))
-    gc.set_threshold(50_000)  # at the usual 700, collections take a tenth of the start-up
+    gc.set_threshold(COLLECTION_INTERVAL)
     atexit.register(gc.freeze)  # the last collection would visit every object, only to free none
+    typed = sys.argv[1:] if arguments is None else arguments
     try:
-        sys.exit(_run(sys.argv[1:] if arguments is None else arguments))
+        sys.exit(_run(typed))
     except SystemExit as end:
         if arguments is None and end.code in [128 + number for number in STOP_SIGNALS]:
             os._exit(end.code)  # a usual exit would wait for threads that are compiling or in a kernel
@@ -69,6 +72,9 @@ def main(arguments: list[str] | None = None) -> None:
     except BrokenPipeError:
         silence(sys.stdout)
         sys.exit(128 + signal.SIGPIPE)
+    except UnclearInput as error:
+        say(f"error: {error.with_commands(['mdscli', *typed])}")
+        sys.exit(1)
     except (MdsError, OSError, MemoryError) as error:
         say(f"error: {describe_error(error)}")
         sys.exit(USAGE_STATUS if isinstance(error, UsageError) else 1)

@@ -76,16 +76,6 @@ Quiet = Annotated[bool, Parameter(help="Print only errors.", group="Running", fl
 
 def _from_annotation(own: inspect.Parameter) -> Parameter:
     annotation, declared = get_args(own.annotation)
-    if not isinstance(declared, Parameter):  # TRANSITION
-        is_argument = type(declared).__name__ == "ArgumentInfo"
-        flags = tuple(
-            name for name in (declared.default, *(declared.param_decls or ())) if isinstance(name, str)
-        )
-        shown = declared.show_default if isinstance(declared.show_default, str) else ""
-        group = ARGUMENTS if is_argument else declared.rich_help_panel
-        declared = Parameter(
-            help=declared.help, group=group, flags=flags, metavar=declared.metavar or "", shown=shown
-        )
     kind = value_type(annotation)
     repeats = get_origin(kind) is list
     required = own.default is own.empty
