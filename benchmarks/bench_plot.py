@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from PIL import Image
 
 import mdscli
 from benchmarks import graphs
@@ -23,7 +24,8 @@ def _with_matplotlib(layout, path):
 
 def _large(name, graph, with_peer):
     with tempfile.TemporaryDirectory() as folder:
-        png, page = Path(folder, "a.png"), Path(folder, "a.html")
+        png = Path(folder, "a.png")
+        page = Path(folder, "a.html")
         mdscli.plot(mdscli.layout(graphs.mesh(25_000)), output=png)  # loads the kernels
         fit, layout = timed(lambda: mdscli.layout(graph))
         still, paged = (
@@ -42,6 +44,25 @@ def bench_mesh():
 def bench_scale_free():
     """Long edges, which cross hundreds of pixels each."""
     _large("scale-free", graphs.scale_free(500_000), with_peer=False)
+
+
+def bench_mosaic():
+    """Ten thousand JPEG files of 160 × 120 pixels, on a grid."""
+    rng = np.random.default_rng(0)
+    xy = rng.random((10_000, 2))
+    texture = rng.normal(30, 8, (120, 160, 3))
+    with tempfile.TemporaryDirectory() as folder:
+        files = np.array([f"{number}.jpg" for number in range(len(xy))])
+        for file, (red, green) in zip(files, 190 * xy, strict=True):
+            pixels = texture + np.array([red, green, 90])
+            Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(Path(folder, file))
+        grid = mdscli.gridify(xy)
+        grid.attributes["file"] = files.astype(np.dtypes.StringDType())
+        grid.save(Path(folder, "grid.h5"))
+        command = [*COMMAND, "plot", "grid.h5", "--images", "file", "-o", "mosaic.png"]
+        seconds, megabytes = measure_process(command, cwd=folder)
+    target("mosaic of 10,000 images: seconds", seconds, most=10)
+    target("mosaic of 10,000 images: MB", megabytes, most=1000)
 
 
 def bench_command():

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 log = logging.getLogger("mdscli")
-BYTES_PER_PIXEL = 40  # while a still is drawn
+BYTES_PER_PIXEL = 80  # while a still is drawn; matplotlib resamples a bitmap in floats
 BYTES_PER_FRAME_PIXEL = 4
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from mdscli.data import Array
 from mdscli.errors import UsageError
 from mdscli.grid.tiling import OUTLINES
+from mdscli.native.resources import require_memory
 from mdscli.plots.picture import POINTS_PER_INCH, Bitmap, Colour, Panel, Shades
 from mdscli.plots.scene import Scene, Style
 from mdscli.plots.variables import Variable
@@ -15,6 +16,7 @@ from mdscli.plots.variables import Variable
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+BYTES_PER_PIXEL = 12  # the canvas, and two copies on its way to an array
 FRAME = 0.14  # of a thumbnail's side, that shows the colour of its class
 SCATTERED_SHARE = 0.7  # a thumbnail's side, over the distance between points that are spread evenly
 SCATTERED_SIDES = (6, 48)  # in points
@@ -41,6 +43,7 @@ def pasted(
 
     paper = np.array([panel.width, panel.height])
     canvas_size = np.round(paper * dpi / POINTS_PER_INCH).astype(int)
+    require_memory(BYTES_PER_PIXEL * float(canvas_size.prod()), "the mosaic", "lower --size or --dpi")
     pixels_per_unit = canvas_size[0] / panel.x.span
     outer = _mask(outline * pixels_per_unit)
     inner = outer if frames is None else _mask(outline * pixels_per_unit * (1 - FRAME))

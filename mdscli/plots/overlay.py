@@ -12,7 +12,7 @@ from mdscli.plots.drawing import MARGIN, MARGIN_FOR_LABELS
 from mdscli.plots.keys import Entry, Legend
 from mdscli.plots.labels import LabelPlacer
 from mdscli.plots.naming import items_of, naming_of, place_names
-from mdscli.plots.picture import Panel, Points, Segments
+from mdscli.plots.picture import Panel, Points, Segments, Shades
 from mdscli.plots.scales import series_style
 from mdscli.plots.scene import Scene, Style
 from mdscli.plots.space import corners_of, empty_panel, projection
@@ -20,6 +20,7 @@ from mdscli.plots.text import file_name
 from mdscli.procrustes import best_motion, widened
 
 REFERENCE_GREY = "#b4bac0"
+REFERENCE_SCALE = 1.3  # its marks are wider, so that they show around a layout that matches it
 MIN_SHARED = 3  # fewer points do not settle a rotation and a reflection
 
 
@@ -43,7 +44,6 @@ def overlay_panel(reference: Scene, others: list[Scene], style: Style) -> Panel:
     entries = []
     first_row = 0
     for index, (scene, xy) in enumerate(zip(scenes, clouds, strict=True)):
-        # The reference is wider, so that it shows around a layout that matches it.
         is_reference = index == 0
         colour, symbol = (REFERENCE_GREY, "circle") if is_reference else series_style(index - 1, len(others))
         if len(scene.edges):
@@ -52,23 +52,24 @@ def overlay_panel(reference: Scene, others: list[Scene], style: Style) -> Panel:
             panel.layers.append(Segments(xy, colour, *stroke, ends=scene.edges.ends))
         elif not is_reference:
             panel.layers.insert(0, _ties(clouds[0], xy, matches[index - 1], colour))
-        size = diameter * (1.3 if is_reference else 0.75)
+        size = diameter * (REFERENCE_SCALE if is_reference else 0.75)
         panel.layers.append(Points(xy, colour, size, symbol=symbol, rows=first_row + np.arange(len(xy))))
         entries.append(Entry(file_name(scene.layout.name), colour, symbol))
         first_row += len(xy)
     panel.keys.append(Legend("", entries))
 
-    everyone = np.concatenate(clouds)
+    widest = REFERENCE_SCALE * diameter
     if naming.labelled:
         placer = LabelPlacer(panel)
-        placer.avoid(clouds[0], 1.3 * diameter)
-        panel.layers.append(
-            place_names(placer, clouds[0], reference.names, 1.3 * diameter, naming, style).labels
-        )
-    files = np.array([entry.name for entry in entries], TEXT).repeat(list(map(len, clouds)))
-    ids = np.concatenate([scene.layout.ids.astype(TEXT) for scene in scenes]) if style.is_page else files
-    items = items_of(reference, everyone, 1.3 * diameter, naming)
-    panel.layers.append(replace(items, ids=ids, names=None, columns={"layout": files}))
+        placer.avoid(clouds[0], widest)
+        panel.layers.append(place_names(placer, clouds[0], reference.names, widest, naming, style).labels)
+    if style.is_page:
+        items = items_of(reference, np.concatenate(clouds), widest, naming)
+        files = np.array([entry.name for entry in entries], TEXT).repeat(list(map(len, clouds)))
+        names = np.concatenate([scene.names.astype(TEXT) for scene in scenes])
+        codes = np.arange(len(scenes)).repeat(list(map(len, clouds)))
+        colours = Shades(codes, [entry.colour for entry in entries])
+        panel.layers.append(replace(items, colour=colours, ids=names, names=None, columns={"layout": files}))
     return panel
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import io
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -35,26 +36,31 @@ class Store:
 
     def __init__(self) -> None:
         self.arrays: list[Json | list[str]] = []
-        self._by_identity: dict[
-            int, tuple[Array, Json]
-        ] = {}  # holds each array, so that its id stays its own
+        self._places: dict[Hashable, int] = {}
 
     def add(self, values: Array) -> Json:
         """Return the reference that the page replaces with the array, flattened."""
-        if id(values) not in self._by_identity:
-            self._by_identity[id(values)] = values, {"array": len(self.arrays)}
-            self.arrays.append(_encoded(values))
-        return self._by_identity[id(values)][1]
+        numbers = _as_typed_array(values)
+        content = tuple(values.tolist()) if numbers is None else numbers.tobytes()
+        key = values.dtype.name, content
+        if key not in self._places:
+            self._places[key] = len(self.arrays)
+            if numbers is None:
+                self.arrays.append([legible(value, MAX_TEXT) for value in content])
+            else:
+                self.arrays.append(
+                    {"type": numbers.dtype.name, "bytes": base64.b64encode(numbers.tobytes()).decode()}
+                )
+        return {"array": self._places[key]}
 
 
-def _encoded(values: Array) -> Json | list[str]:
+def _as_typed_array(values: Array) -> Array | None:
+    """Return numbers in a type that JavaScript has. Text gives None, as do ids that would lose digits."""
+    if values.dtype.kind == "f":
+        return np.ascontiguousarray(values, "<f4" if values.dtype == np.float32 else "<f8")
     if values.dtype.kind in "iu" and np.abs(values).max(initial=0) < 2**31:
-        values = values.astype("<i4")
-    elif values.dtype.kind == "f":
-        values = values.astype("<f4" if values.dtype == np.float32 else "<f8")
-    else:
-        return [legible(value, MAX_TEXT) for value in values.tolist()]
-    return {"type": values.dtype.name, "bytes": base64.b64encode(values.tobytes()).decode()}
+        return np.ascontiguousarray(values, "<i4")
+    return None
 
 
 @dataclass
