@@ -46,7 +46,7 @@ def plot(
     output : path, optional
         The file to write: .png, .svg, .pdf, .gif or .html.
     ax : matplotlib.axes.Axes, optional
-        Axes to draw one panel on, in place of a new figure. Legends go to their right.
+        Axes to draw one panel on, in place of a new figure. They are narrowed to make room for legends.
     observer : Observer, optional
         Follows the progress of long steps, and may stop them.
     {options}

@@ -1,6 +1,5 @@
 """Gather all that is drawn of a layout: read the files, and work out the variables that the options name."""
 
-import logging
 import os
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
@@ -13,9 +12,9 @@ import numpy as np
 from mdscli.api.plot_values import Rows, as_size
 from mdscli.data import Array, Columns, Graph, Layout, ListedEdges, PointTable, take_rows
 from mdscli.errors import DataError, UsageError
-from mdscli.files.ids import TEXT, match_rows, positions, quoted, require_distinct
-from mdscli.files.names import id_column
-from mdscli.files.read import open_source, read_columns
+from mdscli.files.attributes import joined_columns
+from mdscli.files.ids import match_rows
+from mdscli.files.read import read_columns
 from mdscli.grid.tiling import Tiling
 from mdscli.observer import Observer
 from mdscli.options.marks import SYMBOLS
@@ -31,7 +30,6 @@ from mdscli.plots.views import TRACE_IT, lacks
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-log = logging.getLogger("mdscli")
 MAX_ARROWS_UNASKED = 3000  # more arrowheads are only blots
 
 
@@ -47,9 +45,8 @@ def read_column_files(options: PlotOptions) -> list[ColumnFile]:
     files = []
     for source in options.attributes, options.color_file:
         if source is not None:
-            opened = source if isinstance(source, dict) else open_source(source)
             name = os.fspath(source) if isinstance(source, str | os.PathLike) else "the table of columns"
-            files.append(ColumnFile(name, read_columns(opened)))
+            files.append(ColumnFile(name, read_columns(source)))
     return files
 
 
@@ -307,25 +304,6 @@ class SceneBuilder:
         if self.layout.summary.get("transform", "ratio") != "ratio":
             raise lacks(self.layout, "disparities", TRACE_IT)
         return self._misfit.pairs()
-
-
-def joined_columns(table: Columns, layout: Layout, name: str) -> Columns:
-    """Return a table's columns in the order of the layout, with gaps for the points that it lacks."""
-    titles = list(table)
-    if len(titles) == 1:
-        if (count := len(table[titles[0]])) != len(layout):
-            raise DataError(f"{name}: it has {count:,} rows and no ids, for {len(layout):,} points")
-        return table
-    ids = table[titles.pop(id_column(titles) or 0)]
-    ids = np.array(texts_of(ids), TEXT)
-    require_distinct(ids, name)
-    rows = positions(layout.ids, ids)
-    if (rows < 0).all():
-        raise DataError(f"{name}: it has none of the ids of {layout.name}, such as {quoted(layout.ids[0])}")
-    if lacking := int((rows < 0).sum()):
-        log.warning("%s: %d of %d points are not in it", name, lacking, len(rows))
-    gaps = {title: np.nan if table[title].dtype.kind in "iuf" else "" for title in titles}
-    return {title: np.where(rows < 0, gap, table[title][rows]) for title, gap in gaps.items()}
 
 
 def _as_colour(value: object) -> str | None:

@@ -26,7 +26,7 @@ def read_layouts(sources: list[object], options: PlotOptions) -> list[Layout]:
         if not may_be_input:
             found: Input | Layout = read_layout(source)
         else:
-            found = read_any(source, reading if number == 1 else None)
+            found = read_any(source, reading if number == 1 else None, prefers_layout=len(sources) == 1)
         if isinstance(found, Layout):
             layouts.append(replace(found, name=f"layout {number}") if is_array else found)
         else:

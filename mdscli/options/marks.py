@@ -81,6 +81,7 @@ class MarkOptions(Options):
         POINTS,
         metavar="COLUMN",
         suggest=["degree"],
+        takes_number=True,
     )
     symbol: Data = option(
         None,
@@ -106,6 +107,7 @@ class MarkOptions(Options):
         None,
         "Widen the edges by one of their columns. Or one width, in points; 0 hides them.",
         EDGES,
+        takes_number=True,
         metavar="COLUMN",
     )
     edge_color: Data = option(

@@ -1,5 +1,6 @@
 """The picture of a comparison: for each input, error against time."""
 
+from itertools import pairwise
 from pathlib import PurePath
 from typing import Any
 
@@ -72,6 +73,7 @@ def _panel(rows: list[Standing], error: str, methods: list[str], style: Style) -
     panel = chart(x, y, style, [])
 
     dots: list[Layer] = []
+    joins: list[tuple[int, int]] = []
     for index, method in enumerate(methods):
         own = [at for at, row in enumerate(rows) if row["method"] == method]
         colour, symbol = series_style(index, len(methods))
@@ -80,10 +82,12 @@ def _panel(rows: list[Standing], error: str, methods: list[str], style: Style) -
         )
         bars = Segments(tips, colour, 0.8, 0.8, ends=np.arange(len(tips)).reshape(2, -1).T)
         panel.layers += [bars, Curve(middle[own], colour, 1.2)]
+        joins += pairwise(own)
         dots.append(Points(middle[own], colour, DIAMETER, symbol=symbol))
 
     placer = LabelPlacer(panel)
     placer.avoid(middle, DIAMETER)
+    placer.prefer_off(Segments(middle, ends=np.array(joins, int).reshape(-1, 2)))
     numbered = [at for at, row in enumerate(rows) if row["allowance"]]
     labels = placer.place(middle[numbered], [str(rows[at]["allowance"]) for at in numbered], DIAMETER).labels
     names = np.array([f"{row['method']} {row['allowance'] or ''}" for row in rows], TEXT)

@@ -8,12 +8,11 @@ import numpy as np
 from mdscli.data import Array
 from mdscli.errors import UsageError
 from mdscli.plots import mosaic, ordination, pens
-from mdscli.plots.keys import FONT
 from mdscli.plots.labels import LabelPlacer
 from mdscli.plots.naming import items_of, naming_of, place_names
 from mdscli.plots.picture import POINTS_PER_INCH, Layer, Panel
 from mdscli.plots.scene import Scene, Style
-from mdscli.plots.space import corners_of, empty_panel, projection
+from mdscli.plots.space import beside_keys, corners_of, empty_panel, projection
 
 MARGIN = 8
 MARGIN_FOR_LABELS = 30
@@ -24,57 +23,57 @@ WILD_STATE_ROOM = 0.1  # of the result's size; a wild early state must not dwarf
 
 def layout_panel(scene: Scene, style: Style, states: Sequence[Array] = ()) -> Panel:
     """Draw the points over their edges. `states` are earlier coordinates, for the panel to move through."""
-    layout = scene.layout
     axes = style.axes or ordination.default_axes(scene)
-    project = projection(layout.coordinates, axes, style.notes)
-    xy = project(layout.coordinates)
-    states = list(map(project, states))
-    needs_plane = scene.biplot or scene.points.images is not None
-    if needs_plane and len(axes or layout.coordinates[0]) != 2:
+    dim = len(axes) or scene.layout.coordinates.shape[1]
+    if scene.needs_plane and dim != 2:
         raise UsageError(
             "ellipses, hulls, vectors, species and images are drawn on two axes, such as --axes 1,2"
         )
+    project = projection(scene.layout.coordinates, axes, style.notes)
+    xy = project(scene.layout.coordinates)
+    states = list(map(project, states))
 
     colours = pens.point_colours(scene.points)
     extras = ordination.extras_of(scene, xy, colours)
     naming = naming_of(scene, style)
     if style.may_grow and naming.labelled > MANY_LABELS:
         style = replace(style, width=SIDE_FOR_MANY_LABELS, height=SIDE_FOR_MANY_LABELS)
-    is_roomy = naming.labelled or needs_plane or scene.points.size is not None
     box = _box(corners_of(xy, *extras.clouds), states)
+    has_large_marks = naming.labelled or scene.needs_plane or scene.points.size is not None
+    margin = MARGIN_FOR_LABELS if has_large_marks else MARGIN
     titles = ordination.axis_titles(scene, axes)
-    panel = empty_panel(box, style, MARGIN_FOR_LABELS if is_roomy else MARGIN, titles)
+
+    # The marks are sized for the whole room. Their keys may then take some of it.
+    room = empty_panel(box, style, margin, titles)
+    pen = pens.point_pen(scene.points, colours, room, len(xy), has_edges=len(scene.edges) > 0)
+    edges, edge_keys = pens.edge_layer(scene.edges, room, xy, pen.diameters, naming.labelled > 0)
+    keys = [*pen.keys, *extras.keys, *edge_keys]
+    panel = empty_panel(box, beside_keys(style, keys), margin, titles)
+    panel.keys = keys
     backdrop = panel.layers
 
-    pen = pens.point_pen(scene.points, colours, panel, len(xy), has_edges=len(scene.edges) > 0)
-    panel.keys = [*pen.keys, *extras.keys]
-    edges = []
-    if len(scene.edges) and scene.edges.width != 0:
-        lines, keys = pens.edge_layer(scene.edges, panel, xy, pen.diameters, naming.labelled > 0)
-        edges.append(lines)
-        panel.keys += keys
-
-    foreground: list[Layer] = []
+    thumbnails = []
     if scene.points.images is not None:
+        if states:
+            raise UsageError("--images does not apply to an animation; draw a still, with --show layout")
         bitmap, pen.diameters = mosaic.scattered(scene, panel, xy, pen.colour, style)
         pen.rows_by_symbol = {}
-        foreground.append(bitmap)
+        thumbnails.append(bitmap)
+
     placer = LabelPlacer(panel)
-    remark = ordination.stress_remark(layout) if panel.view is None else None
+    remark = ordination.stress_remark(scene.layout) if panel.view is None else None
     if naming.labelled or scene.biplot or remark:
         placer.avoid(xy, pen.diameters)
-    if naming.labelled and edges:
-        placer.prefer_off(edges[0])
-    foreground += extras.marks(panel, placer)
-    if remark:
-        foreground.append(placer.place_in_corner(remark, FONT))
-    foreground += extras.labels(placer, style.label_size)
+    if naming.labelled and edges is not None:
+        placer.prefer_off(edges)
+    foreground = extras.foreground(panel, placer, remark, style.label_size)
     labelled, labels = place_names(placer, xy, scene.names, pen.diameters, naming, style)
     items = replace(items_of(scene, xy, pen.diameters, naming), colour=pen.colour)
 
     def moving_layers(xy: Array) -> list[Layer]:
         return [
-            *(replace(lines, xy=xy) for lines in edges),
+            *([] if edges is None else [replace(edges, xy=xy)]),
+            *thumbnails,
             *pen.layers(xy),
             replace(labels, xy=xy[labelled]),
             replace(items, xy=xy),

@@ -29,7 +29,7 @@ from mdscli.plots.picture import (
 )
 from mdscli.plots.scales import colour_scale
 from mdscli.plots.scene import Scene, Style
-from mdscli.plots.space import corners_of, empty_panel
+from mdscli.plots.space import beside_keys, corners_of, empty_panel
 from mdscli.plots.text import in_two_lines, legible, text_width, texts_of
 from mdscli.plots.variables import Variable
 
@@ -85,11 +85,12 @@ def tiles_panel(scene: Scene, tiling: Tiling, style: Style) -> Panel:
     box = corners_of(xy) + corners_of(tiling.outline)
     if style.may_grow:
         style = _grown(style, np.ptp(box, axis=0).max() / tiling.size, texts, images is not None)
-    panel = empty_panel(box, style, margin=1)
+    is_blank = images is None and not texts  # such a map would show nothing but its shape
+    colour, keys = _cell_colours(scene, tiling, by_displacement=is_blank)
+    panel = empty_panel(box, beside_keys(style, keys), margin=1)
+    panel.keys = keys
     pitch = _pitch(panel, tiling)
 
-    is_blank = images is None and not texts  # such a map would show nothing but its shape
-    colour, panel.keys = _cell_colours(scene, tiling, by_displacement=is_blank)
     if images is None:
         panel.layers.append(Cells(xy, colour, outline=_tile(tiling, pitch)))
     else:

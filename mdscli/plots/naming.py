@@ -86,7 +86,8 @@ def note_left_out(left_out: int, count: int, style: Style) -> None:
     """Say, under the picture and in the log, that some labels had no room."""
     if left_out and not style.is_page:
         note = f"{left_out:,} of {count:,} labels are left out, for lack of room."
-        style.notes.append(note)
+        if not style.fills_room:  # a caller's axes have no place for notes
+            style.notes.append(note)
         log.info("%s A larger --size shows more, and --label-top chooses fewer.", note)
 
 

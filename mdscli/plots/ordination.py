@@ -11,7 +11,7 @@ from mdscli.data import Array, Columns, Graph, Layout
 from mdscli.errors import UsageError
 from mdscli.files.ids import quoted
 from mdscli.ordination import biplot
-from mdscli.plots.keys import Entry, Key, Legend
+from mdscli.plots.keys import FONT, Entry, Key, Legend
 from mdscli.plots.labels import LabelPlacer
 from mdscli.plots.naming import ALL_REQUIRED
 from mdscli.plots.palettes import GREY, INK
@@ -41,9 +41,8 @@ def _is_nmds(layout: Layout) -> bool:
 def default_axes(scene: Scene) -> tuple[int, ...]:
     """Return the first two dimensions where more would not be drawn as they are, and else nothing."""
     dim = scene.layout.coordinates.shape[1]
-    needs_plane = scene.biplot or scene.points.images is not None
     has_named_axes = not len(scene.edges) and (_is_pcoa(scene.layout) or _is_nmds(scene.layout))
-    return (0, 1) if (needs_plane and dim > 2) or (has_named_axes and dim > 3) else ()
+    return (0, 1) if (scene.needs_plane and dim > 2) or (has_named_axes and dim > 3) else ()
 
 
 def axis_titles(scene: Scene, axes: Sequence[int]) -> list[str]:
@@ -89,7 +88,7 @@ class _Named(NamedTuple):
     xy: Array
     names: list[str]
     colour: str
-    symbol: str = ""  # none for the tips of arrows
+    symbol: str
     is_italic: bool = False
 
 
@@ -108,28 +107,27 @@ class Extras:
         """The positions that the panel must hold."""
         return [*(layer.xy for layer in self.outlines), *(marks.xy for marks in self.named)]
 
-    def marks(self, panel: Panel, placer: LabelPlacer) -> list[Layer]:
-        """Return the arrows, centroids and species, and keep labels off them."""
+    def foreground(
+        self, panel: Panel, placer: LabelPlacer, remark: str | None, font_size: float
+    ) -> list[Layer]:
+        """Return the centroids, species and arrows with their names, and any remark for a corner."""
         layers: list[Layer] = []
         for marks in self.named:
             layers.append(Points(marks.xy, marks.colour, MARK_DIAMETER, symbol=marks.symbol))
             placer.avoid(marks.xy, MARK_DIAMETER)
+        tips = self._tips(panel)
         if self.arrows:
-            tips = self._tips(panel)
             ends = np.column_stack([np.zeros(len(tips), int), np.arange(1, len(tips) + 1)])
             layers.append(Segments(np.vstack([self.centre, tips]), INK, 0.9, ends=ends, arrow_gaps=0))
             shafts = self.centre + SHAFT_SAMPLES[:, None, None] * (tips - self.centre)
             placer.avoid(shafts.reshape(-1, 2), 1)
-            self.named.insert(0, _Named(tips, list(self.arrows), INK))
-        return layers
+        if remark is not None:
+            layers.append(placer.place_in_corner(remark, FONT))
 
-    def labels(self, placer: LabelPlacer, font_size: float) -> list[Layer]:
-        """Return the names of what `marks` drew."""
-        layers: list[Layer] = []
+        if self.arrows:
+            layers.append(placer.place(tips, list(self.arrows), 1, len(tips), font_size + 1).labels)
         for marks in self.named:
-            diameter = MARK_DIAMETER if marks.symbol else 1
-            size = font_size if marks.symbol else font_size + 1
-            labels = placer.place(marks.xy, marks.names, diameter, ALL_REQUIRED, size).labels
+            labels = placer.place(marks.xy, marks.names, MARK_DIAMETER, ALL_REQUIRED, font_size).labels
             if left_out := len(marks.names) - len(labels.texts):
                 log.info(
                     "%d species or centroids have no room for a label; a larger --size shows more", left_out
@@ -139,6 +137,8 @@ class Extras:
 
     def _tips(self, panel: Panel) -> Array:
         """Stretch all the arrows alike, so that they fill the panel."""
+        if not self.arrows:
+            return np.empty((0, 2))
         arrows = np.array(list(self.arrows.values()))
         low, high = panel.corners - self.centre
         reach = np.maximum(arrows / low, arrows / high).max()

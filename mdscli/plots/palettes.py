@@ -83,7 +83,7 @@ def class_colours(count: int, palette: Palette | None = None) -> list[str]:
     tableau = _colormap("tab20")
     tints = [colour for colour in tableau[1::2] if colour != "#c7c7c7"]
     colours = [*tableau[::2], *tints]
-    spares = [INK, *_colormap("tab20b"), *_colormap("Dark2"), *_colormap("Set1")]
+    spares = [INK, *_colormap("tab20b"), *_colormap("Dark2")]
     while len(colours) < min(count, MAX_CLASSES):  # each further one is the least like those before it
         differences = rgb(spares)[:, None].astype(int) - rgb([PALE, WHITE, *colours])
         colours.append(spares[np.square(differences).sum(axis=2).min(axis=1).argmax()])

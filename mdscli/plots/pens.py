@@ -161,8 +161,10 @@ def edge_stroke(panel: Panel, xy: Array, ends: Array) -> Stroke:
 
 def edge_layer(
     edges: Edges, panel: Panel, xy: Array, diameters: Size, is_labelled: bool
-) -> tuple[Segments, list[Key]]:
-    """Return the edges at `xy`, and their keys."""
+) -> tuple[Segments | None, list[Key]]:
+    """Return the edges at `xy`, if any are drawn, and their keys."""
+    if not len(edges) or edges.width == 0:
+        return None, []
     stroke = edge_stroke(panel, xy, edges.ends)
     lines = Segments(xy, EDGE_GREY, stroke.width, stroke.opacity, ends=edges.ends)
     keys: list[Key] = []

@@ -88,6 +88,11 @@ class Scene:
     played: Array | None = None  # the recorded states that an animation moves through
 
     @property
+    def needs_plane(self) -> bool:
+        """Whether it holds something that can be drawn only on two axes."""
+        return bool(self.biplot) or self.points.images is not None
+
+    @property
     def names(self) -> Array:
         """The text of each point's label."""
         return self.layout.ids if self.points.names is None else self.points.names

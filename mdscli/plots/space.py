@@ -1,12 +1,14 @@
 """Empty panels at equal aspect, and the way from any number of dimensions into them."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
 
 from mdscli.data import Array
 from mdscli.errors import UsageError
+from mdscli.plots.keys import Key, arrange_keys
 from mdscli.plots.palettes import GREY, PALE
 from mdscli.plots.picture import LABEL_FONT, Axis, Labels, Layer, Panel, Segments
 from mdscli.plots.scene import Style
@@ -60,6 +62,13 @@ def empty_panel(box: Array, style: Style, margin: float, titles: Sequence[str] =
     panel.box = box
     panel.layers = _wire_box(vertices, titles)
     return panel
+
+
+def beside_keys(style: Style, keys: list[Key]) -> Style:
+    """Return a style that leaves room for a panel's keys, which must fit within a caller's axes."""
+    if not style.fills_room:
+        return style
+    return replace(style, width=max(style.width - arrange_keys(keys, style.height).width, style.width / 2))
 
 
 def _flat_panel(box: Array, style: Style, margin: float, titles: Sequence[str]) -> Panel:

@@ -22,7 +22,8 @@ def legible(text: object, max_length: int = 40) -> str:
 
 def file_name(path: str) -> str:
     """Return a path that is shortened at the front, since paths differ at the end."""
-    return legible(path[::-1], 36)[::-1]
+    shortened = legible(path[::-1], 36)[::-1]
+    return re.sub(r"^…[^/]*/", "…/", shortened)  # no folder keeps half its name
 
 
 def number_text(number: float) -> str:

@@ -14,6 +14,7 @@ from mdscli.plots.text import texts_of
 
 FEW_NUMBERS = 10  # distinct whole numbers, which are classes whatever they are
 CLASS_TITLE = re.compile(r"communit|cluster|class|group|module|partition|block|component|categor", re.I)
+AMOUNT_TITLE = re.compile(r"weight|length|strength|distance|degree|count(?!r|y)|score|depth", re.I)
 
 
 class Classes(NamedTuple):
@@ -54,7 +55,7 @@ class Variable:
             return False
         if CLASS_TITLE.search(self.title):
             return True
-        if 2 * len(distinct) > len(self.values):
+        if AMOUNT_TITLE.search(self.title) or 2 * len(distinct) > len(self.values):
             return False
         if len(distinct) <= FEW_NUMBERS:
             return True

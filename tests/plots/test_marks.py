@@ -172,14 +172,15 @@ def test_dicts_are_keyed_by_the_callers_nodes_and_series_by_their_index():
     assert colours_by_id(panel, points(3))[2] == "#ff0000"
 
 
-def test_a_callers_axes_are_drawn_on_and_left_in_place(miserables):
+def test_a_callers_axes_hold_the_drawing_and_its_legend(miserables):
     _, run = miserables
     sheet = Figure((9, 4))
     left, right = sheet.subplots(1, 2)
-    place = left.get_position().bounds
+    place = left.bbox.frozen()
     assert mdscli.plot(run, ax=left, color=np.arange(77) % 3, label_top=1, title="Paris") is sheet
     sheet.savefig(io.BytesIO())
-    assert left.get_position().bounds == pytest.approx(place)
+    assert left.bbox.x0 == pytest.approx(place.x0)
+    assert left.bbox.x1 < left.get_legend().get_window_extent().x1 <= place.x1
     assert {"Valjean", "Paris", "0", "1", "2"} <= {text.get_text() for text in left.findobj(Text)}
     assert not right.collections
     with pytest.raises(mdscli.UsageError, match="one panel"):

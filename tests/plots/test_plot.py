@@ -162,3 +162,9 @@ def test_a_graph_file_with_positions_is_drawn_as_it_is(cli):
 def test_a_full_disk_under_a_pdf_is_a_plain_error(cities):
     with pytest.raises(OSError, match="No space left"):
         mdscli.plot(cities, output="/dev/full", format="pdf")
+
+
+def test_columns_choose_the_coordinates_of_a_lone_table(cli):
+    Path("xy.csv").write_text("id,x1,x2,x3\na,0,5,1\nb,1,6,0\nc,2,7,4\n")
+    (dots,) = of_kind(Points, picture("xy.csv", columns="x1,x3").panels[0])
+    assert dots.xy.tolist() == [[0, 1], [1, 0], [2, 4]]

@@ -20,7 +20,7 @@ from mdscli.plots.keys import FONT
 from mdscli.plots.mpl.marks import Painter
 from mdscli.plots.mpl.sheet import Sheet, prepare_axes
 from mdscli.plots.palettes import INK
-from mdscli.plots.picture import TITLE_FONT, Picture
+from mdscli.plots.picture import POINTS_PER_INCH, TITLE_FONT, Picture
 
 log = logging.getLogger("mdscli")
 FAMILY = "DejaVu Sans"  # comes with matplotlib
@@ -52,6 +52,10 @@ def figure_of(picture: Picture, dpi: float, threads: int) -> Figure:
 def draw_on(axes: Axes, picture: Picture, threads: int) -> None:
     """Draw a picture of one panel on the caller's axes. Its notes go to the log."""
     (panel,) = picture.panels
+    # The keys take their room from the axes, as a colour bar does, unless a layout engine sees to that.
+    share = panel.width / (axes.bbox.width * POINTS_PER_INCH / axes.figure.dpi)
+    if share < 0.99 and axes.figure.figure.get_layout_engine() is None:
+        axes.set_position(axes.get_position().shrunk(share, 1))
     with _styled(picture, "png"):
         prepare_axes(axes, replace(panel, title=picture.title))
         if panel.equal:
