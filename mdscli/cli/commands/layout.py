@@ -12,7 +12,7 @@ from mdscli.cli.pictures import Plot, take_marks
 from mdscli.cli.results import Targets
 from mdscli.options.cluster import ClusterOptions
 from mdscli.options.layout import LayoutOptions
-from mdscli.options.plot import MarkOptions
+from mdscli.options.marks import MarkOptions
 
 if TYPE_CHECKING:
     from mdscli.data import Layout

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from mdscli.data import Array
 from mdscli.native import simd
-from mdscli.native.jit import inline, kernel
+from mdscli.native.jit import inline
 from mdscli.native.simd import LANES, Vector, load, store
-from mdscli.stress.dense.traversal import Axes, Ends, Sweep, traverse
+from mdscli.stress.dense.traversal import Ends, over_pairs
 from mdscli.stress.sums import ZERO, add_errors, weight
 
 TINY = 1e-36  # This is added to squared distances, so that coincident points divide safely.
@@ -80,26 +80,22 @@ def _move(d: Vector, given: Vector, ends: Ends, sums: Array, update: Update) -> 
     return share * share * squared
 
 
-@kernel
-def move_pairs(sweep: Sweep, state: Array, axes: Axes, update: Update) -> None:
+@over_pairs
+def move_pairs(d: Vector, given: Vector, ends: Ends, sums: Array, update: Update) -> None:
     """Make one SGD update for each pair."""
-    traverse(_move, sweep, state, axes, update)
+    _move(d, given, ends, sums, update)
 
 
-@inline
-def _move_and_count(d: Vector, given: Vector, ends: Ends, sums: Array, update: Update) -> None:
+@over_pairs
+def move_pairs_and_count(d: Vector, given: Vector, ends: Ends, sums: Array, update: Update) -> None:
+    """Make one SGD update for each pair, and count the long moves."""
     squared_move = _move(d, given, ends, sums, update)
     simd.add_to(sums, 0, simd.where(squared_move >= update.long_move**2, simd.full(d, 1), 0))
 
 
-@kernel
-def move_pairs_and_count(sweep: Sweep, state: Array, axes: Axes, update: Update) -> None:
-    """Make one SGD update for each pair, and count the long moves."""
-    traverse(_move_and_count, sweep, state, axes, update)
-
-
-@inline
-def _move_movable(d: Vector, given: Vector, ends: Ends, sums: Array, update: Update) -> None:
+@over_pairs
+def move_movable_ends(d: Vector, given: Vector, ends: Ends, sums: Array, update: Update) -> None:
+    """Make one SGD update for each pair. The row after the coordinates is 1 for items that move, else 0."""
     share = sgd_step(d, squared_distance(ends), given, update.power, update.rate)
     first_share = share * load(ends.first, ends.i + len(ends.axes) * LANES)
     second_share = share * load(ends.second, ends.j + len(ends.axes) * LANES)
@@ -109,14 +105,9 @@ def _move_movable(d: Vector, given: Vector, ends: Ends, sums: Array, update: Upd
         simd.add_to(ends.second, ends.j + axis * LANES, -second_share * difference)
 
 
-@kernel
-def move_movable_ends(sweep: Sweep, state: Array, axes: Axes, update: Update) -> None:
-    """Make one SGD update for each pair. The row after the coordinates is 1 for items that move, else 0."""
-    traverse(_move_movable, sweep, state, axes, update)
-
-
-@inline
-def _add_gradient(d: Vector, given: Vector, ends: Ends, sums: Array, power: int) -> None:
+@over_pairs
+def stress_and_gradient(d: Vector, given: Vector, ends: Ends, sums: Array, power: int) -> None:
+    """Sum the stress. Half its gradient, which is (V - B(X))X, goes in the rows after the coordinates."""
     squared = squared_distance(ends)
     inverse = simd.rsqrt(squared)
     error = squared * inverse - d
@@ -125,75 +116,44 @@ def _add_gradient(d: Vector, given: Vector, ends: Ends, sums: Array, power: int)
     push_apart(force * inverse, ends, len(ends.axes))
 
 
-@kernel
-def stress_and_gradient(sweep: Sweep, state: Array, axes: Axes, power: int) -> None:
-    """Sum the stress. Half its gradient, which is (V - B(X))X, goes in the rows after the coordinates."""
-    traverse(_add_gradient, sweep, state, axes, power)
-
-
 @inline
 def _error(d: Vector, ends: Ends) -> Vector:
     squared = squared_distance(ends)
     return squared * simd.rsqrt(squared) - d
 
 
-@inline
-def _add_sums(d: Vector, given: Vector, ends: Ends, sums: Array, weighting: Weighting) -> None:
+@over_pairs
+def stress_sums(d: Vector, given: Vector, ends: Ends, sums: Array, weighting: Weighting) -> None:
+    """Sum the fields of StressSums under each power."""
     floored = simd.where(d > 2 * ZERO, simd.maximum(d, weighting.floor), d)
     add_errors(sums, floored, _error(d, ends), given, weighting.powers)
 
 
-@kernel
-def stress_sums(sweep: Sweep, state: Array, axes: Axes, weighting: Weighting) -> None:
-    """Sum the fields of StressSums under each power."""
-    traverse(_add_sums, sweep, state, axes, weighting)
-
-
-@inline
-def _add_stress(d: Vector, given: Vector, ends: Ends, sums: Array, power: int) -> None:
+@over_pairs
+def stress_per_point(d: Vector, given: Vector, ends: Ends, sums: Array, power: int) -> None:
+    """Add each pair's stress to both its items, in the row after the coordinates."""
     error = _error(d, ends)
     _add_to_both(weight(d, given, power) * error * error, ends, len(ends.axes))
 
 
-@kernel
-def stress_per_point(sweep: Sweep, state: Array, axes: Axes, power: int) -> None:
-    """Add each pair's stress to both its items, in the row after the coordinates."""
-    traverse(_add_stress, sweep, state, axes, power)
-
-
-@inline
-def _add_weight(d: Vector, given: Vector, ends: Ends, sums: Array, power: int) -> None:
+@over_pairs
+def weight_per_point(d: Vector, given: Vector, ends: Ends, sums: Array, power: int) -> None:
+    """Add each pair's weight to both its items, in the first row. That makes the diagonal of V."""
     _add_to_both(weight(d, given, power), ends, 0)
 
 
-@kernel
-def weight_per_point(sweep: Sweep, state: Array, axes: Axes, power: int) -> None:
-    """Add each pair's weight to both its items, in the first row. That makes the diagonal of V."""
-    traverse(_add_weight, sweep, state, axes, power)
-
-
-@inline
-def _add_laplacian(d: Vector, given: Vector, ends: Ends, sums: Array, power: int) -> None:
+@over_pairs
+def multiply_by_laplacian(d: Vector, given: Vector, ends: Ends, sums: Array, power: int) -> None:
+    """Put V times the coordinates in the rows after them."""
     push_apart(weight(d, given, power), ends, len(ends.axes))
 
 
-@kernel
-def multiply_by_laplacian(sweep: Sweep, state: Array, axes: Axes, power: int) -> None:
-    """Put V times the coordinates in the rows after them."""
-    traverse(_add_laplacian, sweep, state, axes, power)
-
-
-@inline
-def _add_products(d: Vector, given: Vector, ends: Ends, sums: Array, squared: bool) -> None:
+@over_pairs
+def multiply_by_targets(d: Vector, given: Vector, ends: Ends, sums: Array, squared: bool) -> None:
+    """Put the matrix of the targets, or of their squares, times the coordinates in the rows after them."""
     entries = d * d if squared else d
     for axis in range(len(ends.axes)):
         at = axis * LANES
         goal = (len(ends.axes) + axis) * LANES
         simd.add_to(ends.first, ends.i + goal, entries * load(ends.second, ends.j + at))
         simd.add_to(ends.second, ends.j + goal, entries * load(ends.first, ends.i + at))
-
-
-@kernel
-def multiply_by_targets(sweep: Sweep, state: Array, axes: Axes, squared: bool) -> None:
-    """Put the matrix of the targets, or of their squares, times the coordinates in the rows after them."""
-    traverse(_add_products, sweep, state, axes, squared)

@@ -17,7 +17,7 @@ import numpy as np
 
 from mdscli.data import Array
 from mdscli.native import simd
-from mdscli.native.jit import inline, pasted, sized
+from mdscli.native.jit import inline, kernel, sized
 from mdscli.native.simd import LANES, Vector, aligned_zeros
 from mdscli.native.threads import LINE, increment, new_counters, run_together, wait_for
 from mdscli.stress.dense.tiles import TWIST, Tiles, diagonal_order
@@ -67,6 +67,7 @@ class Sweep(NamedTuple):
     counters: Array  # the steps that each block has finished, and then the claims that have been made
     totals: Array  # the sums of each tile
     rows: Sized  # as long as the state has rows
+    groups: int  # as in Tiles
 
 
 def to_state(tiles: Tiles, values: Array, extra_rows: int = 0, dtype: np.dtype | type | None = None) -> Array:
@@ -105,15 +106,17 @@ def sweep(
     threads = 1 if is_short and tiles.threads < 4 else tiles.threads
     claim = math.ceil(tiles.rounds.shape[1] / threads) if span < 4 else 1
     shared = Sweep(
-        tiles.targets,
-        tiles.weights,
+        tiles.targets.ravel(),
+        None if tiles.weights is None else tiles.weights.ravel(),
         diagonal_order(tiles.groups),
         Order(tiles.blocks, tiles.rounds, visits[visits % span == 0], span, claim),
         counters=new_counters((tiles.block_count + 1) * LINE),
         totals=np.zeros((len(tiles.blocks), sums)),
         rows=sized(state.shape[2]),
+        groups=tiles.groups,
     )
-    run_together(kernel, threads, shared, state, sized(dim), settings)
+    # Flat arrays have fewer fields to pass around, so their kernels compile sooner and share more.
+    run_together(kernel, threads, shared, state.reshape(-1), sized(dim), settings)
     return shared.totals.sum(axis=0)
 
 
@@ -185,41 +188,46 @@ def _empty_into(sums: Array, totals: Array, tile: int, share: float) -> None:
         simd.store(sums, index * LANES, simd.full(lanes, 0))
 
 
-@pasted
-def traverse(work: Callable[..., object], shared: Sweep, state: Array, axes: Axes, settings: object) -> None:
-    """Be the body of a kernel for `sweep`. Whatever all kernels share is kept out, to compile only once."""
-    targets, weights, diagonals, order, counters, totals, rows = shared
-    groups = state.shape[1]
-    group_size = len(rows) * LANES
-    block_size = groups * group_size
-    pattern_size = groups * groups * LANES
-    partner = simd.scratch(state, block_size)
-    sums = simd.scratch(state, totals.shape[1] * LANES)
-    _empty_into(sums, totals, 0, 0.0)
-    cursor = Cursor(0, 0, -1)
-    while True:
-        tile, start, ahead, cursor = _next_tile(order, counters, cursor)
-        if tile < 0:
-            break
-        first = order.blocks[tile, 0]
-        second = order.blocks[tile, 1]
-        for pattern in range(start, start + order.span):
-            _reflect(state, second * block_size, partner, 0, block_size, pattern)
-            at = (tile * LANES + pattern) * pattern_size
-            for diagonal in diagonals:
-                j = diagonal * group_size
-                for i in range(first * block_size, first * block_size + block_size, group_size):
-                    # The run is too short for the processor to foresee what comes next.
-                    simd.prefetch(targets, at + ahead * pattern_size)
-                    d = simd.convert(simd.load(targets, at), state)
-                    work(d, _weights_at(weights, at, d), Ends(state, i, partner, j, axes), sums, settings)
-                    _twist(partner, j, rows)
-                    at += LANES
-                    j = (j if j else block_size) - group_size
-            # Within one block each pair turns up from both ends, so the copy only mirrors the block.
+def over_pairs(function: Callable[..., object]) -> Kernel:
+    """Turn the work on one vector of pairs into a kernel for `sweep`, which does it on all of them."""
+    work = inline(function)
+
+    # Whatever all kernels share is kept out of this body, to compile only once.
+    def traverse(shared: Sweep, state: Array, axes: Axes, settings: object) -> None:
+        targets, weights, diagonals, order, counters, totals, rows, groups = shared
+        group_size = len(rows) * LANES
+        block_size = groups * group_size
+        pattern_size = groups * groups * LANES
+        partner = simd.scratch(state, block_size)
+        sums = simd.scratch(state, totals.shape[1] * LANES)
+        _empty_into(sums, totals, 0, 0.0)
+        cursor = Cursor(0, 0, -1)
+        while True:
+            tile, start, ahead, cursor = _next_tile(order, counters, cursor)
+            if tile < 0:
+                break
+            first = order.blocks[tile, 0]
+            second = order.blocks[tile, 1]
+            for pattern in range(start, start + order.span):
+                _reflect(state, second * block_size, partner, 0, block_size, pattern)
+                at = (tile * LANES + pattern) * pattern_size
+                for diagonal in diagonals:
+                    j = diagonal * group_size
+                    for i in range(first * block_size, first * block_size + block_size, group_size):
+                        # The run is too short for the processor to foresee what comes next.
+                        simd.prefetch(targets, at + ahead * pattern_size)
+                        d = simd.convert(simd.load(targets, at), state)
+                        work(d, _weights_at(weights, at, d), Ends(state, i, partner, j, axes), sums, settings)
+                        _twist(partner, j, rows)
+                        at += LANES
+                        j = (j if j else block_size) - group_size
+                # Within one block each pair turns up from both ends, so the copy only mirrors the block.
+                if first != second:
+                    _reflect(partner, 0, state, second * block_size, block_size, pattern + groups * TWIST)
+                _empty_into(sums, totals, tile, 0.5 if first == second else 1.0)
+            increment(counters, first * LINE)
             if first != second:
-                _reflect(partner, 0, state, second * block_size, block_size, pattern + groups * TWIST)
-            _empty_into(sums, totals, tile, 0.5 if first == second else 1.0)
-        increment(counters, first * LINE)
-        if first != second:
-            increment(counters, second * LINE)
+                increment(counters, second * LINE)
+
+    traverse.__name__ = function.__name__
+    return kernel(traverse)
