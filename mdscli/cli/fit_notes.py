@@ -22,6 +22,8 @@ def announce(result: "Layout") -> None:
     stages = " > ".join(summary["stages"]) or "nothing to fit"
     figures = describe(summary, *_leading_figures(summary), "iterations", "termination", "seconds")
     log.info("%s: %s%s", stages, "estimated " if summary["estimated"] else "", figures)
+    if summary.get("starts", 1) > 1:
+        log.info("%s of %s starts reached the best solution", summary["best_repeats"], summary["starts"])
 
 
 def _leading_figures(summary: "Summary") -> list[str]:

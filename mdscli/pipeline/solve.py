@@ -1,7 +1,6 @@
 """The second step of the pipeline: fit each group from each start, and set the components side by side."""
 
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -15,7 +14,7 @@ from mdscli.models.objective import Objective
 from mdscli.pipeline.packing import pack, set_beside
 from mdscli.pipeline.plan import Plan
 from mdscli.pipeline.problem import RESIDUALS_COST, TRANSFORM_COST, Problem, is_brief
-from mdscli.solvers.fit import Fit, Run, Watch, best_of
+from mdscli.solvers.fit import Fit, Run, Watch
 from mdscli.stress.sums import StressSums, SummarySums
 
 FULLY_SEARCHED_GROUPS = 4  # Among more groups than this, the smaller ones share the spare work of so many.
@@ -101,29 +100,15 @@ def _solve_group(problem: Problem, number: int, given: Array | None) -> GroupSol
 
 
 def _best_fit(objective: Objective, plan: Plan, given: Array | None, run: Run) -> Fit:
-    """Fit from the starts that were asked for, then from any that the solver adds, and keep the best."""
+    """Have the solver fit from all its starts, unless nothing can move."""
     constraint = objective.model.constraint
     is_all_held = constraint.movable is not None and not constraint.movable.any()
     if objective.is_flat or is_all_held:
         origin = np.zeros((objective.components.size, objective.model.dim))
         return Fit(constraint.project(origin), termination="closed_form")
 
-    solver = plan.solver
-    best = (
-        solver.fit(objective, plan.starts.first, run)
-        if given is None
-        else solver.refine(objective, given, run)
-    )
-    asked_for = (solver.fit(objective, "random", run) for _ in range(plan.starts.total - 1))
-    best = _keep_best(objective, best, asked_for, run)
-    return _keep_best(objective, best, solver.further_fits(objective, best, run), run)
-
-
-def _keep_best(objective: Objective, best: Fit, rivals: Iterator[Fit], run: Run) -> Fit:
-    """Make each rival fit in turn, until the run must stop, and return the best."""
-    while not run.should_stop() and (rival := next(rivals, None)):
-        best = best_of(objective, [best, rival])
-    return best
+    first = plan.starts.first if given is None else given
+    return plan.solver.best_fit(objective, first, plan.starts.total, run)
 
 
 def pair_stride(problem: Problem) -> int:

@@ -8,7 +8,7 @@ from mdscli.data import Array
 from mdscli.dissimilarities.components import ComponentGroup
 from mdscli.models.findings import Findings
 from mdscli.models.objective import Objective
-from mdscli.solvers.fit import Fit, Run
+from mdscli.solvers.fit import Fit, Run, best_of
 from mdscli.stress.sparse.terms import Sparsity
 
 Kind = TypeVar("Kind", bound=Objective)
@@ -17,8 +17,7 @@ Kind = TypeVar("Kind", bound=Objective)
 class Solver(ABC, Generic[Kind]):
     """A way to minimise some kind of objective. A subclass needs only `name` and `improve`.
 
-    The pipeline calls `fit` or `refine` once for each start of each group of components, keeps the fit of
-    least stress, and does all that follows.
+    The pipeline calls `best_fit` once for each group of components, and does all that follows.
     """
 
     name: str  # the summary's `backend`
@@ -27,6 +26,18 @@ class Solver(ABC, Generic[Kind]):
     def sparsity(self, group: ComponentGroup, power: int) -> Sparsity | None:
         """Choose the terms that stand for a group's pairs, or return None to have them all."""
         return None
+
+    def best_fit(self, objective: Kind, first: str | Array, count: int, run: Run) -> Fit:
+        """Fit from `count` starts, then from any that the solver adds, and keep the best.
+
+        `first` is a kind of start, or the user's layout. The other starts are random.
+        """
+        best = (
+            self.fit(objective, first, run) if isinstance(first, str) else self.refine(objective, first, run)
+        )
+        asked_for = (self.fit(objective, "random", run) for _ in range(count - 1))
+        best = _keep_best(objective, best, asked_for, run)
+        return _keep_best(objective, best, self.further_fits(objective, best, run), run)
 
     def fit(self, objective: Kind, start_kind: str, run: Run) -> Fit:
         """Fit from nothing. `start_kind` is `random`, `classical` or `pivot`."""
@@ -47,3 +58,10 @@ class Solver(ABC, Generic[Kind]):
     def findings(self, objective: Kind, coordinates: Array, run: Run) -> Findings:
         """Return what there is to report of the largest group's finished layout."""
         return Findings()
+
+
+def _keep_best(objective: Objective, best: Fit, rivals: Iterator[Fit], run: Run) -> Fit:
+    """Make each rival fit in turn, until the run must stop, and return the best."""
+    while not run.should_stop() and (rival := next(rivals, None)):
+        best = best_of(objective, [best, rival])
+    return best

@@ -91,6 +91,7 @@ class Run:
     spare_share: float = 1.0  # its share of the work that a small input may spend on a better minimum
     began: float = field(default_factory=time.perf_counter)
     step_count: int = 0  # over all its fits
+    minima: list[float] = field(default_factory=list)  # the stress-1 that each start of SMACOF has reached
 
     def should_stop(self) -> bool:
         return self.observer.should_stop()
