@@ -14,6 +14,7 @@ from scipy.spatial.distance import cdist
 import mdscli
 from benchmarks import graphs
 from benchmarks.common import COMMAND, ROOT, measure_process, row, table, target, timed
+from mdscli.grid.tiling import PATTERNS
 from mdscli.scores.grid import collisions, neighbourhood_preservation
 
 HAGRID = """
@@ -44,9 +45,11 @@ def cloud(kind, count, seed=1):
 
 def _optimum(points, grid):
     """scipy's time, without that of the cost matrix, and its mean squared displacement on the same cells."""
-    size, col, top_row = grid.summary["size"], grid.attributes["col"], grid.attributes["row"]
-    corner = grid.coordinates[0] - size * np.array([col[0], -top_row[0]])
-    cells = np.argwhere(np.ones((grid.summary["cols"], grid.summary["rows"]))) * [1, -1]
+    size = grid.summary["size"]
+    pattern = PATTERNS[grid.summary["cells"]]
+    first_cell = np.array([[grid.attributes["col"][0], -grid.attributes["row"][0]]])
+    corner = grid.coordinates[0] - size * pattern.centres(first_cell)
+    cells = pattern.centres(np.argwhere(np.ones((grid.summary["cols"], grid.summary["rows"]))) * [1, -1])
     costs = cdist((points - corner) / size, cells, "sqeuclidean")
     seconds, matches = timed(lambda: linear_sum_assignment(costs))
     return seconds, costs[matches].mean()
@@ -67,6 +70,28 @@ def bench_assign():
         target(f"{kind}, % over the optimum", excess, most=0.5 if kind == "blobs" else 3)
         if kind != "uniform":  # scipy's easiest case, which is only reported
             target(f"{kind}, times scipy's speed", ratio, least=50)
+
+
+def bench_hex():
+    table("2,000 points on hexagons", "ms", "scipy s", "% over the optimum")
+    excesses = []
+    for kind in KINDS:
+        points = cloud(kind, 2000)
+        seconds, grid = timed(lambda points=points: mdscli.gridify(points, cells="hex"), 5)
+        peer, optimum = _optimum(points, grid)
+        excesses.append(100 * (grid.summary["mean_squared_displacement"] / optimum - 1))
+        row(kind, 1000 * seconds, peer, excesses[-1])
+    table("blobs", "squares s", "hexagons s")
+    ratios = []
+    for count in 2000, 100_000, 1_000_000:
+        points = cloud("blobs", count)
+        squares, _ = timed(lambda points=points: mdscli.gridify(points))
+        hexagons, _ = timed(lambda points=points: mdscli.gridify(points, cells="hex"))
+        row(f"{count:,}", squares, hexagons)
+        ratios.append(hexagons / squares)
+    print()
+    target("most % over the optimum", max(excesses), most=1)
+    target("most time of hexagons over squares", max(ratios), most=2)
 
 
 def bench_million():
@@ -117,10 +142,10 @@ def bench_cmds():
         target("times hagrid's speed", peer["seconds"] / results["blobs"][0], least=20)
     else:
         print("\nFor the peer, run `npm install --no-save @saehrimnir/hagrid` here, or set NODE_PATH.")
-    target("least packing", min(each["packing"] for _, each in results.values()), least=0.71)
+    target("least packing", min(summary["packing"] for _, summary in results.values()), least=0.71)
     target(
         "runs not ended by their test",
-        sum(each["termination"] != "converged" for _, each in results.values()),
+        sum(summary["termination"] != "converged" for _, summary in results.values()),
         most=0,
     )
 

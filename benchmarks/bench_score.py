@@ -28,7 +28,7 @@ def drawn(name):
 
 def _beside_zadu(title, least, measures):
     """`measures` gives our name for each of zadu's."""
-    zadu = {each: import_module(f"zadu.measures.{each}") for each in measures}
+    zadu = {theirs: import_module(f"zadu.measures.{theirs}") for theirs in measures}
     table(title, "vertices", "peer, s", "ours, s", "ratio", "largest difference")
     ratios = []
     for name in GRAPHS:
@@ -36,14 +36,14 @@ def _beside_zadu(title, least, measures):
 
         def peer(matrix=matrix, points=points):
             both = shortest_path(matrix, "D"), cdist(points, points)
-            return [zadu[each].measure(points, points, both)[each] for each in measures]
+            return [zadu[theirs].measure(points, points, both)[theirs] for theirs in measures]
 
         def ours(matrix=matrix, points=points):
             ties = "secondary" if "non_metric_stress" in measures else None  # zadu has no other
             return mdscli.score(matrix, points, metrics=list(measures.values()), ties=ties)[0]
 
         (slow, expected), (quick, found) = timed(peer), timed(ours, 7)
-        difference = np.abs(np.subtract(expected, [found[each] for each in measures.values()])).max()
+        difference = np.abs(np.subtract(expected, [found[theirs] for theirs in measures.values()])).max()
         row(name, len(points), slow, quick, slow / quick, float(difference))
         ratios.append(slow / quick)
     target(f"{title}, least ratio", min(ratios), least)
@@ -88,20 +88,3 @@ def bench_large():
             seconds, peak = measure_process([*COMMAND, "score", source, layout, "-q", *options])
             row(" ".join(options) or "default (sampled)", seconds, peak)
     target("exact stress, MB", peak, most=1000)
-
-
-def bench_coverage():
-    """How often the interval of scaled_relative_error holds the exact value, over 100 seeds."""
-    table("40 sources", "as drawn", "one vertex far-flung")
-    name = "scaled_relative_error"
-    for graph in GRAPHS:
-        matrix, points = drawn(graph)
-        flung, shares = points.copy(), []
-        flung[len(points) // 2] += 30 * np.ptp(points)
-        for layout in points, flung:
-            exact = mdscli.score(matrix, layout)[0][name]
-            rows = [
-                mdscli.score(matrix, layout, metrics=name, sources=40, seed=seed)[0] for seed in range(100)
-            ]
-            shares.append(np.mean([each[f"{name}_low"] <= exact <= each[f"{name}_high"] for each in rows]))
-        row(graph, *shares)

@@ -3,7 +3,7 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -41,11 +41,37 @@ __all__ = [
     "score",
 ]
 
-def align(source: Any, to: Any = None, *, observer: Observer | None = None, **keywords: Any) -> Layout:
-    """Turn, reflect and shift a layout onto the layout `to`, matching rows by id.
+def align(
+    source: InputLike,
+    to: InputLike | None = None,
+    *,
+    observer: Observer | None = None,
+    threads: int | None = None,
+    scale: bool | None = False,
+    triangles: InputLike | float | None = None,
+) -> Layout:
+    """Turn, reflect and shift a layout so that it lies as near as it can to another.
 
-    Each is a path, an array or a result. The keywords are the options of `mdscli align`: `scale=True` also
-    resizes, and `triangles` aligns two surfaces by their shapes. The result's `summary` has the residuals.
+    Parameters
+    ----------
+    source : path, array or Layout
+        The layout to move.
+    to : path, array or Layout
+        The layout to move onto. The ids that both hold decide the motion, and every point follows it.
+        Rows without ids are matched by position.
+    observer : Observer, optional
+        Follows the progress, and may stop the work.
+    threads : int, optional
+        Threads to use. The result is the same at any count. Default: usable CPUs.
+    scale : bool, default False
+        Also resize the layout, to fit its matching points best.
+    triangles : path or data, optional
+        Three ids a row. Align the shapes of the two surfaces, not their points.
+
+    Returns
+    -------
+    Layout
+        The moved layout. Its `summary` has the residuals, and `diagnostics["points"]` has each point's.
     """
 
 def compare(
@@ -53,8 +79,8 @@ def compare(
     output: FilePath | None = None,
     observer: Observer | None = None,
     input_format: str | None = None,
-    columns: str | None = None,
-    drop_columns: str | None = None,
+    columns: str | float | Iterable[str | float] | None = None,
+    drop_columns: str | float | Iterable[str | float] | None = None,
     id_column: str | None = None,
     no_ids: bool | None = False,
     transpose: bool | None = False,
@@ -62,6 +88,7 @@ def compare(
     header: bool | None = None,
     delimiter: str | None = None,
     decimal: Literal["point", "comma"] | None = None,
+    comments: bool | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
     edge_values: Literal["length", "strength", "log-strength", "rank", "ignore"] | None = None,
@@ -103,12 +130,12 @@ def compare(
     input_format : str, optional
         What the input holds: edges, pairs (the only known distances), neighbours (a vertex and its
         neighbours on each row), adjacency, distances, points, counts (points as rows of item, feature
-        and amount) or layout. Or its format: mtx, metis, phylip, sif, graphml, gml, pajek, dot, gexf,
-        json, cyjs. Default: by content.
-    columns : str, optional
+        and amount) or layout. Or its format: mtx, metis, phylip, mega, sif, graphml, gml, pajek, dot,
+        gexf, json, cyjs. Default: by content.
+    columns : str or sequence, optional
         An edge's two ends and its value, or the features of points: names, numbers, and ranges such as
         2-36 or first:last.
-    drop_columns : str, optional
+    drop_columns : str or sequence, optional
         Columns to keep out of the fit, given as for columns.
     id_column : str, optional
         The column that names the items. Default: by content.
@@ -124,6 +151,8 @@ def compare(
         What separates cells: a character, tab or space. Default: by content.
     decimal : {'point', 'comma'}, optional
         The decimal mark. The other mark may group thousands. Default: by content.
+    comments : bool, optional
+        Whether lines that start with # or % are comments. Default: unless they fit the table.
     encoding : str, optional
         The encoding of a text file, such as utf-8 or cp1252. Default: by content.
     sheet : str, optional
@@ -231,20 +260,279 @@ def generate(
         `reference`, and a surface's `triangles`.
     """
 
-def gridify(source: Any, *, observer: Observer | None = None, **options: Any) -> Layout:
-    """Put a 2-D layout on a grid, one point a cell.
+def gridify(
+    source: InputLike,
+    *,
+    observer: Observer | None = None,
+    input_format: str | None = None,
+    columns: str | float | Iterable[str | float] | None = None,
+    drop_columns: str | float | Iterable[str | float] | None = None,
+    id_column: str | None = None,
+    no_ids: bool | None = False,
+    transpose: bool | None = False,
+    attributes: InputLike | float | None = None,
+    header: bool | None = None,
+    delimiter: str | None = None,
+    decimal: Literal["point", "comma"] | None = None,
+    comments: bool | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    edge_values: Literal["length", "strength", "log-strength", "rank", "ignore"] | None = None,
+    largest_component: bool | None = False,
+    metric: str | None = None,
+    symmetrize: bool | None = False,
+    clip_negative: bool | None = False,
+    similarities: Literal["complement", "correlation", "reverse", "reciprocal"] | None = None,
+    threads: int | None = None,
+    seed: int | None = 0,
+    time_limit: float | None = None,
+    backend: Literal["assign", "cmds"] | None = "assign",
+    cells: Literal["square", "hex"] | None = "square",
+    cols: int | None = None,
+    rows: int | None = None,
+    aspect: float | None = None,
+    fill: float | None = None,
+    mask: InputLike | float | None = None,
+    boundary: InputLike | float | None = None,
+    size: float | None = None,
+    alpha: float | None = None,
+    max_iter: int | None = None,
+    max_rescales: int | None = None,
+    inner_iterations: int | None = None,
+    snap: bool | None = True,
+    record: bool | None = False,
+    layout_backend: Literal["sgd", "smacof", "classical", "pivot"] | None = None,
+    schedule: Literal["zheng", "hybrid", "convergent"] | None = None,
+    weights: InputLike | float | None = None,
+) -> Layout:
+    """Put a 2-D layout on a grid of squares or hexagons, with one point in a cell.
 
-    `source` is a path, an (n, 2) array or a layout; anything else that `mdscli.layout` takes is laid out
-    first. The keywords are the command's options. In the result, `coordinates` are the cells' centres, and
-    `attributes` hold `col` and `row`.
+    Parameters
+    ----------
+    source : path, array or Layout
+        The layout, with a row of two coordinates for each point. Anything else that `mdscli.layout` takes
+        is laid out first.
+    observer : Observer, optional
+        Follows the progress, and may stop the work. A stopped run still returns a valid grid.
+    input_format : str, optional
+        What the input holds: edges, pairs (the only known distances), neighbours (a vertex and its
+        neighbours on each row), adjacency, distances, points, counts (points as rows of item, feature
+        and amount) or layout. Or its format: mtx, metis, phylip, mega, sif, graphml, gml, pajek, dot,
+        gexf, json, cyjs. Default: by content.
+    columns : str or sequence, optional
+        An edge's two ends and its value, or the features of points: names, numbers, and ranges such as
+        2-36 or first:last.
+    drop_columns : str or sequence, optional
+        Columns to keep out of the fit, given as for columns.
+    id_column : str, optional
+        The column that names the items. Default: by content.
+    no_ids : bool, default False
+        No column names the items, so number them.
+    transpose : bool, default False
+        The items are the table's columns, and its rows are features.
+    attributes : path or data, optional
+        A table of further columns for the items, joined by id.
+    header : bool, optional
+        Whether the first row names the columns. Default: by content.
+    delimiter : str, optional
+        What separates cells: a character, tab or space. Default: by content.
+    decimal : {'point', 'comma'}, optional
+        The decimal mark. The other mark may group thousands. Default: by content.
+    comments : bool, optional
+        Whether lines that start with # or % are comments. Default: unless they fit the table.
+    encoding : str, optional
+        The encoding of a text file, such as utf-8 or cp1252. Default: by content.
+    sheet : str, optional
+        The sheet of a workbook, by name or number. Default: the only one.
+    edge_values : {'length', 'strength', 'log-strength', 'rank', 'ignore'}, optional
+        What an edge's value means. A strength s is length 1/s; log-strength and rank are gentler.
+        Default: by its column's name.
+    largest_component : bool, default False
+        Keep only a graph's largest connected component.
+    metric : str, optional
+        The distance between points, as scipy's cdist names it. It says that the input holds points.
+        Default: euclidean.
+    symmetrize : bool, default False
+        Average a table with its transpose, and zero its diagonal.
+    clip_negative : bool, default False
+        Read a negative distance as 0, as is usual for Fst.
+    similarities : {'complement', 'correlation', 'reverse', 'reciprocal'}, optional
+        The table holds similarities s. Fit 1 − s (complement), √(1 − s) (correlation), largest +
+        smallest − s (reverse) or 1/s (reciprocal).
+    threads : int, optional
+        Threads to use. The result is the same at any count. Default: usable CPUs.
+    seed : int, default 0
+        Seed of every random choice.
+    time_limit : float, optional
+        Stop after this long, and keep the best result so far.
+    backend : {'assign', 'cmds'}, default 'assign'
+        assign moves the points least; cmds pushes them apart by constrained MDS.
+    cells : {'square', 'hex'}, default 'square'
+        The shape of a cell. Odd rows of hexagons lie half a cell right.
+    cols : int, optional
+        Columns of the grid.
+    rows : int, optional
+        Rows of the grid.
+    aspect : float, optional
+        The grid's width over its height. Default: the data's.
+    fill : float, optional
+        The share of cells to use. Default: 1.
+    mask : path or data, optional
+        The shape to fill: the dark part of a picture, or the ones in a table of 0 and 1.
+    boundary : path or data, optional
+        The box to fill: its low and high corners, or WIDTH,HEIGHT from the origin. Default: a square
+        over the data.
+    size : float, optional
+        The side of a cell, before any growth of the grid. Default: the largest that fits.
+    alpha : float, optional
+        The strength of the boundary's pull. Default: 0.1.
+    max_iter : int, optional
+        Rounds before the grid grows. Default: 150, or fewer once they stall.
+    max_rescales : int, optional
+        How often the grid may grow. Default: 8.
+    inner_iterations : int, optional
+        Updates in a round. Default: 20.
+    snap : bool, default True
+        End on cell centres. Without it, only remove the overlaps.
+    record : bool, default False
+        Keep each round's positions, for HDF5 output or an animation.
+    layout_backend : {'sgd', 'smacof', 'classical', 'pivot'}, optional
+        As layout's backend. Default: sgd.
+    schedule : {'zheng', 'hybrid', 'convergent'}, optional
+        As layout's schedule. Default: layout's default fit.
+    weights : path or data, optional
+        As layout's weights. Default: inverse-squared for graphs, else uniform.
+
+    Returns
+    -------
+    Layout
+        Its `coordinates` are the centres of the cells. Its `attributes` hold `col` and `row`, which count
+        from 0 at the top left, and its `summary` tells how far the points moved.
     """
 
 def gridify_steps(
-    source: Any, *, observer: Observer | None = None, **options: Any
+    source: InputLike,
+    *,
+    observer: Observer | None = None,
+    input_format: str | None = None,
+    columns: str | float | Iterable[str | float] | None = None,
+    drop_columns: str | float | Iterable[str | float] | None = None,
+    id_column: str | None = None,
+    no_ids: bool | None = False,
+    transpose: bool | None = False,
+    attributes: InputLike | float | None = None,
+    header: bool | None = None,
+    delimiter: str | None = None,
+    decimal: Literal["point", "comma"] | None = None,
+    comments: bool | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    edge_values: Literal["length", "strength", "log-strength", "rank", "ignore"] | None = None,
+    largest_component: bool | None = False,
+    metric: str | None = None,
+    symmetrize: bool | None = False,
+    clip_negative: bool | None = False,
+    similarities: Literal["complement", "correlation", "reverse", "reciprocal"] | None = None,
+    threads: int | None = None,
+    seed: int | None = 0,
+    backend: Literal["assign", "cmds"] | None = "assign",
+    boundary: InputLike | float | None = None,
+    size: float | None = None,
+    alpha: float | None = None,
+    max_iter: int | None = None,
+    max_rescales: int | None = None,
+    inner_iterations: int | None = None,
+    snap: bool | None = True,
+    layout_backend: Literal["sgd", "smacof", "classical", "pivot"] | None = None,
+    schedule: Literal["zheng", "hybrid", "convergent"] | None = None,
+    weights: InputLike | float | None = None,
 ) -> Iterator[tuple[Array, Array, float]]:
-    """Yield (positions, proximity edges, size) for each round of `gridify(source, backend="cmds")`.
+    """Run `gridify(source, backend="cmds")` a round at a time.
 
-    Edges are pairs of rows of the positions. The last step is the result.
+    Parameters
+    ----------
+    source : path, array or Layout
+        As for `mdscli.gridify`.
+    observer : Observer, optional
+        Follows the progress, and may stop the work.
+    input_format : str, optional
+        What the input holds: edges, pairs (the only known distances), neighbours (a vertex and its
+        neighbours on each row), adjacency, distances, points, counts (points as rows of item, feature
+        and amount) or layout. Or its format: mtx, metis, phylip, mega, sif, graphml, gml, pajek, dot,
+        gexf, json, cyjs. Default: by content.
+    columns : str or sequence, optional
+        An edge's two ends and its value, or the features of points: names, numbers, and ranges such as
+        2-36 or first:last.
+    drop_columns : str or sequence, optional
+        Columns to keep out of the fit, given as for columns.
+    id_column : str, optional
+        The column that names the items. Default: by content.
+    no_ids : bool, default False
+        No column names the items, so number them.
+    transpose : bool, default False
+        The items are the table's columns, and its rows are features.
+    attributes : path or data, optional
+        A table of further columns for the items, joined by id.
+    header : bool, optional
+        Whether the first row names the columns. Default: by content.
+    delimiter : str, optional
+        What separates cells: a character, tab or space. Default: by content.
+    decimal : {'point', 'comma'}, optional
+        The decimal mark. The other mark may group thousands. Default: by content.
+    comments : bool, optional
+        Whether lines that start with # or % are comments. Default: unless they fit the table.
+    encoding : str, optional
+        The encoding of a text file, such as utf-8 or cp1252. Default: by content.
+    sheet : str, optional
+        The sheet of a workbook, by name or number. Default: the only one.
+    edge_values : {'length', 'strength', 'log-strength', 'rank', 'ignore'}, optional
+        What an edge's value means. A strength s is length 1/s; log-strength and rank are gentler.
+        Default: by its column's name.
+    largest_component : bool, default False
+        Keep only a graph's largest connected component.
+    metric : str, optional
+        The distance between points, as scipy's cdist names it. It says that the input holds points.
+        Default: euclidean.
+    symmetrize : bool, default False
+        Average a table with its transpose, and zero its diagonal.
+    clip_negative : bool, default False
+        Read a negative distance as 0, as is usual for Fst.
+    similarities : {'complement', 'correlation', 'reverse', 'reciprocal'}, optional
+        The table holds similarities s. Fit 1 − s (complement), √(1 − s) (correlation), largest +
+        smallest − s (reverse) or 1/s (reciprocal).
+    threads : int, optional
+        Threads to use. The result is the same at any count. Default: usable CPUs.
+    seed : int, default 0
+        Seed of every random choice.
+    backend : {'assign', 'cmds'}, default 'assign'
+        assign moves the points least; cmds pushes them apart by constrained MDS.
+    boundary : path or data, optional
+        The box to fill: its low and high corners, or WIDTH,HEIGHT from the origin. Default: a square
+        over the data.
+    size : float, optional
+        The side of a cell, before any growth of the grid. Default: the largest that fits.
+    alpha : float, optional
+        The strength of the boundary's pull. Default: 0.1.
+    max_iter : int, optional
+        Rounds before the grid grows. Default: 150, or fewer once they stall.
+    max_rescales : int, optional
+        How often the grid may grow. Default: 8.
+    inner_iterations : int, optional
+        Updates in a round. Default: 20.
+    snap : bool, default True
+        End on cell centres. Without it, only remove the overlaps.
+    layout_backend : {'sgd', 'smacof', 'classical', 'pivot'}, optional
+        As layout's backend. Default: sgd.
+    schedule : {'zheng', 'hybrid', 'convergent'}, optional
+        As layout's schedule. Default: layout's default fit.
+    weights : path or data, optional
+        As layout's weights. Default: inverse-squared for graphs, else uniform.
+
+    Returns
+    -------
+    iterator of (positions, edges, size)
+        The points, their proximity graph as pairs of rows, and the side of the squares, for each round.
+        The last step is the result.
     """
 
 def layout(
@@ -269,8 +557,8 @@ def layout(
     rate: float | None = None,
     final_rate: float | None = None,
     input_format: str | None = None,
-    columns: str | None = None,
-    drop_columns: str | None = None,
+    columns: str | float | Iterable[str | float] | None = None,
+    drop_columns: str | float | Iterable[str | float] | None = None,
     id_column: str | None = None,
     no_ids: bool | None = False,
     transpose: bool | None = False,
@@ -278,6 +566,7 @@ def layout(
     header: bool | None = None,
     delimiter: str | None = None,
     decimal: Literal["point", "comma"] | None = None,
+    comments: bool | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
     edge_values: Literal["length", "strength", "log-strength", "rank", "ignore"] | None = None,
@@ -289,7 +578,7 @@ def layout(
     threads: int | None = None,
     seed: int | None = 0,
     time_limit: float | None = None,
-    backend: Literal["sgd", "smacof", "classical", "pivot"] | None = None,
+    backend: Literal["sgd", "smacof", "classical", "pivot", "nmds", "pcoa"] | None = None,
     dim: int | None = 2,
     weights: InputLike | float | None = None,
     init: InputLike | float | None = None,
@@ -349,12 +638,12 @@ def layout(
     input_format : str, optional
         What the input holds: edges, pairs (the only known distances), neighbours (a vertex and its
         neighbours on each row), adjacency, distances, points, counts (points as rows of item, feature
-        and amount) or layout. Or its format: mtx, metis, phylip, sif, graphml, gml, pajek, dot, gexf,
-        json, cyjs. Default: by content.
-    columns : str, optional
+        and amount) or layout. Or its format: mtx, metis, phylip, mega, sif, graphml, gml, pajek, dot,
+        gexf, json, cyjs. Default: by content.
+    columns : str or sequence, optional
         An edge's two ends and its value, or the features of points: names, numbers, and ranges such as
         2-36 or first:last.
-    drop_columns : str, optional
+    drop_columns : str or sequence, optional
         Columns to keep out of the fit, given as for columns.
     id_column : str, optional
         The column that names the items. Default: by content.
@@ -370,6 +659,8 @@ def layout(
         What separates cells: a character, tab or space. Default: by content.
     decimal : {'point', 'comma'}, optional
         The decimal mark. The other mark may group thousands. Default: by content.
+    comments : bool, optional
+        Whether lines that start with # or % are comments. Default: unless they fit the table.
     encoding : str, optional
         The encoding of a text file, such as utf-8 or cp1252. Default: by content.
     sheet : str, optional
@@ -395,8 +686,9 @@ def layout(
         Seed of every random choice.
     time_limit : float, optional
         Stop after this long, and keep the best result so far.
-    backend : {'sgd', 'smacof', 'classical', 'pivot'}, optional
-        SGD, majorization, classical scaling or PivotMDS. Default: sgd; smacof for a model.
+    backend : {'sgd', 'smacof', 'classical', 'pivot', 'nmds', 'pcoa'}, optional
+        SGD, majorization, classical scaling (pcoa), PivotMDS, or ordinal majorization (nmds). Default:
+        sgd; smacof for a model.
     dim : int, default 2
         Dimensions of the layout.
     weights : path or data, optional
@@ -455,8 +747,8 @@ def plot(
     species: int | None = None,
     title: str | None = None,
     input_format: str | None = None,
-    columns: str | None = None,
-    drop_columns: str | None = None,
+    columns: str | float | Iterable[str | float] | None = None,
+    drop_columns: str | float | Iterable[str | float] | None = None,
     id_column: str | None = None,
     no_ids: bool | None = False,
     transpose: bool | None = False,
@@ -464,6 +756,7 @@ def plot(
     header: bool | None = None,
     delimiter: str | None = None,
     decimal: Literal["point", "comma"] | None = None,
+    comments: bool | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
     edge_values: Literal["length", "strength", "log-strength", "rank", "ignore"] | None = None,
@@ -547,12 +840,12 @@ def plot(
     input_format : str, optional
         What the input holds: edges, pairs (the only known distances), neighbours (a vertex and its
         neighbours on each row), adjacency, distances, points, counts (points as rows of item, feature
-        and amount) or layout. Or its format: mtx, metis, phylip, sif, graphml, gml, pajek, dot, gexf,
-        json, cyjs. Default: by content.
-    columns : str, optional
+        and amount) or layout. Or its format: mtx, metis, phylip, mega, sif, graphml, gml, pajek, dot,
+        gexf, json, cyjs. Default: by content.
+    columns : str or sequence, optional
         An edge's two ends and its value, or the features of points: names, numbers, and ranges such as
         2-36 or first:last.
-    drop_columns : str, optional
+    drop_columns : str or sequence, optional
         Columns to keep out of the fit, given as for columns.
     id_column : str, optional
         The column that names the items. Default: by content.
@@ -568,6 +861,8 @@ def plot(
         What separates cells: a character, tab or space. Default: by content.
     decimal : {'point', 'comma'}, optional
         The decimal mark. The other mark may group thousands. Default: by content.
+    comments : bool, optional
+        Whether lines that start with # or % are comments. Default: unless they fit the table.
     encoding : str, optional
         The encoding of a text file, such as utf-8 or cp1252. Default: by content.
     sheet : str, optional
@@ -617,8 +912,8 @@ def read(
     source: InputLike,
     *,
     input_format: str | None = None,
-    columns: str | None = None,
-    drop_columns: str | None = None,
+    columns: str | float | Iterable[str | float] | None = None,
+    drop_columns: str | float | Iterable[str | float] | None = None,
     id_column: str | None = None,
     no_ids: bool | None = False,
     transpose: bool | None = False,
@@ -626,6 +921,7 @@ def read(
     header: bool | None = None,
     delimiter: str | None = None,
     decimal: Literal["point", "comma"] | None = None,
+    comments: bool | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
     edge_values: Literal["length", "strength", "log-strength", "rank", "ignore"] | None = None,
@@ -644,12 +940,12 @@ def read(
     input_format : str, optional
         What the input holds: edges, pairs (the only known distances), neighbours (a vertex and its
         neighbours on each row), adjacency, distances, points, counts (points as rows of item, feature
-        and amount) or layout. Or its format: mtx, metis, phylip, sif, graphml, gml, pajek, dot, gexf,
-        json, cyjs. Default: by content.
-    columns : str, optional
+        and amount) or layout. Or its format: mtx, metis, phylip, mega, sif, graphml, gml, pajek, dot,
+        gexf, json, cyjs. Default: by content.
+    columns : str or sequence, optional
         An edge's two ends and its value, or the features of points: names, numbers, and ranges such as
         2-36 or first:last.
-    drop_columns : str, optional
+    drop_columns : str or sequence, optional
         Columns to keep out of the fit, given as for columns.
     id_column : str, optional
         The column that names the items. Default: by content.
@@ -665,6 +961,8 @@ def read(
         What separates cells: a character, tab or space. Default: by content.
     decimal : {'point', 'comma'}, optional
         The decimal mark. The other mark may group thousands. Default: by content.
+    comments : bool, optional
+        Whether lines that start with # or % are comments. Default: unless they fit the table.
     encoding : str, optional
         The encoding of a text file, such as utf-8 or cp1252. Default: by content.
     sheet : str, optional
@@ -692,12 +990,121 @@ def read(
     """
 
 def score(
-    source: Any, *layouts: Any, observer: Observer | None = None, per_vertex: bool = False, **keywords: Any
+    source: InputLike,
+    *layouts: InputLike,
+    observer: Observer | None = None,
+    per_vertex: bool = False,
+    input_format: str | None = None,
+    columns: str | float | Iterable[str | float] | None = None,
+    drop_columns: str | float | Iterable[str | float] | None = None,
+    id_column: str | None = None,
+    no_ids: bool | None = False,
+    transpose: bool | None = False,
+    attributes: InputLike | float | None = None,
+    header: bool | None = None,
+    delimiter: str | None = None,
+    decimal: Literal["point", "comma"] | None = None,
+    comments: bool | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    edge_values: Literal["length", "strength", "log-strength", "rank", "ignore"] | None = None,
+    largest_component: bool | None = False,
+    metric: str | None = None,
+    symmetrize: bool | None = False,
+    clip_negative: bool | None = False,
+    similarities: Literal["complement", "correlation", "reverse", "reciprocal"] | None = None,
+    threads: int | None = None,
+    seed: int | None = 0,
+    metrics: str | float | Iterable[str | float] | None = "default",
+    weights: Literal["uniform", "inverse", "inverse-squared"] | None = None,
+    reference: InputLike | float | None = None,
+    neighbours: int | None = None,
+    ties: Literal["primary", "secondary"] | None = None,
+    exact: bool | None = False,
+    sources: int | None = None,
 ) -> list[Summary]:
-    """The quality of layouts: a dict for each, with None for a score that is undefined.
+    """Measure how well layouts keep the distances of their input.
 
-    `source` is anything that `mdscli.layout` takes, and a layout is a path, an array or a result. A run
-    holds its own input, so `score(result)` and `score("a.h5", "b.h5")` need no other. The keywords are the
-    options of `mdscli score`, such as `metrics="crossings"`. With `per_vertex`, each dict also holds a
-    table of stress per point under that name.
+    Parameters
+    ----------
+    source : path, graph, array or Layout
+        Anything that `mdscli.layout` takes. A result of `layout` holds its own input, so `score(result)`
+        and `score("a.h5", "b.h5")` need no other. With `reference`, any layout will do.
+    *layouts : path, array or Layout
+        The layouts to score. Their rows are matched to the input's by id, or else by position.
+    observer : Observer, optional
+        Follows the progress, and may stop the work.
+    per_vertex : bool, default False
+        Add a table of each point's share of the stress to each result, under the key "per_vertex".
+    input_format : str, optional
+        What the input holds: edges, pairs (the only known distances), neighbours (a vertex and its
+        neighbours on each row), adjacency, distances, points, counts (points as rows of item, feature
+        and amount) or layout. Or its format: mtx, metis, phylip, mega, sif, graphml, gml, pajek, dot,
+        gexf, json, cyjs. Default: by content.
+    columns : str or sequence, optional
+        An edge's two ends and its value, or the features of points: names, numbers, and ranges such as
+        2-36 or first:last.
+    drop_columns : str or sequence, optional
+        Columns to keep out of the fit, given as for columns.
+    id_column : str, optional
+        The column that names the items. Default: by content.
+    no_ids : bool, default False
+        No column names the items, so number them.
+    transpose : bool, default False
+        The items are the table's columns, and its rows are features.
+    attributes : path or data, optional
+        A table of further columns for the items, joined by id.
+    header : bool, optional
+        Whether the first row names the columns. Default: by content.
+    delimiter : str, optional
+        What separates cells: a character, tab or space. Default: by content.
+    decimal : {'point', 'comma'}, optional
+        The decimal mark. The other mark may group thousands. Default: by content.
+    comments : bool, optional
+        Whether lines that start with # or % are comments. Default: unless they fit the table.
+    encoding : str, optional
+        The encoding of a text file, such as utf-8 or cp1252. Default: by content.
+    sheet : str, optional
+        The sheet of a workbook, by name or number. Default: the only one.
+    edge_values : {'length', 'strength', 'log-strength', 'rank', 'ignore'}, optional
+        What an edge's value means. A strength s is length 1/s; log-strength and rank are gentler.
+        Default: by its column's name.
+    largest_component : bool, default False
+        Keep only a graph's largest connected component.
+    metric : str, optional
+        The distance between points, as scipy's cdist names it. It says that the input holds points.
+        Default: euclidean.
+    symmetrize : bool, default False
+        Average a table with its transpose, and zero its diagonal.
+    clip_negative : bool, default False
+        Read a negative distance as 0, as is usual for Fst.
+    similarities : {'complement', 'correlation', 'reverse', 'reciprocal'}, optional
+        The table holds similarities s. Fit 1 − s (complement), √(1 − s) (correlation), largest +
+        smallest − s (reverse) or 1/s (reciprocal).
+    threads : int, optional
+        Threads to use. The result is the same at any count. Default: usable CPUs.
+    seed : int, default 0
+        Seed of every random choice.
+    metrics : str or sequence, default 'default'
+        The measures to report: names from the notes below, all, or default.
+    weights : {'uniform', 'inverse', 'inverse-squared'}, optional
+        How much each pair counts. Naming it also sets aside a run's own transform. Default: a run's
+        own; inverse-squared for graphs, else uniform.
+    reference : path or data, optional
+        A layout to compare with, such as the one that was gridified.
+    neighbours : int, optional
+        The size of a neighbourhood, for trustworthiness, continuity and grids. Default: 10.
+    ties : {'primary', 'secondary'}, optional
+        For kruskal_stress: equal distances may be fitted apart (primary), or share one value. Default:
+        primary.
+    exact : bool, default False
+        Sum the stress over all pairs, however many.
+    sources : int, optional
+        Estimate the stress from about this many sampled items. Default: 200 above 50,000 items.
+
+    Returns
+    -------
+    list of dict
+        The scores of each layout, with None for one that is undefined. An estimated score comes with a 95%
+        interval, as NAME_low and NAME_high.
     """

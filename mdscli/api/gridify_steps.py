@@ -4,26 +4,41 @@ from collections.abc import Iterator
 from typing import Any
 
 from mdscli.api.gridify import layout_of
+from mdscli.api.public import InputLike, takes_options
 from mdscli.data import Array
 from mdscli.errors import UsageError
 from mdscli.grid.cmds import Cmds
 from mdscli.grid.run import plane_points
 from mdscli.observer import Observer
-from mdscli.options.gridify import GridifyOptions
+from mdscli.options.gridify import ASSIGN_OPTIONS, GridifyOptions
 
 
+@takes_options(GridifyOptions, omit=["record", "time_limit", *ASSIGN_OPTIONS])
 def gridify_steps(
-    source: Any, *, observer: Observer | None = None, **options: Any
+    source: InputLike, *, observer: Observer | None = None, **keywords: Any
 ) -> Iterator[tuple[Array, Array, float]]:
-    """Yield (positions, proximity edges, size) for each round of `gridify(source, backend="cmds")`.
+    """Run `gridify(source, backend="cmds")` a round at a time.
 
-    Edges are pairs of rows of the positions. The last step is the result.
+    Parameters
+    ----------
+    source : path, array or Layout
+        As for `mdscli.gridify`.
+    observer : Observer, optional
+        Follows the progress, and may stop the work.
+    {options}
+
+    Returns
+    -------
+    iterator of (positions, edges, size)
+        The points, their proximity graph as pairs of rows, and the side of the squares, for each round.
+        The last step is the result.
     """
-    chosen, observer = GridifyOptions.parse({"backend": "cmds", **options}), observer or Observer()
-    if chosen.backend != "cmds":
+    options = GridifyOptions.parse({**keywords, "backend": keywords.get("backend") or "cmds"})
+    observer = observer or Observer()
+    if options.backend != "cmds":
         raise UsageError("only the cmds backend has steps")
-    chosen.refuse("record", "time_limit", because="to steps, which the caller keeps and ends")
-    run = Cmds(plane_points(layout_of(source, chosen, observer)), chosen, observer)
+    options.refuse("record", "time_limit", because="to steps, which the caller keeps and ends")
+    run = Cmds(plane_points(layout_of(source, options, observer)), options, observer)
 
     def steps() -> Iterator[tuple[Array, Array, float]]:
         for _ in run.rounds():

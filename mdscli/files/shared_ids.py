@@ -8,7 +8,7 @@ import numpy as np
 
 from mdscli.data import Array, Items, Layout
 from mdscli.errors import DataError
-from mdscli.files.ids import match_rows, positions, quoted, require_distinct
+from mdscli.files.ids import keyed_by, match_rows, positions, quoted, require_distinct
 
 log = logging.getLogger("mdscli")
 
@@ -30,6 +30,7 @@ def shared_rows(ids: Array, other: Items, *, at_least: int = 1) -> SharedRows:
     Sharing fewer than `at_least` ids, or under a fifth of the shorter list, is an error: `other` is then
     probably the wrong file. A layout without ids is matched by position, so it needs a row for every id.
     """
+    other = keyed_by(ids, other)
     is_bare = isinstance(other, Layout) and not other.has_ids
     if is_bare or (ids.dtype == other.ids.dtype and np.array_equal(ids, other.ids)):
         return SharedRows(np.arange(len(ids)), match_rows(ids, other))

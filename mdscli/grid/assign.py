@@ -1,33 +1,55 @@
-"""Give each point a cell of its own, at the least total squared displacement."""
+"""Give each point a cell of its own, at the least total squared displacement.
+
+Positions are measured in cells, from the centre that the bottom left cell has before its row is shifted.
+"""
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.grid.bisection import NUMBER, X, Y, first_board
-from mdscli.grid.cycles import cancel_cycles
+from mdscli.grid.bisection import NUMBER, X, Y, cell_numbers, first_board
+from mdscli.grid.cycles import NO_LINK, cancel_cycles
+from mdscli.grid.exact import cheapest_cells
 from mdscli.grid.matching import CELLS
-from mdscli.grid.windows import sweep
-from mdscli.native.threads import run_together
+from mdscli.grid.windows import Window, sweep
+from mdscli.native.threads import new_counters, run_together
 from mdscli.observer import Observer
+from mdscli.scores.cells import SQUARES, RowPattern
+from mdscli.scores.nearest import squared_distances
 
-EXACT_POINTS, EXACT_ENTRIES = 500, 10_000_000  # the dense solver takes cubic time, and points × cells memory
-FIRST_OFFER = 2  # cells for each point
-SIDE = math.isqrt(CELLS)
+EXACT_POINTS = 500  # the exact solver takes cubic time
+EXACT_ENTRIES = 10_000_000  # and memory for each point in each cell
+THREAD_POINTS = 4_000  # fewer do not repay waking a thread
 NEARLY_FULL = 0.8  # empty cells have no displacement, which spoils the field that `_without_curl` smooths
+
+SIDE = math.isqrt(CELLS)  # of a square window
 FALLING_SWEEPS = 28  # with ever shorter strides; a start without curl needs half as many
+LAST_FALLING_STRIDE = 1.5
 CLOSING_SWEEPS = 3  # with stride 1
+STRIDE_JITTER = 0.15  # keeps sweeps from meeting the same cells again
+CALL_CELLS = 2_000_000  # swept between two looks at the observer
+
 SEARCH_TURNS = 4
 SEARCH_CELLS = 2_000_000  # searches × cells: a small grid can afford to follow its cycles to the end
-# Searching ends once it lowers the cost by less than this share. Long cycles are worth a fraction of a
-# squared cell for each point, and take a while to show: wait for them where the cost is as small.
-LEAST_GAIN, SMALL_COST, PATIENCE = 1e-3, 20, 6
-CALL_CELLS = 2_000_000  # swept between two looks at the observer
-THREAD_POINTS = 4_000  # fewer do not repay waking a thread
+MIN_SEARCH_LIMIT = 24
+MAX_SEARCH_LIMIT = 100
+MIN_GAIN = 1e-3  # searching ends once it lowers the cost by less than this share
+# Long cycles are worth a fraction of a squared cell for each point, and take several searches to show.
+# Where the mean cost is small enough for that to matter, the gain is judged over that many.
+SMALL_COST = 20
+PATIENCE = 6
+
+
+class Cells(NamedTuple):
+    """The cells on offer."""
+
+    usable: Array  # [row, col] booleans, from the bottom left
+    pattern: RowPattern = SQUARES
 
 
 @dataclass
@@ -37,135 +59,150 @@ class Assignment:
     termination: str
 
 
-def assign(positions: Array, usable: Array, seed: int, threads: int, observer: Observer) -> Assignment:
-    """`positions` are in cells: [row, col] of `usable` is centred on (col, row). There must be room."""
-    if len(positions) > EXACT_POINTS or len(positions) * usable.size > EXACT_ENTRIES:
-        return assign_by_windows(positions, usable, seed, threads, observer)
-    return _assign_exactly(positions, usable, observer)
-
-
-def _assign_exactly(positions: Array, usable: Array, observer: Observer) -> Assignment:
-    """The solver is slow over many spare cells, so it is offered a few, and more while points want them.
-
-    An improving chain of moves ends with a point taking a free cell, and might as well end with its nearest.
-    So the result is optimal once each of those was on offer.
-    """
-    from scipy.optimize import linear_sum_assignment
-    from scipy.spatial.distance import cdist
-
-    cells = np.argwhere(usable)[:, ::-1]
-    costs = cdist(positions, cells, "sqeuclidean")
-    offered = np.full(len(cells), len(cells) <= FIRST_OFFER * len(positions))
-    for row in [] if offered.all() else [*costs] * FIRST_OFFER:
-        offered[np.where(offered, np.inf, row).argmin()] = True
-    while True:
-        points, chosen = linear_sum_assignment(costs[:, offered])
-        taken = np.flatnonzero(offered)[chosen]
-        wanted = np.where(np.isin(np.arange(len(cells)), taken), np.inf, costs).argmin(axis=1)
-        termination = "optimal" if offered[wanted].all() else observer.stop_reason
-        if termination:
-            return Assignment(cells[taken], [float(costs[points, taken].mean())], termination)
-        offered[wanted] = True
+def assign(positions: Array, grid: Cells, seed: int, threads: int, observer: Observer) -> Assignment:
+    """Assign a few points exactly, and more nearly so. The grid must have room for them."""
+    if len(positions) > EXACT_POINTS or len(positions) * grid.usable.size > EXACT_ENTRIES:
+        return assign_by_windows(positions, grid, seed, threads, observer)
+    cells = np.argwhere(grid.usable)[:, ::-1]
+    costs = squared_distances(positions, grid.pattern.centres(cells))
+    taken, is_optimal = cheapest_cells(costs, observer)
+    cost = float(costs[np.arange(len(taken)), taken].mean())
+    return Assignment(cells[taken], [cost], "optimal" if is_optimal else str(observer.stop_reason))
 
 
 def assign_by_windows(
-    positions: Array, usable: Array, seed: int, threads: int, observer: Observer
+    positions: Array, grid: Cells, seed: int, threads: int, observer: Observer
 ) -> Assignment:
-    """Nearly optimal, in linear time. The grid is valid after every sweep, so it may stop at any."""
-    count, (rows, cols) = len(positions), usable.shape
+    """Assign nearly optimally, in linear time. The grid is valid after every step, so it may stop at any."""
+    count = len(positions)
     threads = min(threads, 1 + count // THREAD_POINTS)
-    board, falling = first_board(positions, usable, threads, observer), FALLING_SWEEPS
-    if count > NEARLY_FULL * usable.size and min(rows, cols) > 1 and not observer.stop_reason:
-        board, falling = _without_curl(board, positions, usable, threads, observer), falling // 2
+    board = _bisected(positions, positions, grid, threads, observer)
+    falling_sweeps = FALLING_SWEEPS
+    is_nearly_full = count > NEARLY_FULL * grid.usable.size
+    if is_nearly_full and count > EXACT_POINTS and min(grid.usable.shape) > 1 and not observer.should_stop():
+        board = _without_curl(board, positions, grid, threads, observer)
+        falling_sweeps //= 2
+
     cells = _cells(board)
-    squares = np.einsum("ij,ij->i", steps := cells - positions, steps)
-    costs, termination = [float(squares.mean())], "converged"
-    if reason := observer.stop_reason:
-        return Assignment(cells, costs, reason)
+    moves = grid.pattern.centres(cells) - positions
+    squares = np.einsum("ij,ij->i", moves, moves)
+    costs = [float(squares.mean())]
+    if observer.should_stop():
+        return Assignment(cells, costs, str(observer.stop_reason))
+
     # A stride longer than any displacement offers no point a better cell.
-    widest = max(1.5, min(math.ceil(max(cols, rows) / SIDE), math.sqrt(squares.max())))
-    strides = [*np.geomspace(widest, 1.5, falling), *[1] * CLOSING_SWEEPS]
-    most = len(strides) + min(max(SEARCH_CELLS // usable.size, 24), 100)
-    gains = chain(_sweeps(board, strides, seed, threads, observer), _searches(board, usable, observer))
-    while not (reason := observer.stop_reason) and (gain := next(gains, None)) is not None:
+    widest = min(math.ceil(max(grid.usable.shape) / SIDE), math.sqrt(squares.max()))
+    strides = np.geomspace(max(widest, LAST_FALLING_STRIDE), LAST_FALLING_STRIDE, falling_sweeps).tolist()
+    strides += [1] * CLOSING_SWEEPS
+    limit = len(strides) + min(max(SEARCH_CELLS // grid.usable.size, MIN_SEARCH_LIMIT), MAX_SEARCH_LIMIT)
+    termination = "converged"
+    sweeps = _sweeps(board, grid.pattern, strides, seed, threads, observer)
+    for gain in chain(sweeps, _searches(board, grid, observer)):
         costs.append(costs[-1] - gain / count)
-        observer.progress("assigning", len(costs) - 1, most)
-        earlier = len(costs) - 1 - (PATIENCE if costs[-1] < SMALL_COST else 1)
-        if earlier >= len(strides) and costs[earlier] - costs[-1] <= LEAST_GAIN * abs(costs[-1]):
-            reason = observer.stop_reason  # a search that was cut short gains little too
+        observer.progress("assigning", len(costs) - 1, limit)
+        if observer.should_stop():
+            termination = str(observer.stop_reason)
             break
-        if len(costs) > most:
+        if _has_settled(costs[len(strides) :]):
+            break
+        if len(costs) > limit:
             termination = "max_iter"
             break
-    return Assignment(_cells(board), costs, reason or termination)
+    return Assignment(_cells(board), costs, termination)
 
 
-def _without_curl(board: Array, positions: Array, usable: Array, threads: int, observer: Observer) -> Array:
-    """Optimal displacements are a gradient (Brenier). Bisection adds wide, slow eddies, which no window
-    can see. So move the points by the gradient part alone, found by a Poisson solve, and bisect again."""
-    from scipy import fft
-
-    (rows, cols), held = usable.shape, board[..., NUMBER] >= 0
-    across, up = (board[..., X] - np.arange(cols)) * held, (board[..., Y] - np.arange(rows)[:, None]) * held
-    divergence = np.diff((across[:, 1:] + across[:, :-1]) / 2, axis=1, prepend=0, append=0)
-    divergence += np.diff((up[1:] + up[:-1]) / 2, axis=0, prepend=0, append=0)
-    laplacian = np.add.outer(*(2 * np.cos(np.pi * np.arange(side) / side) - 2 for side in usable.shape))
-    laplacian[0, 0] = np.inf
-    potential = fft.idctn(fft.dctn(divergence) / laplacian)
-    if observer.stop_reason:
-        return board
-    slopes = np.stack(np.gradient(potential)[::-1], axis=-1).reshape(-1, 2)
-    board = first_board(positions - slopes.take(_spots(board), axis=0), usable, threads, observer)
-    board[..., :NUMBER] = positions.take(board[..., NUMBER].astype(np.int64), axis=0, mode="clip")
-    return board
-
-
-def _spots(board: Array) -> Array:
-    """Each point's cell, counted row after row."""
-    numbers = board[..., NUMBER].ravel()
-    taken = np.flatnonzero(numbers >= 0)
-    spots = np.empty_like(taken)
-    spots[numbers[taken].astype(np.int64)] = taken
-    return spots
+def _has_settled(costs: list[float]) -> bool:
+    """Tell whether searching has stopped paying, from the costs before the first search and after each."""
+    if not costs:
+        return False
+    span = PATIENCE if costs[-1] < SMALL_COST else 1
+    return len(costs) > span and costs[-1 - span] - costs[-1] <= MIN_GAIN * abs(costs[-1])
 
 
 def _cells(board: Array) -> Array:
-    return np.column_stack(np.divmod(_spots(board), board.shape[1])[::-1])
+    rows, cols = np.divmod(cell_numbers(board), board.shape[1])
+    return np.column_stack([cols, rows])
+
+
+def _bisected(guides: Array, positions: Array, grid: Cells, threads: int, observer: Observer) -> Array:
+    """Return a board that holds the points at `positions`, placed as if they were at `guides`."""
+    if grid.pattern != SQUARES:
+        mean_shift = (grid.pattern.even_shift + grid.pattern.odd_shift) / 2
+        guides = (guides - [mean_shift, 0]) / [1, grid.pattern.height]
+    board = first_board(guides, grid.usable, threads, observer)
+    if guides is not positions:
+        board[..., :NUMBER] = positions.take(board[..., NUMBER].astype(np.int64), axis=0, mode="clip")
+    return board
+
+
+def _without_curl(board: Array, positions: Array, grid: Cells, threads: int, observer: Observer) -> Array:
+    """Move the points by the gradient part of their displacements alone, and bisect again.
+
+    Optimal displacements are a gradient (Brenier). Bisection adds wide, slow eddies, which no window can
+    see. A Poisson solve, by the cosine transform, finds the potential without them.
+    """
+    from scipy import fft
+
+    rows, cols = grid.usable.shape
+    height = grid.pattern.height
+    row_numbers = np.arange(rows)[:, None]
+    held = board[..., NUMBER] >= 0
+    across = np.where(held, board[..., X] - (np.arange(cols) + grid.pattern.shifts(row_numbers)), 0)
+    up = np.where(held, board[..., Y] - row_numbers * height, 0)
+    divergence = np.diff((across[:, 1:] + across[:, :-1]) / 2, axis=1, prepend=0, append=0)
+    divergence += np.diff((up[1:] + up[:-1]) / (2 * height), axis=0, prepend=0, append=0)
+    by_row, by_col = (2 * np.cos(np.pi * np.arange(side) / side) - 2 for side in (rows, cols))
+    eigenvalues = np.add.outer(by_row / height**2, by_col)
+    eigenvalues[0, 0] = np.inf  # the potential's mean is free
+    potential = fft.idctn(fft.dctn(divergence) / eigenvalues)
+    if observer.should_stop():
+        return board
+    slope_y, slope_x = np.gradient(potential, height, 1)
+    slopes = np.column_stack([slope_x.ravel(), slope_y.ravel()])
+    guides = positions - slopes.take(cell_numbers(board), axis=0)
+    return _bisected(guides, positions, grid, threads, observer)
 
 
 def _sweeps(
-    board: Array, strides: list[float], seed: int, threads: int, observer: Observer
+    board: Array, pattern: RowPattern, strides: list[float], seed: int, threads: int, observer: Observer
 ) -> Iterator[float]:
-    """Yields each sweep's gain. Jitter in the strides keeps sweeps from meeting the same cells again."""
-    (rows, cols, _), rng = board.shape, np.random.default_rng(seed)
+    """Sweep the board once with each stride, and yield each sweep's gain."""
+    rows, cols, _ = board.shape
+    rng = np.random.default_rng(seed)
     for index, stride in enumerate(strides):
         width = SIDE
-        if index % 2 and max(cols, rows) > 2 * min(cols, rows):
+        if index % 2 and max(cols, rows) > 2 * min(cols, rows):  # a long grid takes long windows in turn
             width = CELLS // 2 if cols > rows else 2
-        spans = np.ceil([cols / width, rows * width / CELLS])
-        across, up = map(int, np.rint(np.minimum(stride, spans) * rng.uniform(0.85, 1.15, 2)))
-        lefts, bottoms = _corners(cols, width, across, rng), _corners(rows, CELLS // width, up, rng)
-        shape, gains = (width, across, up), np.zeros(len(bottoms))
+        height = CELLS // width
+        covering_strides = np.ceil([cols / width, rows / height])
+        jitter = rng.uniform(1 - STRIDE_JITTER, 1 + STRIDE_JITTER, 2)
+        stride_x, stride_y = map(int, np.rint(np.minimum(stride, covering_strides) * jitter))
+        window = Window(width, stride_x, stride_y, pattern)
+        lefts = _corners(cols, width, stride_x, rng)
+        bottoms = _corners(rows, height, stride_y, rng)
+        gains = np.zeros(len(bottoms))
         step = max(threads, CALL_CELLS // (CELLS * len(lefts)))
         for first in range(0, len(bottoms), step):
-            if not observer.stop_reason:
-                some, next_task = slice(first, first + step), np.zeros(1, np.int64)
-                run_together(sweep, threads, board, lefts, bottoms[some], shape, gains[some], next_task)
+            if observer.should_stop():
+                break
+            some = slice(first, first + step)
+            run_together(sweep, threads, board, lefts, bottoms[some], window, gains[some], new_counters(1))
         yield float(gains.sum())
 
 
-def _searches(board: Array, usable: Array, observer: Observer) -> Iterator[float]:
-    """Yields the gain of each search for long cycles, until the prices, which carry over, settle."""
-    prices = np.where(np.pad(usable, 1), 0.0, np.inf).ravel()
-    links, before = np.full(len(prices), -1), prices + 1
-    while not np.array_equal(prices, before):
-        before[:] = prices
-        turns = (turn for turn in range(SEARCH_TURNS) if not observer.stop_reason)
-        yield sum(cancel_cycles(board, prices, links, turn) for turn in turns)
-
-
-def _corners(side: int, cells: int, stride: int, rng: np.random.Generator) -> Array:
-    """Where windows start along one axis: blocks from a random offset, each of `stride` interleaved ones."""
+def _corners(side: int, cells: int, stride: int, rng: "np.random.Generator") -> Array:
+    """Return where windows start on one axis: in blocks from a random offset, `stride` of them in each."""
     block = cells * stride
     offset = 0 if block >= side else rng.integers(block)
     return (np.arange(-offset, side, block)[:, None] + np.arange(stride)).ravel()
+
+
+def _searches(board: Array, grid: Cells, observer: Observer) -> Iterator[float]:
+    """Yield the gain of each search for long cycles, until the prices, which carry over, settle."""
+    prices = np.where(np.pad(grid.usable, 1), 0.0, np.inf).ravel()
+    links = np.full(len(prices), NO_LINK)
+    before = prices + 1
+    while not np.array_equal(prices, before):
+        before[:] = prices
+        turns = (turn for turn in range(SEARCH_TURNS) if not observer.should_stop())
+        yield sum(cancel_cycles(board, grid.pattern, prices, links, turn) for turn in turns)

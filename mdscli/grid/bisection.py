@@ -1,4 +1,7 @@
-"""A quick first assignment: halve the grid again and again, sending each half no more than it can hold."""
+"""A quick first assignment: halve the grid again and again, sending each half no more than it can hold.
+
+The result is a board. That is a (rows, cols, 3) array with the x, y and number of the point in each cell.
+"""
 
 import numpy as np
 
@@ -7,30 +10,34 @@ from mdscli.native.jit import inline, kernel
 from mdscli.native.threads import map_threads
 from mdscli.observer import Observer
 
-X, Y, NUMBER = range(3)  # the fields of a board's cell, which describe the point in it
-EMPTY, BLOCKED = -1, -2  # in place of a point's number
-TASK_POINTS = 30_000
+X, Y, NUMBER = range(3)  # the fields of a board's cell
+EMPTY = -1  # in place of a point's number
+BLOCKED = -2
+# The fields of a task: a span of the points, and the columns and rows that they must fill.
+START, STOP, LEFT, RIGHT, BOTTOM, TOP = range(6)
+TASK_POINTS = 30_000  # a task with more makes one cut, and hands its halves to other threads
+MAX_DEPTH = 66  # each of two sides can be halved 32 times
 
 
 @inline
 def _partition(points: Array, start: int, stop: int, axis: int, bound: float) -> int:
-    """Move the points below `bound` to the front, with no branch to mispredict. Returns where they end."""
+    """Move the points below `bound` to the front, with no branch to mispredict. Return where they end."""
     front = np.uint64(start)
     for index in range(np.uint64(start), np.uint64(stop)):
-        below = points[index, axis] < bound
+        is_below = points[index, axis] < bound
         for field in range(3):
             points[index, field], points[front, field] = points[front, field], points[index, field]
-        front += np.uint64(below)
+        front += np.uint64(is_below)
     return np.int64(front)  # type: ignore[return-value]
 
 
 @inline
 def _select(points: Array, start: int, stop: int, axis: int, rank: int) -> None:
-    """Quickselect: no point before `rank` lies beyond one after it."""
-    state = stop
+    """Arrange the points so that none before `rank` lies beyond one after it, by quickselect."""
+    random_bits = stop
     while start < rank < stop:
-        state = (state * 48271 + 1) & 0x7FFFFFFF
-        pivot = points[start + (state * (stop - start) >> 31), axis]
+        random_bits = (random_bits * 48271 + 1) & 0x7FFFFFFF
+        pivot = points[start + (random_bits * (stop - start) >> 31), axis]
         split = _partition(points, start, stop, axis, pivot)
         if rank <= split:
             stop = split
@@ -56,58 +63,79 @@ def _prepare(usable: Array, sums: Array, board: Array) -> None:
             board[row, col, NUMBER] = EMPTY if usable[row, col] else BLOCKED
 
 
-@kernel
-def _bisect(points: Array, sums: Array, board: Array, stack: Array, steps: int) -> int:
-    """Work off the task in `stack[0]` for at most `steps` cuts. Returns how many tasks remain there.
+@inline
+def _divide(points: Array, start: int, stop: int, axis: int, cut: int, room: int, other_room: int) -> int:
+    """Part the points as near to the cut as the room on its two sides allows. Return where they part."""
+    if stop - start == room + other_room:
+        _select(points, start, stop, axis, start + room)
+        return start + room
+    natural = _partition(points, start, stop, axis, cut - 0.5)
+    split = max(min(natural, start + room), stop - other_room)
+    low, high = (start, natural) if split < natural else (natural, stop)
+    _select(points, low, high, axis, split)
+    return split
 
-    A task is a span of `points`, then the columns and rows that they must fill: the six names below.
-    """
+
+@kernel
+def _bisect(points: Array, sums: Array, board: Array, stack: Array, is_one_cut: bool) -> int:
+    """Work off the task in `stack[0]`, or only cut it once. Return how many tasks remain on the stack."""
     depth = 1
-    while depth and steps:
-        depth, steps = depth - 1, steps - 1
-        start, stop = stack[depth, 0], stack[depth, 1]
-        left, right = stack[depth, 2], stack[depth, 3]
-        bottom, top = stack[depth, 4], stack[depth, 5]
+    while depth:
+        depth -= 1
+        start, stop = stack[depth, START], stack[depth, STOP]
+        left, right = stack[depth, LEFT], stack[depth, RIGHT]
+        bottom, top = stack[depth, BOTTOM], stack[depth, TOP]
         if start == stop:
             continue
         if right - left == 1 and top - bottom == 1:
             for field in range(3):
                 board[bottom, left, field] = points[start, field]
             continue
-        axis = int(top - bottom > right - left)
-        cut = (bottom + top if axis else left + right) // 2
-        room = _capacity(sums, left, right if axis else cut, bottom, cut if axis else top)
+
+        is_tall = top - bottom > right - left
+        cut = (bottom + top if is_tall else left + right) // 2
+        room = _capacity(sums, left, right if is_tall else cut, bottom, cut if is_tall else top)
         other_room = _capacity(sums, left, right, bottom, top) - room
-        if stop - start == room + other_room:
-            split = start + room
-            _select(points, start, stop, axis, split)
-        else:
-            natural = _partition(points, start, stop, axis, cut - 0.5)
-            split = max(min(natural, start + room), stop - other_room)
-            low, high = (start, natural) if split < natural else (natural, stop)
-            _select(points, low, high, axis, split)
-        for field in range(6):
+        split = _divide(points, start, stop, Y if is_tall else X, cut, room, other_room)
+
+        for field in range(stack.shape[1]):
             stack[depth + 1, field] = stack[depth, field]
-        stack[depth, 1], stack[depth, 3 + 2 * axis] = split, cut
-        stack[depth + 1, 0], stack[depth + 1, 2 + 2 * axis] = split, cut
+        stack[depth, STOP] = split
+        stack[depth, TOP if is_tall else RIGHT] = cut
+        stack[depth + 1, START] = split
+        stack[depth + 1, BOTTOM if is_tall else LEFT] = cut
         depth += 2
+        if is_one_cut:
+            break
     return depth
 
 
 def first_board(positions: Array, usable: Array, threads: int, observer: Observer) -> Array:
-    """For each cell, (x, y, number) of the point placed there."""
+    """Place points whose positions are given in columns and rows."""
     rows, cols = usable.shape
     points = np.column_stack([positions, np.arange(len(positions))])
-    sums, board = np.zeros((rows + 1, cols + 1), np.int64), np.zeros((rows, cols, 3))
+    sums = np.zeros((rows + 1, cols + 1), np.int64)
+    board = np.zeros((rows, cols, 3))
     _prepare(usable, sums, board)
 
     def advance(task: Array) -> Array:
-        stack = np.empty((66, 6), np.int64)
+        stack = np.empty((MAX_DEPTH, len(task)), np.int64)
         stack[0] = task
-        return stack[: _bisect(points, sums, board, stack, 1 if task[1] - task[0] > TASK_POINTS else -1)]
+        is_large = bool(task[STOP] - task[START] > TASK_POINTS)
+        return stack[: _bisect(points, sums, board, stack, is_large)]
 
     tasks = [np.array([0, len(points), 0, cols, 0, rows])]
     while tasks:
-        observer.progress("placing", len(points) - sum(task[1] - task[0] for task in tasks), len(points))
+        waiting = sum(task[STOP] - task[START] for task in tasks)
+        observer.progress("placing", len(points) - waiting, len(points))
         tasks = [task for rest in map_threads(advance, tasks, min(threads, len(tasks))) for task in rest]
     return board
+
+
+def cell_numbers(board: Array) -> Array:
+    """Return each point's cell, counted row after row."""
+    numbers = board[..., NUMBER].ravel()
+    taken = np.flatnonzero(numbers >= 0)
+    cells = np.empty_like(taken)
+    cells[numbers[taken].astype(np.int64)] = taken
+    return cells

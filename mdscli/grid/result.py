@@ -18,6 +18,8 @@ INPUT_FIGURES = ("vertices", "edges", "components")
 
 @dataclass(kw_only=True)
 class Placement:
+    """Where a backend put the points."""
+
     lattice: Lattice
     origins: Array  # the input's points, where the lattice lies
     coordinates: Array
@@ -28,17 +30,21 @@ class Placement:
 
 
 def gridded(layout: Layout, placement: Placement, options: GridifyOptions, observer: Observer) -> Layout:
-    origins, cells, lattice = placement.origins, placement.cells, placement.lattice
-    (rows, cols), count = lattice.usable.shape, len(layout)
+    """Return the layout with its points in their new places, and the figures of the move."""
+    origins = placement.origins
+    cells = placement.cells
+    lattice = placement.lattice
+    rows, cols = lattice.usable.shape
     attributes = {
-        name: each for name, each in layout.attributes.items() if name.lower() not in ("col", "row")
+        name: column for name, column in layout.attributes.items() if name.lower() not in ("col", "row")
     }
     if options.snap and cells is not None:
         attributes = {"col": cells[:, 0], "row": rows - 1 - cells[:, 1], **attributes}
     moved = np.hypot(*((placement.coordinates - origins) / lattice.size).T)
     summary = {
         "backend": options.backend,
-        "points": count,
+        "points": len(layout),
+        "cells": options.cells,
         "cols": cols,
         "rows": rows,
         "size": lattice.size,
@@ -60,20 +66,19 @@ def gridded(layout: Layout, placement: Placement, options: GridifyOptions, obser
         options=options.as_dict(),
         diagnostics={"iterations": placement.iterations, "points": points},
         frames=placement.frames,
+        model_input=None,  # the points no longer follow the model of a fit
+        weights=None,
     )
 
 
 def _neighbourhoods(
     points: Array, placement: Placement, options: GridifyOptions, observer: Observer
 ) -> Summary:
-    kept = neighbourhood_preservation(
-        points,
-        placement.coordinates if placement.cells is None else placement.cells,
-        k=default_neighbours(len(points)),
-        seed=options.seed,
-        threads=options.thread_count,
-        observer=observer if len(points) > HURRIED_POINTS else None,
-    )
+    cells = placement.cells
+    places = placement.coordinates if cells is None else placement.lattice.pattern.centres(cells)
+    k = default_neighbours(len(points))
+    with observer.uninterruptible(len(points) <= HURRIED_POINTS):
+        kept = neighbourhood_preservation(points, places, k, options.seed, options.thread_count, observer)
     is_known = not math.isnan(kept)
     return {
         "grid_neighbourhood_preservation": kept if is_known else None,

@@ -6,16 +6,27 @@ import time
 
 import numpy as np
 
-from mdscli.data import Array, Frames, Layout
+from mdscli.data import Array, Frames, Layout, take_rows
 from mdscli.errors import DataError
 from mdscli.files.ids import matched_points
-from mdscli.grid.assign import assign
+from mdscli.grid.assign import Cells, assign
 from mdscli.grid.cmds import Cmds
-from mdscli.grid.lattice import lattice_over, open_cells, require_room, smallest_shape, unit_free
+from mdscli.grid.lattice import (
+    ROUNDING,
+    bulk_sides,
+    lattice_over,
+    open_cells,
+    pattern_from_bottom,
+    require_room,
+    smallest_shape,
+    unit_free,
+)
+from mdscli.grid.masks import Silhouette
 from mdscli.grid.result import Placement
+from mdscli.grid.tiling import PATTERNS
 from mdscli.observer import Observer
 from mdscli.options.gridify import GridifyOptions
-from mdscli.scores.grid import bounds, packing
+from mdscli.scores.grid import packing
 
 log = logging.getLogger("mdscli")
 FRAME_BYTES = 200_000_000  # past this, a recording keeps every second round, then every fourth, ...
@@ -30,30 +41,45 @@ def plane_points(layout: Layout) -> Array:
     return matched_points(layout.ids, layout)
 
 
-def _grid_for(points: Array, options: GridifyOptions) -> Array:
-    cells, cols, rows = math.ceil(len(points) / (options.fill or 1) - 1e-9), options.cols, options.rows
-    if cols:
-        rows = rows or -(-cells // cols)
-    elif rows:
-        cols = -(-cells // rows)
+def _rectangle(points: Array, wanted: int, options: GridifyOptions) -> Array:
+    if options.cols:
+        cols = options.cols
+        rows = options.rows or math.ceil(wanted / cols)
+    elif options.rows:
+        rows = options.rows
+        cols = math.ceil(wanted / rows)
     else:
-        width, height = (options.aspect, 1) if options.aspect else bounds(points)[1]
-        cols, rows = smallest_shape(cells, width, height)
-    usable = open_cells(cols, rows, "raise --fill" if options.fill else "lower --cols or --rows")
-    require_room(usable, len(points), "raise --cols or --rows, or leave one out")
-    return usable
+        width, height = (options.aspect, 1) if options.aspect else bulk_sides(points)
+        cols, rows = smallest_shape(wanted, width, height / PATTERNS[options.cells].height)
+    return open_cells(cols, rows, "raise --fill" if options.fill else "lower --cols or --rows")
+
+
+def _grid_for(points: Array, mask: Array | Silhouette | None, options: GridifyOptions) -> Cells:
+    wanted = math.ceil(len(points) / (options.fill or 1) - ROUNDING)
+    pattern = PATTERNS[options.cells]
+    hint = "raise --cols or --rows, or leave one out"
+    if mask is None:
+        usable = _rectangle(points, wanted, options)
+    elif isinstance(mask, Silhouette):
+        usable = mask.cells(wanted, options.cols, options.rows, pattern)
+    else:
+        usable = mask
+        hint = "give the mask more ones"
+    require_room(usable, len(points), hint)
+    return Cells(np.ascontiguousarray(usable[::-1]), pattern_from_bottom(pattern, len(usable)))
 
 
 def by_assignment(
-    points: Array, mask: Array | None, options: GridifyOptions, observer: Observer
+    points: Array, mask: Array | Silhouette | None, options: GridifyOptions, observer: Observer
 ) -> Placement:
-    """`mask` is [row, col] booleans, from the bottom left."""
-    start, shape = time.perf_counter(), unit_free(points)
-    usable = _grid_for(shape, options) if mask is None else mask
-    require_room(usable, len(points), "give the mask more ones")
-    positions = lattice_over(shape, usable).positions(shape)
-    found = assign(positions, usable, options.seed, options.thread_count, observer)
-    lattice, states = lattice_over(points, usable), len(found.costs)
+    """Move the points to cells, by the least total squared displacement."""
+    start = time.perf_counter()
+    shape = unit_free(points)
+    grid = _grid_for(shape, mask, options)
+    positions = lattice_over(shape, *grid).positions(shape)
+    found = assign(positions, grid, options.seed, options.thread_count, observer)
+    lattice = lattice_over(points, *grid)
+    states = len(found.costs)
     return Placement(
         lattice=lattice,
         origins=points,
@@ -74,37 +100,58 @@ def by_assignment(
     )
 
 
+class _Recording:
+    """The positions of evenly spaced rounds, in bounded memory."""
+
+    def __init__(self) -> None:
+        self.frames: dict[int, Array] = {}
+        self._spacing = 1
+
+    def offer(self, number: int, run: Cmds) -> None:
+        if number % self._spacing:
+            return
+        self.frames[number] = run.positions.astype(np.float32)
+        if len(self.frames) * self.frames[0].nbytes > FRAME_BYTES:
+            self._spacing *= 2
+            self.frames = {kept: frame for kept, frame in self.frames.items() if kept % self._spacing == 0}
+
+
 def by_cmds(points: Array, options: GridifyOptions, observer: Observer) -> Placement:
-    start, run = time.perf_counter(), Cmds(points, options, observer)
+    """Push the points apart by constrained MDS."""
+    start = time.perf_counter()
+    run = Cmds(points, options, observer)
+    recording = _Recording()
     states: list[tuple[int, int, float]] = []
-    frames: dict[int, Array] = {}
-    spacing = 1
     for done in run.rounds():
         states.append((run.overlaps, run.outside, run.size))
-        if options.record and done % spacing == 0:
-            frames[done] = run.positions.astype(np.float32)
-            if len(frames) * frames[0].nbytes > FRAME_BYTES:
-                spacing *= 2
-                frames = {kept: frame for kept, frame in frames.items() if kept % spacing == 0}
+        if options.record:
+            recording.offer(done, run)
     if run.finish():
         states.append((0, 0, run.size))
     if options.size and run.rescales:
         log.warning(
-            f"the squares did not part at --size {options.size:g}, so it shrank to {run.size:g};"
-            " --max-rescales 0 keeps it"
+            "the squares did not part at --size %g, so it shrank to %g; --max-rescales 0 keeps it",
+            options.size,
+            run.size,
         )
+
     overlaps, outside, sizes = map(np.array, zip(*states, strict=True))
-    placement = Placement(
+    iterations = {
+        "iteration": np.arange(len(states)),
+        "overlaps": overlaps,
+        "outside": outside,
+        "size": sizes,
+    }
+    frames = None
+    if options.record:
+        kept = recording.frames | {len(states) - 1: run.positions.astype(np.float32)}
+        frames = Frames(np.stack(list(kept.values())), take_rows(iterations, np.array(list(kept))))
+    return Placement(
         lattice=run.lattice,
         origins=run.origins,
         coordinates=run.positions,
         cells=run.cells,
-        iterations={
-            "iteration": np.arange(len(states)),
-            "overlaps": overlaps,
-            "outside": outside,
-            "size": sizes,
-        },
+        iterations=iterations,
         figures={
             "iterations": run.done,
             "boundary": ",".join(map(repr, np.append(run.corner, run.corner + run.extent).tolist())),
@@ -114,9 +161,5 @@ def by_cmds(points: Array, options: GridifyOptions, observer: Observer) -> Place
             "termination": run.termination,
             "seconds": time.perf_counter() - start,
         },
+        frames=frames,
     )
-    if options.record:
-        frames[len(states) - 1] = placement.coordinates.astype(np.float32)
-        kept = {name: column[list(frames)] for name, column in placement.iterations.items()}
-        placement.frames = Frames(np.stack(list(frames.values())), kept)
-    return placement

@@ -1,9 +1,11 @@
 """The options of `gridify`."""
 
 import math
+import os
 import re
 from dataclasses import dataclass
-from typing import Any, Literal
+from pathlib import Path
+from typing import Literal, NamedTuple, TypeGuard
 
 from mdscli.errors import UsageError
 from mdscli.options.base import Data, RunOptions, option
@@ -11,10 +13,26 @@ from mdscli.options.layout import WEIGHTINGS, Backend
 from mdscli.options.reading import ReadOptions
 from mdscli.options.schedules import ScheduleName
 
-CMDS_DEFAULTS: dict[str, Any] = {"alpha": 0.1, "max_iter": 150, "max_rescales": 8, "inner_iterations": 20}
-GRID, CMDS, GRAPH = "Grid (assign)", "Constrained MDS (cmds)", "Laying out a graph first"
-MOST_LINES = 2**31 - 1
+GRID = "Grid (assign)"
+CMDS = "Constrained MDS (cmds)"
+GRAPH = "Laying out a graph first"
+ASSIGN_OPTIONS = ("cells", "cols", "rows", "aspect", "fill", "mask")
+MAX_LINES = 2**31 - 1
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp")
 CellShape = Literal["square", "hex"]
+
+
+class CmdsSettings(NamedTuple):
+    """The options of constrained MDS that have a default value."""
+
+    alpha: float = 0.1
+    max_iter: int = 150
+    max_rescales: int = 8
+    inner_iterations: int = 20
+
+
+def is_picture(mask: object) -> TypeGuard[str | os.PathLike[str]]:
+    return isinstance(mask, str | os.PathLike) and Path(mask).suffix.lower() in PICTURE_SUFFIXES
 
 
 @dataclass(kw_only=True)
@@ -22,13 +40,21 @@ class GridifyOptions(RunOptions, ReadOptions):
     backend: Literal["assign", "cmds"] = option(
         "assign", "assign moves the points least; cmds pushes them apart by constrained MDS.", "Method"
     )
-    cols: int | None = option(None, "Columns of the grid.", GRID, least=1, most=MOST_LINES)
-    rows: int | None = option(None, "Rows of the grid.", GRID, least=1, most=MOST_LINES)
+    cells: CellShape = option(
+        "square", "The shape of a cell. Odd rows of hexagons lie half a cell right.", GRID
+    )
+    cols: int | None = option(None, "Columns of the grid.", GRID, least=1, most=MAX_LINES)
+    rows: int | None = option(None, "Rows of the grid.", GRID, least=1, most=MAX_LINES)
     aspect: float | None = option(
         None, "The grid's width over its height.", GRID, above=0, shown="the data's"
     )
     fill: float | None = option(None, "The share of cells to use.", GRID, least=1e-9, most=1, shown="1")
-    mask: Data = option(None, "A table of 0 and 1, top row first: 1 is a cell to use.", GRID, metavar="FILE")
+    mask: Data = option(
+        None,
+        "The shape to fill: the dark part of a picture, or the ones in a table of 0 and 1.",
+        GRID,
+        metavar="FILE",
+    )
     boundary: Data = option(
         None,
         "The box to fill: its low and high corners, or WIDTH,HEIGHT from the origin.",
@@ -71,12 +97,16 @@ class GridifyOptions(RunOptions, ReadOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.backend == "cmds":
-            self.refuse("cols", "rows", "aspect", "fill", "mask", because="to --backend cmds")
+            self.refuse(*ASSIGN_OPTIONS, because="to --backend cmds")
         else:
             if not self.snap:
                 raise UsageError("--no-snap does not apply without --backend cmds")
-            self.refuse("boundary", "size", *CMDS_DEFAULTS, "record", because="without --backend cmds")
-        if self.mask is not None:
+            self.refuse("boundary", "size", *CmdsSettings._fields, "record", because="without --backend cmds")
+        if is_picture(self.mask):
+            self.refuse("aspect", because="with --mask, which sets the shape")
+            if self.cols or self.rows:
+                self.refuse("fill", because="with both --mask and --cols or --rows")
+        elif self.mask is not None:
             self.refuse("cols", "rows", "aspect", "fill", because="with --mask, which sets the grid")
         if self.cols or self.rows:
             self.refuse("aspect", because="with --cols or --rows")
@@ -85,12 +115,18 @@ class GridifyOptions(RunOptions, ReadOptions):
         if self.boundary is not None:
             self.boundary = _corners(self.boundary)
 
+    @property
+    def cmds_settings(self) -> CmdsSettings:
+        return CmdsSettings(**{name: getattr(self, name) for name in self.given(*CmdsSettings._fields)})
 
-def _corners(boundary: Any) -> list[float]:
+
+def _corners(boundary: Data) -> list[float]:
+    """Return X0, Y0, X1 and Y1, from text or a sequence of two or four numbers."""
     try:
         words = re.split(r"[,;x×\s]+", boundary.strip().lower()) if isinstance(boundary, str) else boundary
         numbers = [float(word) for word in words]
-        left, bottom, right, top = corners = [0.0, 0.0, *numbers] if len(numbers) == 2 else numbers
+        corners = [0.0, 0.0, *numbers] if len(numbers) == 2 else numbers
+        left, bottom, right, top = corners
     except (TypeError, ValueError):
         raise UsageError(f"--boundary must be X0,Y0,X1,Y1 or WIDTH,HEIGHT, not {boundary!r}") from None
     if not (0 < right - left < math.inf and 0 < top - bottom < math.inf):

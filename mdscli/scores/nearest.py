@@ -6,8 +6,8 @@ from mdscli.data import Array
 from mdscli.scores.cells import bounds
 
 MAX_DENSE_POINTS = 400  # up to here, all distances take far less time than importing scipy
-# Candidates beyond the k nearest. On a lattice, the ring of cells that holds the last place has up to 12.
-TIE_ROOM = 11
+# Candidates beyond the k nearest. On a grid, the near rings of equally distant cells have up to eight.
+TIE_ROOM = 7
 TIED = 1e-8  # distances this close, relatively, are equal
 JITTER = 1e-15  # of the box; a k-d tree takes quadratic time among points that coincide
 
@@ -43,7 +43,7 @@ def nearest_shares(points: Array, asked: Array, k: int, seed: tuple[int, int]) -
 
 
 def _against_last_place(distances: Array, k: int) -> tuple[Array, Array]:
-    """Mark the sorted distances that are below the k-th, and those that are not above it."""
+    """Mark the distances that are below the one in column k of their row, and those not above it."""
     last = distances[:, k - 1 : k]
     slack = TIED * last + 4 * JITTER
     return distances < last - slack, distances <= last + slack
@@ -52,10 +52,11 @@ def _against_last_place(distances: Array, k: int) -> tuple[Array, Array]:
 def _by_table(places: Array, asked: Array, k: int) -> tuple[Array, Array]:
     distances = np.sqrt(squared_distances(places[asked], places))
     distances[np.arange(len(asked)), asked] = np.inf
-    candidates = np.argsort(distances)
-    distances = np.take_along_axis(distances, candidates, axis=1)
-    width = _against_last_place(distances, k)[1].sum(axis=1).max()
-    return candidates[:, :width], distances[:, :width]
+    width = _against_last_place(np.partition(distances, k - 1), k)[1].sum(axis=1).max()
+    candidates = np.argpartition(distances, width - 1)[:, :width]
+    order = np.argsort(np.take_along_axis(distances, candidates, axis=1))
+    candidates = np.take_along_axis(candidates, order, axis=1)
+    return candidates, np.take_along_axis(distances, candidates, axis=1)
 
 
 def _by_tree(places: Array, asked: Array, k: int) -> tuple[Array, Array]:

@@ -11,7 +11,7 @@ import mdscli
 from benchmarks.bench_gridify import cloud
 from mdscli.grid import run
 from mdscli.grid.delaunay import insertion_order, triangulate
-from mdscli.grid.proximity import relax
+from mdscli.grid.proximity import Inertia, Springs, relax
 from mdscli.observer import Observer
 from tests.grid.test_assign import cells_of
 
@@ -61,7 +61,7 @@ def test_update_is_the_papers():
     wishes = points + ratios[..., None] * (points[:, None] - points)
     totals = weights.sum(1) + alpha
     expected = ((weights[..., None] * wishes).sum(1) + alpha * points.clip(*box)) / totals[:, None]
-    relax(points, np.zeros((6, 2)), np.zeros((6, 2)), edges, ideal**-2, totals, box, alpha, 0.0, 1)
+    relax(points, Inertia(*np.zeros((2, 6, 2)), 0.0), Springs(edges, ideal**-2, totals), box, alpha, 1)
     np.testing.assert_allclose(points, expected)
 
 
