@@ -26,6 +26,18 @@ from mdscli.options.reading import ReadOptions
 
 MAX_LABELLED = 300  # vertices: more are drawn as dots
 OUR_STYLE = "styled by mdscli"  # the comment on a graph whose default attributes are not the user's
+FONT_SIZE = 11  # in points
+SIZE_ATTRIBUTES = (
+    "shape",
+    "width",
+    "height",
+    "fixedsize",
+    "margin",
+    "fontname",
+    "fontsize",
+    "image",
+    "peripheries",
+)
 BATCH_LINES = 50_000  # formatted in one call
 KEYWORDS = ("node", "edge", "graph", "digraph", "subgraph", "strict")
 _SPECIAL = r"[&\\]|^%"  # Graphviz would not show such a name as it is
@@ -169,28 +181,48 @@ def _edge_attributes(placed: PlacedGraph) -> Columns:
     return {"len": lengths} | renamed(edges.attributes, [*LAYOUT_RESULTS, "key"])
 
 
-def _write_new(placed: PlacedGraph, file: BinaryIO) -> None:
-    """Write a graph that had no DOT file, in a style that suits its size."""
-    labels = placed.labels
-    count = len(labels)
+def _look(placed: PlacedGraph) -> tuple[str, float]:
+    """Return a style of vertex that suits the graph's size, and the points in a unit of length."""
+    count = len(placed.graph)
+    font = f"fontname=Helvetica, fontsize={FONT_SIZE}, style=filled, fillcolor=white"
+    if placed.inch:
+        return f"shape=plain, {font}", placed.pixels_per_unit()
     if count <= MAX_LABELLED:
-        style = "shape=plain, fontname=Helvetica, fontsize=11, style=filled, fillcolor=white"
-        room = 35 + 15 * min(sum(map(len, labels)) / count, 12)  # for a label, in points
+        shape = "plain" if placed.radii is None else "circle, fixedsize=true"
+        style = f"shape={shape}, {font}"
+        room = 35 + 15 * min(sum(map(len, placed.labels)) / count, 12)  # for a label, in points
         side = room * np.sqrt(count)
     else:
         style = f'shape=point, width={max(1.5 / np.sqrt(count), 0.01):.3f}, color="#0072b2"'
         side = 1000
-    scale = float(f"{side / (np.ptp(placed.plane, axis=0).max() or 1):.3g}")
+    return style, float(f"{side / (np.ptp(placed.plane, axis=0).max() or 1):.3g}")
+
+
+def _vertex_settings(placed: PlacedGraph, scale: float) -> Columns:
+    """Return the attributes to write. Where vertices were kept apart, none may change their sizes."""
+    reserved = [*LAYOUT_RESULTS, "pin"]
+    if placed.inch or placed.radii is not None:
+        reserved += SIZE_ATTRIBUTES
+    columns = {"label": as_column([label if re.search(_SPECIAL, label) else "" for label in placed.labels])}
+    if placed.radii is not None:
+        columns["width"] = columns["height"] = 2 * placed.radii * scale / POINTS_PER_INCH
+    return columns | placed.columns_to_add("dot", reserved)
+
+
+def _write_new(placed: PlacedGraph, file: BinaryIO) -> None:
+    """Write a graph that had no DOT file."""
+    labels = placed.labels
+    count = len(labels)
+    style, scale = _look(placed)
     kind, link = ("digraph", "->") if placed.directed else ("graph", "--")
     pen = np.clip(40 / np.sqrt(count), 0.1, 1)
     file.write(
-        f'{kind} {{\n  comment="{OUR_STYLE}"\n  inputscale="{scale:g}"\n'
+        f'{kind} {{\n  comment="{OUR_STYLE}"\n  inputscale="{scale:.12g}"\n'
         f"  outputorder=edgesfirst\n  pad=0.2\n  node [{style}]\n"
         f"  edge [color=gray65, penwidth={pen:.2f}, arrowsize={0.6 * pen:.2f}]\n".encode()
     )
     names = np.array(list(map(_quoted, labels)), object)
-    shown = {"label": as_column([label if re.search(_SPECIAL, label) else "" for label in labels])}
-    settings = _settings(shown | placed.columns_to_add("dot", [*LAYOUT_RESULTS, "pin"]), count)
+    settings = _settings(_vertex_settings(placed, scale), count)
     _write_lines(file, '  %s [pos="%.9g,%.9g"%s]\n', [names, *(placed.plane * scale).T, settings])
     ends = [names[placed.edges.sources], names[placed.edges.targets]]
     if attributes := _edge_attributes(placed):

@@ -122,6 +122,20 @@ def _half_size(node: Any) -> Array:
     return np.maximum(size * POINTS_PER_INCH, text_size) / 2
 
 
+def vertex_sizes(text: bytes, name: str) -> dict[str, tuple[float, float]]:
+    """Return the width and height of each vertex in inches, as Graphviz draws it."""
+    graph = parse(text, name)
+    _forget_layout(graph)
+    for node in graph.nodes_iter():
+        node.attr["pos"] = "0,0"
+    graph.graph_attr.update(layout="nop2", overlap="true", splines="none")
+    with tempfile.TemporaryFile() as complaints, _stderr_to(complaints):  # of fonts and colours
+        graph.layout("nop2")
+    return {
+        name_of(node): (float(node.attr["width"]), float(node.attr["height"])) for node in graph.nodes_iter()
+    }
+
+
 def _frame_clusters(graph: AGraph, name: str, centres: dict[str, Array]) -> None:
     """Give each cluster a box around its vertices and inner clusters. Without one, neato leaves it out."""
     boxes: dict[str, Array] = {}
@@ -180,7 +194,7 @@ def with_positions(text: bytes, placed: PlacedGraph) -> bytes:
         for name, value in added[row].items():
             node.attr[name] = _as_text(str(value))
     _frame_clusters(graph, placed.graph.name, centres)
-    graph.graph_attr["inputscale"] = f"{scale:g}"
+    graph.graph_attr["inputscale"] = f"{scale:.12g}"
     if _own(graph, f"char{SHIELD}set"):
         graph.graph_attr[f"char{SHIELD}set"] = "UTF-8"
     return unshielded(graph.to_string()).encode()

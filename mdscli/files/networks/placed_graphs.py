@@ -32,6 +32,10 @@ class PlacedGraph:
             graph = subgraph(graph, rows >= 0)
             rows = rows[rows >= 0]
         self.graph = graph
+        self.inch = layout.summary.get("inch")  # in the layout's units, where labels were kept apart
+        self.radii = None  # where circles were kept apart
+        if layout.summary.get("no_overlap") and not self.inch and "radius" in layout.attributes:
+            self.radii = layout.attributes["radius"][rows]
         self.coordinates = layout.coordinates[rows]
         self.attributes = take_rows(layout.attributes, rows)
         self.edges: ListedEdges = graph.listed_edges()
@@ -90,6 +94,8 @@ class PlacedGraph:
 
     def pixels_per_unit(self) -> float:
         """Return a scale at which a usual edge is about an inch long, to suit vertices of a set size."""
+        if self.inch:
+            return POINTS_PER_INCH / self.inch
         tails, heads = self.graph.edges.T
         if len(tails):
             usual = np.median(np.linalg.norm(self.plane[tails] - self.plane[heads], axis=1))
