@@ -5,9 +5,10 @@ type checkers read `mdscli/__init__.pyi`, which `python -m tools` writes from it
 """
 
 import inspect
+import numbers
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Set, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set, Sized
 from dataclasses import Field, fields
 from functools import wraps
 from types import UnionType
@@ -65,6 +66,7 @@ def takes_options(
         def public(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Result:
             try:
                 _check_types(own, signature.bind(*arguments, **keywords))
+                _check_data_options(added, keywords)
                 return function(*arguments, **keywords)
             except MdsError as error:
                 own_text = _strings_in([*arguments, *keywords.values()])
@@ -89,7 +91,7 @@ def _type_name(declared: Field[Any]) -> str:
     if declared.metadata.get("listed"):
         return "str | float | Iterable[str | float]"
     if kind is Data:
-        return "InputLike | float"
+        return "InputLike | float" if declared.metadata.get("takes_number") else "InputLike"
     return inspect.formatannotation(kind)
 
 
@@ -127,13 +129,22 @@ def _docstring_entry(declared: Field[Any], known: dict[str, Field[Any]]) -> str:
 
 
 def _check_types(own: list[inspect.Parameter], call: inspect.BoundArguments) -> None:
-    """Check the function's own parameters against their annotations. Options check themselves."""
+    """Check the function's own parameters against their annotations."""
     for parameter in own:
         if parameter.name not in call.arguments:
             continue
         given = call.arguments[parameter.name]
         for value in given if parameter.kind is parameter.VAR_POSITIONAL else [given]:
             _check_type(parameter.name, value, parameter.annotation)
+
+
+def _check_data_options(options: list[Field[Any]], keywords: Mapping[str, object]) -> None:
+    """Check the options that take a file or its content. All other options check themselves."""
+    for declared in options:
+        value = keywords.get(declared.name)
+        is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+        if declared.type is Data and not (is_number and declared.metadata.get("takes_number")):
+            _check_type(declared.name, value, InputLike | None)
 
 
 def _check_type(name: str, value: object, annotation: Any) -> None:

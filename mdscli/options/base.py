@@ -10,7 +10,7 @@ from typing import Any, Literal, Self, get_args, get_origin
 from mdscli.errors import UsageError
 from mdscli.native.resources import usable_cpus
 
-Data = Any  # a path on the command line; from Python also an array or a result, which its reader checks
+Data = Any  # a path on the command line; from Python also an array or a result
 MAX_THREADS = 256  # more than any one node has cores; a larger count is a slip
 
 
@@ -21,6 +21,7 @@ def option(default: Any, help: str, group: str, **details: Any) -> Any:
 
     - `least`, `above` and `most`, which bound a number;
     - `listed`, true for text with commas between its items, which Python may give as a sequence;
+    - `takes_number`, true for an option of type `Data` that may also be a single number;
     - `metavar`, which names the value in `--help`;
     - `shown`, which describes a default of None;
     - `suggest`, the values that a shell completes beside paths;
