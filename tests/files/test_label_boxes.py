@@ -61,8 +61,10 @@ def test_circles_have_the_radii_of_the_layout(graph, tmp_path):
 def test_a_dot_file_has_the_sizes_of_its_own_styles(load, tmp_path):
     graph = load("""digraph { layout=dot; size="1,1"; subgraph cluster_a { a -> b; a -> b }
         b [label="A long label of many words", fontsize=20]; c [shape=record, label="{x|y|z}|w"]
-        d [width=3, height=0.2, fixedsize=true]; e [shape=plain, label=<<table><tr><td>cell</td></tr></table>>]
-        f [shape=box, fontname=Helvetica, label="MOUNTAINS and hills"]; g [shape=doublecircle, label=accept] }""")
+        d [width=3, height=0.2, fixedsize=true]
+        e [shape=plain, label=<<table><tr><td>cell</td></tr></table>>]
+        f [shape=box, fontname=Helvetica, label="MOUNTAINS and hills"]
+        g [shape=doublecircle, label=accept] }""")
     sizes = drawn(placed(graph), tmp_path / "a.dot", "width", "height")
     assert (sizes <= label_boxes(graph) + 1e-3).all()
     np.testing.assert_allclose(label_boxes(graph), sizes, 0.5)
