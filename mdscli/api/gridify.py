@@ -2,12 +2,13 @@
 
 import logging
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
 from mdscli.api.public import InputLike, takes_options
-from mdscli.data import Layout
+from mdscli.data import Graph, Items, Layout
+from mdscli.files.graphs import stored_layout
 from mdscli.files.read import read_any
 from mdscli.grid.masks import read_mask
 from mdscli.grid.result import gridded
@@ -17,6 +18,7 @@ from mdscli.options.base import refuse_stdin_twice
 from mdscli.options.gridify import GridifyOptions
 
 log = logging.getLogger("mdscli")
+LAYOUT_OPTIONS = ("layout_backend", "schedule", "weights")
 
 
 @takes_options(GridifyOptions)
@@ -57,6 +59,10 @@ def gridify(source: InputLike, *, observer: Observer | None = None, **keywords: 
     return result
 
 
+def _has_every_position(items: Items) -> TypeGuard[Graph]:
+    return isinstance(items, Graph) and items.positions is not None and not np.isnan(items.positions).any()
+
+
 def layout_of(source: InputLike, options: GridifyOptions, observer: Observer) -> Layout:
     """Read the source's coordinates, or else fit them."""
     is_two_points = isinstance(source, np.ndarray | list | tuple | dict) and len(source) == 2
@@ -65,8 +71,11 @@ def layout_of(source: InputLike, options: GridifyOptions, observer: Observer) ->
     with observer.reading():
         found = read_any(source, options, prefers_layout=True)
     if isinstance(found, Layout):
-        options.refuse("layout_backend", "schedule", "weights", because=f"to {found.name}, already a layout")
+        options.refuse(*LAYOUT_OPTIONS, because=f"to {found.name}, already a layout")
         return found
+    if _has_every_position(found) and not options.given(*LAYOUT_OPTIONS):
+        log.info("%s: using its own positions; to lay it out afresh, give --layout-backend sgd", found.name)
+        return stored_layout(found)
 
     from mdscli.api.layout import layout  # late, because it imports all of the solvers
 

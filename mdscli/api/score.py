@@ -10,6 +10,7 @@ import numpy as np
 from mdscli.api.public import InputLike, takes_options
 from mdscli.data import Graph, Input, Items, Layout, Summary, take_rows
 from mdscli.errors import UsageError
+from mdscli.files.graphs import stored_layout
 from mdscli.files.ids import match_rows
 from mdscli.files.read import read_any, read_layout
 from mdscli.native.threads import single_threaded_blas
@@ -97,8 +98,6 @@ def _group_of_input(items: Input, sources: tuple[InputLike, ...]) -> Group:
     if sources:
         layouts = list(_read_layouts(sources))
     elif isinstance(items, Graph) and items.positions is not None:
-        from mdscli.files.graphs import stored_layout
-
         layouts = [stored_layout(items)]
     else:
         raise UsageError(f"{items.name} is an input ({items.reading}); name a layout of it as well")

@@ -53,8 +53,8 @@ def _guess_prices(table: Array, work: Array, width: int) -> None:
         offset /= width
         for step in range(np.uint64(width)):
             table[GUESS, np.uint64(first) + step] += offset
-    for cell in range(CELLS):
-        table[GUESS, cell] += table[SLOPE_SHIFT, cell] * (work[SHIFT, cell] // CELLS)
+    for at in range(CELLS):
+        table[GUESS, at] += table[SLOPE_SHIFT, at] * (work[SHIFT, at] // CELLS)
 
 
 @inline

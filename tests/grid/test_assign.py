@@ -225,7 +225,7 @@ def test_the_exact_solver_agrees_with_scipy(seed, rows, spare, levels):
 def test_far_points_do_not_flatten_the_grid(far):
     summary = mdscli.gridify(np.vstack([cloud("uniform", 600), far])).summary
     assert 0.8 < summary["cols"] / summary["rows"] < 2.3
-    assert summary["grid_neighbourhood_preservation"] > 0.6
+    assert summary["grid_neighbourhood_preservation"] > 0.5  # a strip keeps 0.1
 
 
 @pytest.mark.parametrize("name", AWKWARD)

@@ -37,7 +37,7 @@ def test_triangulation_is_qhulls_but_for_hull_slivers(kind, monkeypatch):
     monkeypatch.setattr("mdscli.grid.delaunay.CALL_POINTS", 300)
     points = cloud(kind, 1000)
     reference = Delaunay(points)
-    ours, theirs = ({*map(frozenset, each.tolist())} for each in (triangles(points), reference.simplices))
+    ours, theirs = ({*map(frozenset, item.tolist())} for item in (triangles(points), reference.simplices))
     assert ours <= theirs
     assert all(len(sliver & {*reference.convex_hull.ravel()}) >= 2 for sliver in theirs - ours)
 

@@ -3,6 +3,8 @@
 import csv
 import io
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import h5py
@@ -25,8 +27,8 @@ def test_columns_pass_through_and_row_zero_is_the_top(cli):
     run = cli("gridify", "towns.csv", "--summary", "run.json", "--diagnostics", "rounds.csv")
     assert run.out.startswith("id,x,y,col,row,zip\n")
     assert [
-        (each["id"], float(each["x"]), float(each["y"]), each["col"], each["row"], each["zip"])
-        for each in records(run.out)
+        (row["id"], float(row["x"]), float(row["y"]), row["col"], row["row"], row["zip"])
+        for row in records(run.out)
     ] == [
         ("nw", 0, 10, "0", "0", "007"),
         ("ne", 10, 10, "1", "0", "a b"),
@@ -35,7 +37,7 @@ def test_columns_pass_through_and_row_zero_is_the_top(cli):
     ]
     assert "collisions 0, packing 1" in run.err and "termination optimal" in run.err
     assert json.loads(Path("run.json").read_text())["max_displacement"] == pytest.approx(0.1)
-    assert [float(each["origin_y"]) for each in records(Path("rounds.points.csv").read_text())] == [
+    assert [float(row["origin_y"]) for row in records(Path("rounds.points.csv").read_text())] == [
         9,
         10,
         0,
@@ -53,7 +55,7 @@ def test_a_graph_is_laid_out_first(cli):
 def test_stdin_and_a_mask_file(tmp_path):
     (tmp_path / "mask.txt").write_text("0 1 0\n1 0 1\n0 1 0\n")
     run = run_process("gridify", "-", "--mask", tmp_path / "mask.txt", "-q", input=TOWNS)
-    assert {each["col"] + each["row"] for each in records(run.stdout)} == {"10", "01", "21", "12"}
+    assert {row["col"] + row["row"] for row in records(run.stdout)} == {"10", "01", "21", "12"}
     assert (run.returncode, run.stderr) == (0, "")
 
 
@@ -79,3 +81,22 @@ def test_errors_leave_no_output(cli, text, options, code, message):
     Path("in.csv").write_text(text)
     run = cli("gridify", "in.csv", *options, "-o", "out.csv")
     assert run.code == code and message in run.err and not Path("out.csv").exists()
+
+
+def test_a_graph_file_with_positions_keeps_them(cli):
+    Path("g.dot").write_text('graph {a [pos="0,9"]; b [pos="9,0"]; c [pos="9,9"]; d [pos="0,0"]; a--b--c--d}')
+    cells = {row["id"]: row["col"] + row["row"] for row in records(cli("gridify", "g.dot").out)}
+    assert cells == {"a": "00", "b": "11", "c": "10", "d": "01"}
+    assert "laying out" in cli("gridify", "g.dot", "--layout-backend", "sgd").err
+    assert records(cli("score", "g.dot", "--metrics", "crossings").out)[0]["crossings"] == "1"
+
+
+def test_small_inputs_import_no_scipy(tmp_path):
+    (tmp_path / "towns.csv").write_text(TOWNS)
+    (tmp_path / "roads.txt").write_text("nw ne\nne se\nse sw\n")
+    script = """
+import sys, mdscli
+for backend in "assign", "cmds":
+    mdscli.score("roads.txt", mdscli.gridify("towns.csv", backend=backend), reference="towns.csv")
+print("scipy" in sys.modules)"""
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True) == "False\n"

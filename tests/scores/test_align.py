@@ -24,7 +24,7 @@ def test_matched_alignment_agrees_with_scipy(seed, dim):
 @pytest.mark.parametrize("name", ["kinship_procrustes", "eurodist_procrustes"])
 def test_alignment_agrees_with_r(shared, name):
     cases = {
-        each["id"]: each for each in json.loads((shared / "data/classic/expected.json").read_text())["cases"]
+        case["id"]: case for case in json.loads((shared / "data/classic/expected.json").read_text())["cases"]
     }
     moving, target = (np.array(cases[cases[name][role]]["configuration"]) for role in ("moving", "target"))
     result = mdscli.align(moving, to=target, scale=True)

@@ -58,7 +58,7 @@ def test_neighbourhood_preservation():
     rng = np.random.default_rng(0)
     points = rng.random((200, 2))
     cells = ((points + rng.normal(0, 0.05, points.shape)) * 1e6).astype(int)
-    before, after = (np.argsort(cdist(each, each))[:, 1:11] for each in (points, cells))
+    before, after = (np.argsort(cdist(places, places))[:, 1:11] for places in (points, cells))
     expected = np.mean([len({*a} & {*b}) for a, b in zip(before, after, strict=True)]) / 10
     assert grid.neighbourhood_preservation(points, cells) == pytest.approx(expected)
 

@@ -300,8 +300,8 @@ def test_grid_measures_by_hand():
     expected["distance_correlation"] = stats.pearsonr(pdist(reference), pdist(cells)).statistic
     layout = Layout(ids=np.arange(6), coordinates=cells * 0.37 + 5)
     upwards = {"Col": lines["col"] + 1, "Row": 2 - lines["row"]}
-    for each in layout, replace(layout, attributes=lines), replace(layout, attributes=upwards):
-        matches(mdscli.score(each, reference=reference * 9)[0], expected)
+    for variant in layout, replace(layout, attributes=lines), replace(layout, attributes=upwards):
+        matches(mdscli.score(variant, reference=reference * 9)[0], expected)
 
 
 @given(SEEDS, KINDS, st.sampled_from([40, 10**6]))
