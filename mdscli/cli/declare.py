@@ -2,9 +2,9 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import Field, dataclass, fields, replace
+from dataclasses import Field, fields
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar, get_args, get_origin
 
 from mdscli.options.base import Data, Options, flag, value_type
 
@@ -12,8 +12,7 @@ Function = TypeVar("Function", bound=Callable[..., None])
 ARGUMENTS = "Arguments"  # the group of the parameters that have no flag
 
 
-@dataclass(frozen=True, kw_only=True)
-class Parameter:
+class Parameter(NamedTuple):
     """An argument or an option of a command. Parsing, help, man pages and completions all start from it."""
 
     help: str
@@ -79,8 +78,7 @@ def _from_annotation(own: inspect.Parameter) -> Parameter:
     kind = value_type(annotation)
     repeats = get_origin(kind) is list
     required = own.default is own.empty
-    return replace(
-        declared,
+    return declared._replace(
         keyword=own.name,
         flags=() if declared.is_argument else declared.flags or (flag(own.name),),
         kind=get_args(kind)[0] if repeats else kind,

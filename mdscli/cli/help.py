@@ -4,7 +4,7 @@ import inspect
 import os
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import click
 
@@ -23,8 +23,7 @@ HELP_ALL = Parameter(
 VERSION = Parameter(help="Show the version and exit.", group="Running", flags=("--version",), kind=bool)
 
 
-@dataclass(frozen=True)
-class Page:
+class Page(NamedTuple):
     """All that there is to say about one command, or about mdscli itself."""
 
     command: str  # as it is typed

@@ -78,8 +78,10 @@ class Command(click.Command):
         self.parameters = parameters_of(function)
         params = [_for_click(declared) for declared in self.parameters]
         params.append(_printing(HELP, lambda context: _help_text(context, self.page, in_full=False)))
-        params.append(_printing(HELP_ALL, lambda context: _help_text(context, self.page, in_full=True)))
-        helps = [HELP, HELP_ALL] if is_long(self.parameters) else [HELP]
+        helps = [HELP]
+        if is_long(self.parameters):
+            params.append(_printing(HELP_ALL, lambda context: _help_text(context, self.page, in_full=True)))
+            helps.append(HELP_ALL)
         self.page = Page(
             f"mdscli {function.__name__}", function.__doc__ or "", examples, self.parameters + helps
         )

@@ -65,11 +65,6 @@ def inline(function: Callable[..., Any]) -> Any:
     return Routine(function)
 
 
-def pasted(function: Callable[..., Any]) -> Any:
-    """Like `inline`, but never compiled by itself. That is quicker for a long body that fills a kernel."""
-    return Routine(function, is_pasted=True)
-
-
 def sized(length: int) -> Any:
     """Return a kernel argument whose `len` is `length`.
 

@@ -8,7 +8,6 @@ again, and a change to anything else does not.
 import hashlib
 import marshal
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
 from types import CodeType, ModuleType
@@ -23,8 +22,7 @@ LIBRARIES = {"builtins", "math", "numpy", "operator", "_operator"}  # numba know
 CONSTANT_TYPES = int, float, str, type(None), np.generic, np.dtype
 
 
-@dataclass(frozen=True)
-class Primitive:
+class Primitive(NamedTuple):
     """An operation that exists only in compiled code. native/compiler/ defines it under the same name."""
 
     name: str
@@ -68,7 +66,6 @@ class Source(NamedTuple):
     """One routine, in a form that can be pickled."""
 
     code: bytes
-    is_pasted: bool
     globals: dict[str, object]
     closure: list[object]
     defaults: list[object]
@@ -82,11 +79,10 @@ class _Unusable(Exception):
 class Routine:
     """A function that exists only in compiled code."""
 
-    def __init__(self, function: Callable[..., Any], is_pasted: bool = False) -> None:
+    def __init__(self, function: Callable[..., Any]) -> None:
         self.__module__ = function.__module__
         self.__doc__ = function.__doc__
         self.function = function
-        self.is_pasted = is_pasted
 
     def __reduce__(self) -> str:
         """Pickle by name, as a function does."""
@@ -121,7 +117,7 @@ class Routine:
         found = self._surroundings
         code = marshal.dumps(self.function.__code__)
         callees = [callee.digest for callee in found.callees]
-        return Source(code, self.is_pasted, found.globals, found.closure, found.defaults, callees)
+        return Source(code, found.globals, found.closure, found.defaults, callees)
 
 
 class _Surroundings:
@@ -135,7 +131,7 @@ class _Surroundings:
         self.closure = [self._portable(cell.cell_contents) for cell in function.__closure__ or ()]
         self.defaults = [self._portable(value) for value in function.__defaults__ or ()]
         code = _instructions(_without_docstring(function))
-        parts = code, routine.is_pasted, self.globals, self.closure, self.defaults
+        parts = code, self.globals, self.closure, self.defaults
         self.own_digest = hashlib.sha256(repr(parts).encode()).hexdigest()
 
     def _members(self, namespace: dict[str, object]) -> dict[str, object]:

@@ -22,7 +22,7 @@ def test_help_names_every_option_and_ends_with_examples(cli, name):
     result = cli(name, "--help")
     assert (result.code, result.err) == (0, "")
     words = set(result.out.replace(",", " ").split())
-    in_full = "".join(cli(name, "--help-all").out.split())
+    in_full = "".join(cli(name, "--help-all" if "--help-all" in words else "--help").out.split())
     for parameter in APP.commands[name].parameters:
         assert set(parameter.spellings) <= words
         assert parameter.help.replace(" ", "") in in_full

@@ -7,10 +7,12 @@ from mdscli.api import compile as compile_api
 from tests.conftest import ROOT, run_process
 
 
-def test_after_it_the_usual_commands_compile_nothing(tmp_path):
-    compiling = run_process("compile")
-    assert (compiling.returncode, compiling.stdout) == (0, "")
-    assert "ready: layouts of graphs" in compiling.stderr
+def test_after_it_the_usual_commands_compile_nothing(cli, tmp_path, monkeypatch):
+    flat_jobs = {purpose: job for purpose, job in compile_api._jobs().items() if "3-D" not in purpose}
+    monkeypatch.setattr(compile_api, "_jobs", lambda: flat_jobs)  # no other test needs the others' kernels
+    compiling = cli("compile")
+    assert (compiling.code, compiling.out) == (0, "")
+    assert "ready: layouts of graphs" in compiling.err
 
     run = tmp_path / "run.h5"
     for arguments in [("layout", ROOT / "examples/mesh.txt", "-o", run), ("score", run), ("gridify", run)]:

@@ -2,11 +2,9 @@
 
 import marshal
 from collections import namedtuple
-from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from types import CellType, CodeType, FunctionType, ModuleType
-from typing import Any
 
 import numba
 import numpy as np
@@ -48,15 +46,13 @@ OPTIONS = {
 PRIMITIVES = vars(vectors) | vars(by_processor) | vars(atomics)
 
 _functions: dict[str, FunctionType] = {}  # by digest, so that kernels share the routines compiled so far
-_callables: dict[str, Callable[..., Any]] = {}
 
 
 def compile_function(
     digest: str, sources: dict[str, Source], arguments: tuple[types.Type, ...]
 ) -> CompileResult:
     """Compile a routine for these types of arguments."""
-    _callable(digest, sources)
-    dispatcher = numba.njit(**OPTIONS)(_functions[digest])
+    dispatcher = numba.njit(**OPTIONS)(_function(digest, sources))
     dispatcher.compile(arguments)
     return dispatcher.overloads[arguments]
 
@@ -78,29 +74,26 @@ def _named_tuple(cls: TupleClass) -> type:
     return namedtuple(cls.name, cls.fields)
 
 
-def _callable(digest: str, sources: dict[str, Source]) -> Callable[..., Any]:
-    """Return a routine in the form that other routines call."""
-    if digest in _callables:
-        return _callables[digest]
+def _function(digest: str, sources: dict[str, Source]) -> FunctionType:
+    """Return a routine as a Python function that compiled code can call."""
+    if digest in _functions:
+        return _functions[digest]
     source = sources[digest]
     code = marshal.loads(source.code)
     cells = tuple(CellType() for _ in source.closure)
     function = FunctionType(code, {"__name__": __name__, "__builtins__": __builtins__}, closure=cells)
-    _functions[digest] = function
-    if source.is_pasted:
-        _callables[digest] = numba.njit(inline="always")(function)
-    else:  # unlike `njit`, this does not compile a function again for each literal that it is passed
-        _callables[digest] = register_jitable(**OPTIONS)(function)
+    # Unlike `njit`, this does not compile a function again for each literal that it is passed.
+    _functions[digest] = register_jitable(**OPTIONS)(function)
 
-    callees = [_callable(callee, sources) for callee in source.callees]
+    callees = [_function(callee, sources) for callee in source.callees]
     function.__globals__.update({name: _value(value, callees) for name, value in source.globals.items()})
     function.__defaults__ = tuple(_value(value, callees) for value in source.defaults) or None
     for cell, value in zip(cells, source.closure, strict=True):
         cell.cell_contents = _value(value, callees)
-    return _callables[digest]
+    return function
 
 
-def _value(portable: object, callees: list[Callable[..., Any]]) -> object:
+def _value(portable: object, callees: list[FunctionType]) -> object:
     match portable:
         case Call(callee):
             return callees[callee]
