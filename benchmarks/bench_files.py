@@ -1,4 +1,4 @@
-"""Reading and writing, beside pandas. Each job runs in its own process, imports aside."""
+"""Reading and writing, beside pandas. Each job runs in its own process, and its CPU time leaves out imports."""
 
 import subprocess
 import sys
@@ -19,8 +19,8 @@ PANDAS = "import numpy as np, pandas as pd"
 FACTORIZE = "frame = pd.read_csv(path); pd.factorize(pd.concat([frame.source, frame.target]))"
 SCRIPT = """
 import sys, time; path = sys.argv[1]; {}
-start = time.perf_counter(); {}
-print(time.perf_counter() - start, open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+start = time.process_time(); {}
+print(time.process_time() - start, open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 """
 
 
@@ -31,7 +31,8 @@ def _measure(setup, job, path):
 
 
 def _compare(name, path, ours, theirs):
-    (seconds, memory), (peer_seconds, peer_memory) = _measure(*ours, path), _measure(*theirs, path)
+    seconds, memory = _measure(*ours, path)
+    peer_seconds, peer_memory = _measure(*theirs, path)
     row(name, seconds, peer_seconds, seconds / peer_seconds, memory, peer_memory)
     return seconds / peer_seconds
 
@@ -43,17 +44,28 @@ def _start():
 def bench_edges(count=10_000_000):
     """Random edges among a tenth as many vertices, beside `pandas.read_csv` and `factorize`."""
     _start()
-    rng, ratios = np.random.default_rng(0), {}
+    rng = np.random.default_rng(0)
     numbers = np.arange(count // 10)
-    ends = rng.integers(len(numbers), size=(2, count))
-    for name, labels in ("integer", numbers), ("text", np.array([f"user{each:x}" for each in numbers])):
+    words = np.array([f"user{number:x}" for number in numbers])
+    sources, targets = rng.integers(len(numbers), size=(2, count))
+    cases = {
+        "integer labels": {"source": sources, "target": targets},
+        "integer labels and weights": {
+            "source": sources,
+            "target": targets,
+            "weight": rng.random(count).round(4),
+        },
+        "text labels": {"source": words[sources], "target": words[targets]},
+    }
+    ratios = {}
+    for name, columns in cases.items():
         with tempfile.NamedTemporaryFile(suffix=".csv") as file:
-            write_csv({"source": labels[ends[0]], "target": labels[ends[1]]}, file)
+            write_csv(columns, file)
             file.flush()
             ours = OURS, "read_input(path)"
-            ratios[name] = _compare(f"{count:,} edges, {name} labels", file.name, ours, (PANDAS, FACTORIZE))
+            ratios[name] = _compare(f"{count:,} edges, {name}", file.name, ours, (PANDAS, FACTORIZE))
     for name, ratio in ratios.items():
-        target(f"time beside pandas, {name} labels", ratio, most=2)
+        target(f"time beside pandas, {name}", ratio, most=1.3)
 
 
 def bench_table(count=10_000):

@@ -28,7 +28,7 @@ def _key_column(columns: Columns, items: Items) -> str | None:
     return best if counts[best] and len(columns) > 1 else None
 
 
-def _taken(column: Array, rows: Array) -> Array:
+def with_gaps(column: Array, rows: Array) -> Array:
     """Return these rows of a column, with a gap for row -1."""
     if (rows >= 0).all():
         return column[rows]
@@ -65,4 +65,4 @@ def joined_columns(columns: Columns, items: Items, name: str) -> Columns:
     if lacking := np.count_nonzero(rows < 0):
         example = quoted(items.ids[rows.argmin()])
         log.warning("%s: %d of the %d items are not in it, such as %s", name, lacking, len(items), example)
-    return {title: _taken(column, rows) for title, column in columns.items() if title != key}
+    return {title: with_gaps(column, rows) for title, column in columns.items() if title != key}

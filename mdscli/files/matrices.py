@@ -11,7 +11,7 @@ from mdscli.data import Array, Columns, Input, Layout, PointTable
 from mdscli.errors import DataError
 from mdscli.files import metrics
 from mdscli.files.distances import reserve_table, to_distances
-from mdscli.files.graphs import Edges, could_be_lengths, from_edges
+from mdscli.files.graphs import AXES, Edges, could_be_lengths, from_edges
 from mdscli.files.ids import MAX_EXACT_INTEGER, TEXT, as_ids, factorize, numbered, quoted, require_distinct
 from mdscli.files.questions import Choice, question
 from mdscli.options.reading import ReadOptions
@@ -69,11 +69,15 @@ def transposed(matrix: Matrix) -> Matrix:
     )
 
 
-def _finite_rows(matrix: Matrix, noun: str, if_missing: str, if_repeated: str = "") -> Array:
-    """Return the values of a table with a row for each item. The `noun` says what a column is."""
+def _checked_rows(matrix: Matrix, noun: str, if_missing: str | None, if_repeated: str = "") -> Array:
+    """Return the values of a table with a row for each item. The `noun` says what a column is.
+
+    `if_missing` is the remedy for a gap, or None where gaps are allowed.
+    """
     values = np.ascontiguousarray(matrix.values.reshape(len(matrix.values), -1), float)
-    if not np.isfinite(values).all():
-        row, column = np.argwhere(~np.isfinite(values))[0]
+    is_faulty = np.isinf(values) if if_missing is None else ~np.isfinite(values)
+    if is_faulty.any():
+        row, column = np.argwhere(is_faulty)[0]
         item = f"row {row + matrix.first_id}" if matrix.ids is None else quoted(matrix.ids[row])
         axis = quoted(matrix.names[column]) if matrix.names else column + matrix.first_id
         fault = f"is missing or NaN; {if_missing}" if np.isnan(values[row, column]) else "is infinite"
@@ -90,11 +94,26 @@ def _ends_in_total(last_label: str, rows: Array) -> bool:
     return is_named and len(rows) > 2 and np.allclose(rows[:-1].sum(axis=0), rows[-1], rtol=1e-3, atol=0)
 
 
-def to_layout(matrix: Matrix, **more: Any) -> Layout:
-    """Return the rows as positions. The keywords are further fields of the layout."""
+def _on_named_axes(matrix: Matrix) -> Matrix:
+    """Put columns that are named x, y or z in those places, with gaps for any axis that they skip."""
+    titles = [name.lower() for name in matrix.names or []]
+    if not titles or len(set(titles) & set(AXES)) < len(titles):
+        return matrix
+    axes = [AXES.index(title) for title in titles]
+    values = np.full((len(matrix.values), max(axes) + 1), np.nan)
+    values[:, axes] = matrix.values
+    return replace(matrix, values=values, names=list(AXES))
+
+
+def to_layout(matrix: Matrix, *, allows_gaps: bool = False, **more: Any) -> Layout:
+    """Return the rows as positions. Further keywords are fields of the layout."""
+    if allows_gaps:
+        matrix = _on_named_axes(matrix)
     return Layout(
         ids=matrix.row_ids,
-        coordinates=_finite_rows(matrix, "coordinate", "every coordinate must be finite"),
+        coordinates=_checked_rows(
+            matrix, "coordinate", None if allows_gaps else "every coordinate must be finite"
+        ),
         has_ids=matrix.ids is not None,
         name=matrix.name,
         reading="layout",
@@ -108,7 +127,7 @@ def to_points(matrix: Matrix, options: ReadOptions) -> PointTable:
         matrix = replace(matrix, values=np.where(np.isnan(matrix.values), 0, matrix.values))
     if options.transpose:
         matrix = transposed(matrix)
-    points = _finite_rows(
+    points = _checked_rows(
         matrix,
         "feature",
         if_missing="fill it in, give --drop-columns, or give --input-format counts if an empty cell means 0",
@@ -216,7 +235,7 @@ def interpret(matrix: Matrix, options: ReadOptions) -> Input | Layout:
     """Return what the numbers mean, by the options or else by their shape."""
     meaning = options.input_format
     if meaning == "layout":
-        return to_layout(transposed(matrix) if options.transpose else matrix)
+        return to_layout(transposed(matrix) if options.transpose else matrix, allows_gaps=options.allows_gaps)
     if holds_points(matrix, options):
         return to_points(matrix, options)
     if meaning in ("edges", "pairs") and matrix.values.shape[-1] <= 3 and not matrix.distances_form:

@@ -24,6 +24,7 @@ _OTHER_NAMES = {
     "sqeuclidean": "sqe sqeuclid",
     "yule": "",
 }
+_FOR_COUNTS = {"braycurtis", "jaccard", "dice", "jensenshannon"}
 _FULL_NAME = {name: full for full, others in _OTHER_NAMES.items() for name in [full, *others.split()]}
 
 
@@ -33,3 +34,8 @@ def full_name(metric: str | None) -> str:
     if name not in _FULL_NAME:
         raise UsageError(f"--metric must be one of {', '.join(_OTHER_NAMES)}, not {metric!r}")
     return _FULL_NAME[name]
+
+
+def compares_counts(metric: str | None) -> bool:
+    """Tell whether a metric takes every feature for an amount of something, such as of a species."""
+    return full_name(metric) in _FOR_COUNTS

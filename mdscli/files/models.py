@@ -1,48 +1,71 @@
 """The further inputs of models: sources, rectangular tables, weights, pins and external variables."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from mdscli.data import Array, DistanceTable, Items, Layout
+from mdscli.data import Array, DistanceTable, Items, Layout, take_rows
 from mdscli.errors import DataError, UsageError
+from mdscli.files.attributes import with_gaps
 from mdscli.files.distances import from_similarities
 from mdscli.files.ids import TEXT, are_numbered, as_ids, match_rows, numbered, quoted, require_distinct
 from mdscli.files.matrices import Matrix
-from mdscli.files.read import read_layout, read_matrix, read_sources, read_weights
+from mdscli.files.read import read_layout, read_matrix, read_sources, read_weights, with_attributes
 from mdscli.options.layout import LayoutOptions
+
+MIN_NEW_SHARE = 1e-9  # of a variable's length, that earlier variables must leave unexplained
+
+
+class Rectangle(NamedTuple):
+    """The input of unfolding."""
+
+    items: Items  # the rows, and then the columns
+    dissimilarities: Array
+    weights: Array | None
 
 
 def _reordered(table: DistanceTable, ids: Array, rows: Array) -> DistanceTable:
+    """Return the table with these rows and columns, under new ids. Row -1 is an item with only zeros."""
     if np.array_equal(rows, np.arange(len(table))):
         return replace(table, ids=ids)
     return replace(
         table,
         ids=ids,
         distances=np.where(np.minimum.outer(rows, rows) < 0, 0, table.distances[np.ix_(rows, rows)]),
+        attributes=take_rows(table.attributes, rows),
+        nodes=None if table.nodes is None else [table.nodes[row] for row in rows],
     )
+
+
+def _named_tables(source: Any, options: LayoutOptions) -> list[tuple[str, DistanceTable]]:
+    if isinstance(source, dict):
+        return [
+            (str(label), replace(table, name=str(label)))
+            for label, part in source.items()
+            for table in read_sources(part, options).values()
+        ]
+    is_several = isinstance(source, list | tuple) or getattr(source, "ndim", 0) == 3
+    return [
+        named
+        for part in (source if is_several else [source])
+        for named in read_sources(part, options).items()
+    ]
 
 
 def read_all_sources(source: Any, options: LayoutOptions) -> dict[str, DistanceTable]:
-    """From a long file, a stack of tables, or a list or dict of either. All get the first one's order."""
-    several = isinstance(source, list | tuple) or getattr(source, "ndim", 0) == 3
-    named = (
-        source.items()
-        if isinstance(source, dict)
-        else [(None, each) for each in (source if several else [source])]
-    )
-    found = []
-    for label, each in named:
-        for name, table in read_sources(each, options).items():
-            found.append((name, table) if label is None else (str(label), replace(table, name=str(label))))
+    """Return the tables of a long file, a stack, a list or a dictionary, all in the order of the first."""
+    found = _named_tables(source, options)
     if len(found) < 2:
         raise UsageError(
             f"--model {options.model} needs two or more tables, or one file of source, two items and distance"
         )
     if len({name for name, _ in found}) < len(found):
-        distinct = len({table.name for _, table in found}) == len(found)
-        names = [table.name if distinct else f"{name} {at}" for at, (name, table) in enumerate(found, 1)]
+        paths_differ = len({table.name for _, table in found}) == len(found)
+        names = [
+            table.name if paths_differ else f"{name} {number}"
+            for number, (name, table) in enumerate(found, 1)
+        ]
         found = [(name, replace(table, name=name)) for name, (_, table) in zip(names, found, strict=True)]
     ids = found[0][1].ids
     return {name: _reordered(table, ids, match_rows(ids, table)) for name, table in found}
@@ -58,7 +81,7 @@ def read_pair_weights(source: Any, items: Items) -> DistanceTable:
 
 
 def read_pins(source: Any, items: Items, dim: int) -> Array:
-    """A row for each item, NaN for those that are free."""
+    """Return a row of coordinates for each item, with NaN for those that are free."""
     given = read_layout(source)
     if given.coordinates.shape[1] != dim:
         found = given.coordinates.shape[1]
@@ -79,54 +102,70 @@ def _refuse_cells(matrix: Matrix, faults: Array, fault: str) -> None:
 
 
 def _rows_of(matrix: Matrix, ids: Array) -> Array:
-    has_ids = matrix.ids is not None
-    return match_rows(
-        ids, Layout(ids=matrix.row_ids, name=matrix.name, coordinates=matrix.values, has_ids=has_ids)
+    labels = Layout(
+        ids=matrix.row_ids,
+        name=matrix.name,
+        coordinates=matrix.values,
+        has_ids=matrix.ids is not None,
+        attributes=matrix.attributes,
     )
+    return match_rows(ids, labels)
 
 
 def read_variables(source: Any, items: Items, options: LayoutOptions) -> tuple[list[str], Array]:
-    """Their names, and their centred values in the order of `items`."""
+    """Return the names of the external variables, and their centred values in the order of `items`."""
     matrix = read_matrix(source)
     _refuse_cells(matrix, ~np.isfinite(matrix.values), "missing or infinite; fill it in, or drop the column")
-    values, names = matrix.values[_rows_of(matrix, items.ids)], _column_names(matrix)
+    values = matrix.values[_rows_of(matrix, items.ids)]
+    names = _column_names(matrix)
     if options.dim > len(names) or (options.constraint == "diagonal" and options.dim < len(names)):
         raise UsageError(
             f"--constraint {options.constraint} cannot make --dim {options.dim} from the {len(names)} in"
             f" --external; give --dim {len(names)}"
         )
-    constant, values = np.ptp(values, axis=0) == 0, values - values.mean(axis=0)
-    if constant.any():
-        raise DataError(f"{matrix.name}: the column {quoted(names[constant.argmax()])} is constant; drop it")
-    new = np.abs(np.linalg.qr(values / np.linalg.norm(values, axis=0)).R.diagonal()) > 1e-9
-    if options.constraint == "linear" and not new.all():
+    is_constant = np.ptp(values, axis=0) == 0
+    if is_constant.any():
         raise DataError(
-            f"{matrix.name}: the column {quoted(names[new.argmin()])} is a mixture of earlier ones; drop it"
+            f"{matrix.name}: the column {quoted(names[is_constant.argmax()])} is constant; drop it"
         )
+    values = values - values.mean(axis=0)
+    is_new = np.abs(np.linalg.qr(values / np.linalg.norm(values, axis=0)).R.diagonal()) > MIN_NEW_SHARE
+    if options.constraint == "linear" and not is_new.all():
+        mixed = quoted(names[is_new.argmin()])
+        raise DataError(f"{matrix.name}: the column {mixed} is a mixture of earlier ones; drop it")
     return names, values
 
 
-def read_rectangle(source: Any, options: LayoutOptions) -> tuple[Items, Array, Array | None]:
-    """For unfolding: the rows and then the columns as items, the table, and any table of weights."""
+def read_rectangle(source: Any, options: LayoutOptions) -> Rectangle:
+    """Return a table whose rows and columns are both items, with any table of weights."""
     if isinstance(source, list | tuple) and source and not np.ndim(source[0]):
         raise UsageError(f"--model unfolding takes one table, not {len(source)} inputs")
+    options.refuse("clip_negative", "largest_component", because="to --model unfolding")
     matrix = read_matrix(source, options)
     reading = "table of {:,} rows and {:,} columns".format(*matrix.values.shape)
+    hint = "correct it, or give --similarities reverse"
     if options.similarities:
         matrix = replace(matrix, values=from_similarities(matrix.values.copy(), options.similarities))
         reading += f", from similarities ({options.similarities})"
-    mend = (
-        "choose another conversion" if options.similarities else "correct it, or give --similarities reverse"
-    )
-    _refuse_cells(matrix, matrix.values < 0, f"negative; {mend}")
+        hint = "choose another conversion"
+    _refuse_cells(matrix, matrix.values < 0, f"negative; {hint}")
     _refuse_cells(matrix, matrix.values == np.inf, "infinite; leave the cell empty")
-    rows, columns = matrix.row_ids.astype(TEXT).tolist(), _column_names(matrix)
+    items = Items(ids=_ids_of_both_sides(matrix), name=matrix.name, reading=reading + matrix.details)
+    rows = np.arange(len(items))
+    rows[len(matrix.values) :] = -1  # the columns have none of the rows' attributes
+    items.attributes = {name: with_gaps(column, rows) for name, column in matrix.attributes.items()}
+    weights = _cell_weights(options.weights, matrix) if options.has_weight_table else None
+    return Rectangle(with_attributes(items, options.attributes), matrix.values, weights)
+
+
+def _ids_of_both_sides(matrix: Matrix) -> Array:
+    rows = matrix.row_ids.astype(TEXT).tolist()
+    columns = _column_names(matrix)
     for labels in rows, columns:
         require_distinct(np.array(labels, TEXT), matrix.name)
-    if set(rows) & set(columns):
-        rows, columns = [f"row {each}" for each in rows], [f"column {each}" for each in columns]
-    items = Items(ids=as_ids(rows + columns), name=matrix.name, reading=reading)
-    return items, matrix.values, _cell_weights(options.weights, matrix) if options.has_weight_table else None
+    if set(rows).isdisjoint(columns):
+        return as_ids(rows + columns)
+    return as_ids([f"row {label}" for label in rows] + [f"column {label}" for label in columns])
 
 
 def _cell_weights(source: Any, table: Matrix) -> Array:
@@ -139,7 +178,6 @@ def _cell_weights(source: Any, table: Matrix) -> Array:
     _refuse_cells(weights, (weights.values < 0) | (weights.values == np.inf), "no weight; give 0 or more")
     values = weights.values if table.ids is None else weights.values[_rows_of(weights, table.ids)]
     if table.names and weights.names:
-        values = values[
-            :, match_rows(as_ids(table.names), Items(ids=as_ids(weights.names), name=weights.name))
-        ]
+        columns = Items(ids=as_ids(weights.names), name=weights.name)
+        values = values[:, match_rows(as_ids(table.names), columns)]
     return values

@@ -31,6 +31,10 @@ _IDS = (
     r"|otu|feature|gene)( ?(id|no|nr|num|number|code))?"
 )
 _GROUPS = r"class|cluster|group|category|batch|block|replicate|rep|treatment|fid|pat|mat|phenotype"
+_CIRCUMSTANCES = (
+    r"(year|month|week|day|date|time|lat|latitude|lon|long|longitude|easting|northing|elevation|altitude"
+    r"|depth|p ?h|temp|temperature|salinity|sex|age)( \w{1,3})?"  # a short word may follow, such as a unit
+)
 _XY_FORMS = ["{}", "pos {}", "position {}", "coord {}", "{} pos", "{} position", "{} coord", "{} coordinate"]
 _AXES = r"x|dim|dimension|axis|pc|pco|pcoa|n?mds|umap|t ?sne|coord|component|d"
 
@@ -125,6 +129,16 @@ def is_id(name: str) -> bool:
 def is_group(name: str) -> bool:
     """Tell whether whole numbers under this name would be the codes of groups, and no measurements."""
     return bool(re.fullmatch(_GROUPS, words(name)))
+
+
+def is_circumstance(name: str) -> bool:
+    """Tell whether a name says when, where or in what conditions a sample was taken."""
+    return bool(re.fullmatch(_CIRCUMSTANCES, words(name)))
+
+
+def could_be_bounds(name: str) -> bool:
+    """Tell whether the name of an edge's first end could as well be that of a measurement."""
+    return words(name) in ("start", "begin", "left", "first", "tail")
 
 
 def is_count(name: str) -> bool:

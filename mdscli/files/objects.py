@@ -60,11 +60,9 @@ def _are_numeric_edges(rows: Sequence[Sequence[Any]], options: ReadOptions, purp
         return False
     if len(rows) != width:
         return True
-    is_symmetric = all(
-        rows[row][column] == rows[column][row] for row in range(width) for column in range(row)
-    )
     has_zero_diagonal = not any(rows[index][index] for index in range(width))
-    return isinstance(rows[0], tuple) and not is_symmetric and not has_zero_diagonal
+    is_square = has_zero_diagonal or bool(options.given("similarities", "symmetrize"))
+    return isinstance(rows[0], tuple) and not is_square
 
 
 def read(data: Any, options: ReadOptions) -> Input | Layout | Matrix:

@@ -42,6 +42,10 @@ class _WeightOptions(ReadOptions):
     holds_weights = True
 
 
+class _GapOptions(ReadOptions):
+    allows_gaps = True
+
+
 class PairWeights(NamedTuple):
     table: DistanceTable
     is_list: bool  # of pairs, which names its items and may leave some out
@@ -196,7 +200,8 @@ def _largest_component(graph: Graph) -> Graph:
     return part
 
 
-def _with_attributes(items: Found, source: Any) -> Found:
+def with_attributes(items: Found, source: Any) -> Found:
+    """Return the items with the columns of another table, if one is given, among their attributes."""
     if source is None:
         return items
     source = open_source(source)
@@ -214,7 +219,7 @@ def _finished(found: Found, options: ReadOptions) -> Found:
     if isinstance(found, PointTable) and options.metric and metrics.full_name(options.metric) != found.metric:
         metric = metrics.full_name(options.metric)  # of points that a run holds, or that were read before
         changed = replace(found, metric=metric, reading=f"points, {metric} distances")
-    return _with_attributes(changed, options.attributes)
+    return with_attributes(changed, options.attributes)
 
 
 def read_any(
@@ -246,9 +251,12 @@ def read_input(source: Any, options: ReadOptions | None = None) -> Input:
     )
 
 
-def read_layout(source: Any) -> Layout:
-    """Return coordinates from a table, a saved run, or a graph file that holds positions."""
-    options = ReadOptions(input_format="layout")
+def read_layout(source: Any, *, allows_gaps: bool = False) -> Layout:
+    """Return coordinates from a table, a saved run, or a graph file that holds positions.
+
+    With `allows_gaps`, an empty cell is NaN, and so is all of `x` in a table that has only `y`.
+    """
+    options = _GapOptions(input_format="layout") if allows_gaps else ReadOptions(input_format="layout")
     found = _interpreted(_open(source, options, Purpose.POSITIONS), options)
     if isinstance(found, Graph):
         return stored_layout(found)

@@ -71,10 +71,16 @@ def with_line_feeds(text: bytes) -> bytes:
     return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
 
 
+def _has_rows(text: bytes, count: int) -> bool:
+    """Tell whether more than so many lines are neither empty nor comments."""
+    rows = re.finditer(rb"\n[ \t]*[^\s#%]", with_line_feeds(text))
+    return any(islice(rows, count, None))
+
+
 def _end_of_rows(text: bytes, fewest_rows: int) -> int:
     """Return where to cut after the last whole row, or 0 to wait for more text."""
     end = max(text.rfind(b"\n"), text.rfind(b"\r", 0, -1)) + 1
-    too_few = fewest_rows and sum(line.strip()[:1] not in b"#%" for line in text.splitlines()) <= fewest_rows
+    too_few = fewest_rows and not _has_rows(text, fewest_rows)
     in_quotes = b'"' in text and text.count(b'"', 0, end) % 2
     return 0 if (too_few or in_quotes) and len(text) < LONGEST_BLOCK else end
 
@@ -258,6 +264,7 @@ class Source:
 
     @cached_property
     def fits_in_head(self) -> bool:
+        """Whether the head is all the text."""
         return len(list(islice(self.blocks(), 2))) < 2
 
     @cached_property

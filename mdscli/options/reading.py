@@ -27,6 +27,7 @@ FORMAT_NAMES = (
 @dataclass(kw_only=True)
 class ReadOptions(Options):
     holds_weights = False  # no option: true while a table of pair weights is being read
+    allows_gaps = False  # no option: true while a layout that may leave axes free is being read
     input_format: str | None = option(
         None,
         "What the input holds: edges, pairs (the only known distances), neighbours (a vertex and its"
@@ -112,22 +113,22 @@ class ReadOptions(Options):
     def __post_init__(self) -> None:
         self.columns = _with_quoted_names(self.columns)
         self.drop_columns = _with_quoted_names(self.drop_columns)
-        if isinstance(self.id_column, int):
+        if type(self.id_column) is int:
             self.id_column = str(self.id_column)
-        if isinstance(self.sheet, int):
+        if type(self.sheet) is int:
             self.sheet = str(self.sheet)
-        if self.input_format is not None:
-            self.input_format = str(self.input_format).lower().replace("neighbors", "neighbours")
-        if self.metric is not None and not isinstance(self.metric, str):
+        if isinstance(self.input_format, str):
+            self.input_format = self.input_format.lower().replace("neighbors", "neighbours")
+        if callable(self.metric):
             raise UsageError(
                 "--metric takes the name of a distance, such as cosine; for one of your own, pass the"
                 " distances themselves, as from scipy's pdist(points, function)"
             )
+        super().__post_init__()
         if self.id_column and self.no_ids:
             raise UsageError("--id-column and --no-ids contradict each other; give one of them")
         if self.encoding is not None:
             _require_text_encoding(self.encoding)
-        super().__post_init__()
 
 
 def _with_quoted_names(columns: Any) -> Any:

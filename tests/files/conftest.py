@@ -1,4 +1,3 @@
-import numpy as np
 import pytest
 
 from mdscli.files.read import read_input
@@ -22,10 +21,3 @@ def load(save):
     return lambda content, name="input.txt", **options: read_input(
         save(content, name), ReadOptions(**options)
     )
-
-
-def edges_of(graph):
-    """A graph as `{"a-b": length}`, with each edge's labels in order."""
-    lengths = np.ones(len(graph.edges)) if graph.lengths is None else graph.lengths
-    labels = [sorted(map(str, ends)) for ends in graph.ids[graph.edges].tolist()]
-    return dict(zip(map("-".join, labels), lengths.tolist(), strict=True))

@@ -15,8 +15,7 @@ from mdscli.files import source
 from mdscli.files.delimited import arrow_text as quick
 from mdscli.files.delimited import text as sheet
 from mdscli.files.read import read_any
-from tests.files.test_edges import SAVED
-from tests.files.test_formats import PATTERN, REAL
+from tests.support.table_files import PATTERN, REAL, SAVED
 
 
 def outcome(data, blocks=1 << 22, small=1 << 30):

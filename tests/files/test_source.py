@@ -11,8 +11,9 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
+from xopen import xopen
 
-from mdscli.errors import DataError
+from mdscli.errors import DataError, UsageError
 from mdscli.files import source
 from mdscli.files.delimited import text as sheet
 from mdscli.files.read import read_any
@@ -57,6 +58,30 @@ def test_a_character_may_lie_anywhere_among_the_blocks(encoding):
         text = "a" * before + "€ b\n" + "Zürich Köln\n" * 20
         with patch.multiple(source, HEAD_BYTES=32, BLOCK_BYTES=64):
             assert Source("file", text.encode(encoding)).text() == text.encode()
+
+
+@pytest.mark.parametrize("encoding", ["cp1254", "utf-32-le", "utf-16-be", "utf-8"])
+def test_the_encoding_can_be_given(load, encoding):
+    assert load("İzmir,Muğla".encode(encoding), encoding=encoding).ids.tolist() == ["İzmir", "Muğla"]
+
+
+def test_a_wrong_encoding_is_an_error(load):
+    with pytest.raises(DataError, match="not utf-8 text"):
+        load("Zürich,Bern".encode("cp1252"), encoding="utf-8")
+    with pytest.raises(UsageError, match="--encoding"):
+        load("a,b", encoding="base64")
+
+
+def test_utf_32_needs_no_byte_order_mark(load):
+    assert load("Zürich,Bern\nBern,Basel\n".encode("utf-32-le")).ids.tolist() == ["Zürich", "Bern", "Basel"]
+
+
+def test_compression_is_known_by_its_whole_signature(load, tmp_path):
+    assert load("BZh1,b").ids.tolist() == ["BZh1", "b"]
+    with xopen(tmp_path / "a.zst", "wb", threads=0) as file:
+        file.write(b"a,b\n")
+    frame_to_skip = b"P*M\x18\x04\0\0\0note"
+    assert load(frame_to_skip + (tmp_path / "a.zst").read_bytes()).ids.tolist() == ["a", "b"]
 
 
 def test_a_file_has_one_encoding():

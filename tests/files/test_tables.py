@@ -13,7 +13,7 @@ from mdscli.errors import DataError, UsageError
 from mdscli.files.ids import as_ids, match_rows
 from mdscli.files.read import read_any, read_columns, read_input, read_layout, read_matrix, read_sources
 from mdscli.options.reading import ReadOptions
-from tests.files.conftest import edges_of
+from tests.support.table_files import edges_of
 
 SQUARE = [[0, 7, 2.5, 3], [7, 0, 4, 5], [2.5, 4, 0, 6], [3, 5, 6, 0]]
 NUMBERS, LETTERS = [1, 2, 3, 4], list("abcd")
@@ -117,7 +117,7 @@ def test_faulty_tables_name_the_cause(load, text, message):
 
 @pytest.mark.parametrize("text", ["1,2 / 0,5 / 5,0", "1,0,5 / 2,5,0", ",V1,V2 / 1,0,5 / 2,5,0"])
 def test_two_items_with_numbers_for_labels_could_be_two_edges(load, text):
-    with pytest.raises(DataError, match="(?s)--input-format distances .*--input-format edges"):
+    with pytest.raises(DataError, match=r"(?s)--input-format distances .*--input-format edges"):
         load(text)
     table = load(text, input_format="distances")
     assert (table.ids.tolist(), table.distances.tolist()) == ([1, 2], [[0, 5], [5, 0]])
@@ -139,7 +139,7 @@ def test_a_zero_in_the_corner_is_no_item(load):
     line = np.abs(np.subtract.outer(range(7), range(7)))
     assert load(as_text(line)).distances.tolist() == line.tolist()
     line[1:, 1:] *= 10
-    with pytest.raises(DataError, match="(?s)--header .*--no-header"):
+    with pytest.raises(DataError, match=r"(?s)--header .*--no-header"):
         load(as_text(line))
     assert load(as_text(line), header=True).distances.tolist() == line[1:, 1:].tolist()
 
@@ -323,6 +323,28 @@ def test_rows_are_matched_by_id():
     ]:
         with pytest.raises(DataError, match=message):
             match_rows(as_ids([1, 2]), other)
+
+
+@pytest.mark.parametrize(
+    "text, expected",
+    [
+        ("id,x,y / a,1990, / b,2001,", [[1990, np.nan], [2001, np.nan]]),
+        ("a,,3 / b,,4", [[np.nan, 3], [np.nan, 4]]),
+        ("name,Y,size / a,3,9 / b,4,9", [[np.nan, 3], [np.nan, 4]]),
+        ("id,z,x / a,3,1 / b,,2", [[1, np.nan, 3], [2, np.nan, np.nan]]),
+        ("id,x / a,1 / b,", [[1], [np.nan]]),
+    ],
+)
+def test_a_layout_with_gaps_keeps_its_axes(save, text, expected):
+    layout = read_layout(save(text), allows_gaps=True)
+    assert layout.ids.tolist() == ["a", "b"]
+    np.testing.assert_equal(layout.coordinates, expected)
+
+
+def test_positions_with_gaps():
+    np.testing.assert_equal(read_layout({"a": (1, None)}, allows_gaps=True).coordinates, [[1, np.nan]])
+    with pytest.raises(DataError, match="infinite"):
+        read_layout({"a": (np.inf, None)}, allows_gaps=True)
 
 
 def test_one_axis_named_x_is_a_layout(tmp_path):

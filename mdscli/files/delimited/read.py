@@ -46,7 +46,7 @@ class TableReader:
             case Kind.COUNTS:
                 return self._counts()
             case Kind.LAYOUT:
-                return to_layout(self._items(Role.COORDINATE))
+                return to_layout(self._items(Role.COORDINATE), allows_gaps=self.options.allows_gaps)
         return self._items(Role.FEATURE)
 
     def read_columns(self) -> Columns:

@@ -43,8 +43,8 @@ def is_triangle(lengths: list[int]) -> bool:
 
 
 def is_marked(line: str) -> bool:
-    """Tell whether a line starts as a comment does."""
-    return bool(_MARKED.match(line))
+    """Tell whether a line starts as a comment does, and yet could be a header or a row."""
+    return bool(_MARKED.match(line)) and not _NEVER_DATA.match(line)
 
 
 def _stripped(cells: list[str], text: str) -> list[str]:

@@ -61,11 +61,11 @@ class RowShape:
     number_columns: tuple[int, ...]  # after the first
 
     def fits(self, line: str) -> bool:
-        row = split_line(line, self.delimiter)
-        if row.width != self.width or len(row.cells) < 2:
-            return False
         has_lone_mark = line.lstrip()[1:2] in " \t#%"
         if has_lone_mark and (self.delimiter == " " or not self.number_columns):
+            return False
+        row = split_line(line, self.delimiter)
+        if row.width != self.width or len(row.cells) < 2:
             return False
         cells = row.padded(self.width)
         return all(is_value(cells[position]) for position in self.number_columns)

@@ -12,10 +12,12 @@ from typing import Any, BinaryIO
 
 from mdscli.errors import MdsError, UsageError
 from mdscli.files.ids import quoted
+from mdscli.files.questions import Choice, question
 from mdscli.files.source import MAX_UNPACKED, Source
 
 MAX_CELLS = 10_000_000  # with the empty ones between; openpyxl takes about a minute for so many
 MAX_ROWS = 1 << 20  # as in Excel
+SHOWN_SHEETS = 12
 BYTES_PER_UNPACKED_BYTE = 6  # openpyxl keeps all of a workbook's text and styles as objects
 
 
@@ -48,6 +50,11 @@ def _has_values(source: Source, sheet: Any) -> bool:
     return any(cell.value is not None for row in _rows(source, sheet) for cell in row)
 
 
+def _reference(sheet: Any, sheets: list[Any]) -> str:
+    """Return a sheet's title if that is plain, or else its number."""
+    return sheet.title if sheet.title.isidentifier() else str(sheets.index(sheet) + 1)
+
+
 def _chosen_sheet(source: Source, book: Any, wanted: str | None) -> Any:
     sheets = book.worksheets
     if wanted is not None:
@@ -61,10 +68,11 @@ def _chosen_sheet(source: Source, book: Any, wanted: str | None) -> Any:
     if not filled:
         raise source.error("its sheets are empty")
     if len(filled) > 1:
-        titles = ", ".join(quoted(sheet.title) for sheet in filled)
-        raise source.error(
-            f"it has the sheets {titles}; choose one, as in --sheet {sheets.index(filled[0]) + 1}"
-        )
+        choices = [
+            Choice(["--sheet", _reference(sheet, sheets)], f"the sheet {quoted(sheet.title)}")
+            for sheet in filled
+        ]
+        raise question(f"{source.name}: it has {len(filled)} sheets with data", choices[:SHOWN_SHEETS])
     return filled[0]
 
 

@@ -54,15 +54,15 @@ def _networkx_edits(head: bytes) -> tuple[Edit, ...]:
     """Turn a line's dictionary into cells, and quote the vertices that are tuples."""
     edits: list[Edit] = []
     if (keys := dictionary_keys(head)) is not None:
-        edits.append(partial(re.sub, _DICTIONARY, partial(_dictionary_as_cells, keys)))
+        edits.append(partial(re.compile(_DICTIONARY).sub, partial(_dictionary_as_cells, keys)))
     if b"(" in head and re.search(_TWO_TUPLES, head):
-        edits.append(partial(re.sub, _TWO_TUPLES, rb'"\1"\2"\3"'))
+        edits.append(partial(re.compile(_TWO_TUPLES).sub, rb'"\1"\2"\3"'))
     return tuple(edits)
 
 
 def _dictionary_as_cells(keys: list[bytes], found: re.Match[bytes]) -> bytes:
     cells = {key: bare or b'"%s"' % (text + other) for key, bare, text, other in re.findall(_ENTRY, found[2])}
-    return b"".join(found[1] + cells.get(key, b"NA") for key in keys)
+    return b"".join(found[1] + cells.get(key, b'""') for key in keys)
 
 
 def _margin_edits(head: bytes, delimiter: str) -> tuple[Edit, ...]:

@@ -2,10 +2,11 @@
 
 import logging
 import re
+from itertools import chain, pairwise
 
 from mdscli.errors import UsageError
 from mdscli.files import names
-from mdscli.files.delimited.infer.sample import Column, Grid
+from mdscli.files.delimited.infer.sample import Column, Grid, references
 from mdscli.files.delimited.spec import Role, Roles
 from mdscli.files.graphs import uses_values
 from mdscli.files.questions import Choice, question
@@ -15,6 +16,7 @@ from mdscli.options.reading import ReadOptions
 log = logging.getLogger("mdscli")
 Ends = tuple[Column, Column]
 MAX_CHOICES = 4
+MAX_EDGE_COLUMNS = 5  # a wider table whose rows are named as items is not offered as an edge list
 UNIX_TIMES = (6e8, 2.2e9)  # from 1989 to 2039, in seconds
 _KONECT = r"%\s*(sym|asym|bip)\s+\w+"
 _QUANTITY = r"\W?[\d.,]+ ?\D{0,6}"  # a number with a unit is a value gone wrong, and no label
@@ -32,11 +34,22 @@ def konect_form(grid: Grid) -> str | None:
     return next((match[1] for match in found if match), None)
 
 
+def declared_ends(columns: list[Column]) -> Ends | None:
+    """Return the columns that are named like `source,target`, unless they are numbers such as `start,end`."""
+    found = names.end_columns([column.name for column in columns])
+    if found is None:
+        return None
+    first, second = ends = columns[found[0]], columns[found[1]]
+    if not names.could_be_bounds(first.name) or first.shares_labels(second):
+        return ends
+    return ends if _could_be_ends(first, second) and not _are_features(ends, columns) else None
+
+
 def named_ends(columns: list[Column]) -> Ends | None:
-    """Return the columns that are named like `source,target`, or like `gene1,gene2` and hold labels."""
+    """Return the declared ends, or else columns that are named like `gene1,gene2` and hold labels."""
+    if declared := declared_ends(columns):
+        return declared
     titles = [column.name for column in columns]
-    if found := names.end_columns(titles):
-        return columns[found[0]], columns[found[1]]
     pairs = [(columns[first], columns[second]) for first, second in names.paired_columns(titles)]
     plausible = [ends for ends in pairs if _could_be_ends(*ends) and not _are_features(ends, columns)]
     # Of a family and an individual for each end, the individuals tell more pairs apart.
@@ -127,6 +140,21 @@ def _first_column_names_items(grid: Grid, first: Column, second: Column, third: 
     return counts_rows and len(second.labels) > max(2 * len(shared), 2)
 
 
+def likeliest_ends(columns: list[Column]) -> Ends | None:
+    """Return the two columns to suggest as the ends, though there is too little evidence to go on."""
+    labels = [
+        column
+        for column in columns[: names.JUDGED_COLUMNS]
+        if not column.has_fractions and "" not in column.cells
+    ]
+    if len(labels) > 2 and labels[0].counts_rows and labels[0].name:
+        if names.is_id(labels[0].name) and len(columns) > MAX_EDGE_COLUMNS:
+            return None
+        labels = labels[1:]
+    worded = [ends for ends in pairwise(labels) if not ends[0].is_numeric and ends[0].shares_labels(ends[1])]
+    return next(chain(worded, pairwise(labels)), None)
+
+
 def require_plain_ends(grid: Grid, ends: Ends) -> None:
     """Refuse rows that are written in a notation which would end up in the labels."""
     first, second = ends
@@ -166,6 +194,7 @@ def edge_roles(grid: Grid, ends: Ends, columns: list[Column], options: ReadOptio
     others = [column for column in columns if column.position not in roles]
     if grid.is_nameless:
         after = [column for column in others if column.position > max(roles)]
+        _require_clear_value(grid, ends, after, options)
         return roles | (_unnamed_value(grid, after[0], options) if after else {})
     return roles | _named_value(grid, ends, [column for column in others if column.name], options)
 
@@ -178,6 +207,27 @@ def chosen_roles(chosen: list[Column]) -> Roles:
             " for the features of points, also give --input-format points"
         )
     return dict(zip((column.position for column in chosen), [Role.END, Role.END, Role.LENGTH], strict=False))
+
+
+def _require_clear_value(grid: Grid, ends: Ends, after: list[Column], options: ReadOptions) -> None:
+    """Stop at many nameless numbers, as from BLAST, unless self-pairs can show what the first one means."""
+    is_settled = options.edge_values or uses_values(options, are_lengths=False) or konect_form(grid)
+    has_self_pairs = any(one == other for one, other in zip(ends[0].cells, ends[1].cells, strict=True))
+    if (
+        is_settled
+        or has_self_pairs
+        or sum(column.is_numeric for column in after) < 3
+        or not after[0].is_numeric
+    ):
+        return
+    raise question(
+        f"{grid.sample.name}: nothing says what the numbers beside each pair mean\n{grid.describe()}",
+        [
+            Choice(["--edge-values", "length"], f"{after[0].title} holds distances"),
+            Choice(["--similarities", "reverse"], f"{after[0].title} holds similarities"),
+            Choice(["--edge-values", "ignore"], "every edge has length 1"),
+        ],
+    )
 
 
 def _unnamed_value(grid: Grid, column: Column, options: ReadOptions) -> Roles:
@@ -224,11 +274,6 @@ def _named_value(grid: Grid, ends: Ends, others: list[Column], options: ReadOpti
 
 def _has_digits(column: Column) -> bool:
     return any(re.search(r"\d", cell) for cell in column.cells)
-
-
-def references(*columns: Column) -> str:
-    """Return columns as an option would list them."""
-    return ",".join(column.reference for column in columns)
 
 
 def holds_sources(columns: list[Column]) -> bool:

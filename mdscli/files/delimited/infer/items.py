@@ -4,8 +4,8 @@ import logging
 from collections.abc import Iterator
 
 from mdscli.errors import UsageError
-from mdscli.files import names
-from mdscli.files.delimited.infer.sample import Column, Grid
+from mdscli.files import metrics, names
+from mdscli.files.delimited.infer.sample import Column, Grid, references
 from mdscli.files.delimited.spec import Role, Roles
 from mdscli.files.ids import quoted
 from mdscli.files.questions import Choice, question
@@ -57,6 +57,18 @@ def _leading_numbers(grid: Grid, free: list[Column]) -> Column | None:
     return first if first in free and first.is_whole and first.is_distinct and not grid.is_typed else None
 
 
+def _second_numbers(grid: Grid) -> Column | None:
+    """Return distinct whole numbers that stand between a label and fractions, as PLINK's individuals do."""
+    if grid.names or grid.is_typed or len(grid.columns) < 4 or len(grid.body) < 3:
+        return None
+    first, second, *rest = grid.columns
+    are_labels = not first.has_fractions and second.is_whole and second.is_distinct
+    names_rows = not first.is_numeric and first.is_distinct
+    return (
+        second if are_labels and not names_rows and all(column.has_fractions for column in rest[:2]) else None
+    )
+
+
 def _layout_ids(grid: Grid, free: list[Column], has_axes: bool) -> Column | None:
     if evident := next(_evident_ids(grid, free), None):
         return evident
@@ -66,6 +78,8 @@ def _layout_ids(grid: Grid, free: list[Column], has_axes: bool) -> Column | None
             not has_axes and beside.is_whole and any(column.has_fractions for column in grid.columns[3:4])
         )
         return beside if are_whole_ids and beside.is_distinct else _worded_ids(free) or grid.columns[0]
+    if not has_axes and (individual := _second_numbers(grid)):
+        return individual
     first = _leading_numbers(grid, free)
     if first is not None and (has_axes or (len(grid.columns) > 2 and _is_unlike_the_rest(grid))):
         return first
@@ -87,6 +101,11 @@ def _numbers_the_rows(grid: Grid) -> bool:
 
 def id_choices(grid: Grid, free: list[Column]) -> list[Choice]:
     """Return the choices for a table of points whose first column could be ids or a feature, or else none."""
+    if _second_numbers(grid) in free:
+        return [
+            Choice(["--id-column", "2"], "columns 1 and 2 name the items"),
+            Choice(["--no-ids"], "they are features"),
+        ]
     first = _leading_numbers(grid, free)
     if first is None or len(grid.columns) < 3 or len(first.cells) < 3:
         return []
@@ -122,8 +141,8 @@ def point_ids(grid: Grid, free: list[Column], may_ask: bool = False) -> Column |
     first = _leading_numbers(grid, free)
     if may_ask and (choices := id_choices(grid, free)):
         raise question(
-            f"{grid.sample.name}: {grid.columns[0].title} holds distinct whole numbers,"
-            f" which could be ids or a feature\n{grid.describe()}",
+            f"{grid.sample.name}: its rows start with distinct whole numbers, which could be ids or a feature"
+            f"\n{grid.describe()}",
             choices,
         )
     if first is not None and len(grid.columns) > 2 and not _is_named_as_feature(grid):
@@ -135,7 +154,10 @@ def point_ids(grid: Grid, free: list[Column], may_ask: bool = False) -> Column |
             else _numbers_the_rows(grid)
         ):
             return first
-    return _worded_ids(free)
+    groups = [column for column in free[: names.JUDGED_COLUMNS] if names.is_group(column.name)]
+    return _worded_ids(free) or next(
+        (group for group in groups if group.is_distinct and len(group.cells) > 2), None
+    )
 
 
 def _holds_numbers(column: Column, keeps_empty: bool) -> bool:
@@ -161,6 +183,8 @@ def measured_columns(
 
 
 def _is_bookkeeping(grid: Grid, column: Column, ids: Column | None) -> bool:
+    if not grid.names and ids is not None and column.position < ids.position == 1:
+        return column.is_whole  # the family of an individual
     if not column.name or names.JUDGED_COLUMNS < column.position < len(grid.columns) - names.JUDGED_COLUMNS:
         return False
     if (names.is_id(column.name) or names.is_group(column.name)) and column.is_whole:
@@ -192,11 +216,13 @@ def _free_and_given_ids(
 def layout_roles(grid: Grid, columns: list[Column], options: ReadOptions) -> Roles:
     """Return the roles of the id and the coordinates."""
     axes = grid.find("--columns", options.columns) or named_axes(columns)
+    if not axes and options.allows_gaps:
+        axes = [column for column in columns if column.name.lower() in ("x", "y", "z")]
     free, ids = _free_and_given_ids(grid, columns, axes, options)
     if ids is None and not options.no_ids and len(grid.columns) > 1:
         ids = _layout_ids(grid, free, has_axes=bool(axes))
     if not axes:
-        axes = _required(grid, measured_columns(grid, free, ids))
+        axes = _required(grid, measured_columns(grid, free, ids, keeps_empty=options.allows_gaps))
         numbered = [axes[place] for place in names.series([column.name for column in axes], fewest=2)]
         if numbered and numbered == [axis for axis in axes if not axis.is_whole]:
             axes = numbered  # such as C1 and C2, beside a column of codes
@@ -209,13 +235,13 @@ def point_roles(grid: Grid, columns: list[Column], options: ReadOptions, are_poi
     free, ids = _free_and_given_ids(grid, columns, features, options)
     if ids is None and not options.no_ids:
         ids = point_ids(grid, free, may_ask=are_points and not features)
-        ids = ids or (_leading_numbers(grid, free) if features and len(free) == 1 else None)
+        ids = ids or (_leading_numbers(grid, free) if features else None)
     if features:
         return _roles(ids, [column for column in features if column in columns], Role.FEATURE)
     keeps_empty = not are_points or options.input_format == "counts"
     features = _required(grid, measured_columns(grid, free, ids, keeps_empty))
     if are_points and not options.drop_columns:
-        _warn_of_metadata(grid, features)
+        _check_for_metadata(grid, features, options)
     return _roles(ids, features, Role.FEATURE)
 
 
@@ -225,8 +251,22 @@ def _required(grid: Grid, numbers: list[Column]) -> list[Column]:
     return numbers
 
 
-def _warn_of_metadata(grid: Grid, features: list[Column]) -> None:
-    """Name the few columns that are fitted beside a long series, such as `depth` beside `Otu1` to `Otu90`."""
+def _check_for_metadata(grid: Grid, features: list[Column], options: ReadOptions) -> None:
+    """Stop at a column such as `year` among counts. Warn of a few columns beside a long series."""
+    outer = features[: names.JUDGED_COLUMNS] + features[names.JUDGED_COLUMNS :][-names.JUDGED_COLUMNS :]
+    circumstances = [column for column in outer if names.is_circumstance(column.name)]
+    are_counts = options.input_format == "counts" or metrics.compares_counts(options.metric)
+    if are_counts and 0 < len(circumstances) < len(features):
+        first = features[0].position + 1
+        is_unbroken = features[-1].position + 2 - first == len(features)
+        every = f"{first}-{features[-1].position + 1}" if is_unbroken else references(*features)
+        raise question(
+            f"{grid.sample.name}: {circumstances[0].title} does not seem to be a count like the others",
+            [
+                Choice(["--drop-columns", references(*circumstances)], "keep such columns out of the fit"),
+                Choice(["--columns", every], "fit every numeric column"),
+            ],
+        )
     series = set(names.series([column.name for column in features]))
     others = [column for place, column in enumerate(features) if place not in series]
     if others and len(series) > 2 * len(others):

@@ -7,7 +7,7 @@ from mdscli.errors import UsageError
 from mdscli.files import names
 from mdscli.files.delimited.infer import edges, items
 from mdscli.files.delimited.infer.header import Header, find_header
-from mdscli.files.delimited.infer.sample import Column, Grid, Sample
+from mdscli.files.delimited.infer.sample import Column, Grid, Sample, references
 from mdscli.files.delimited.infer.square import LabelPositions, Square, bare_square, find_square, labels_match
 from mdscli.files.delimited.rows import Row, is_triangle
 from mdscli.files.delimited.spec import Kind, Purpose, Role, Roles, TableSpec
@@ -148,7 +148,7 @@ class _Evidence:
             return self._edges()
         if options.metric or options.transpose:
             has_numbers = any(column.is_numeric for column in self.columns)
-            is_edge_list = not options.columns and bool(names.end_columns(self.grid.names))
+            is_edge_list = not options.columns and bool(edges.declared_ends(self.columns))
             return self._points() if has_numbers and not is_edge_list else self._edges()
         has_item_options = bool(options.given("id_column", "no_ids"))
         if has_item_options and self.purpose is Purpose.INPUT:
@@ -174,7 +174,7 @@ class _Evidence:
     def _by_names(self) -> Reading | None:
         if self.grid.is_nameless:
             return None
-        if names.end_columns(self.grid.names):
+        if edges.declared_ends(self.columns):
             return self._edges()
         axes = items.named_axes(self.columns)
         if axes and all(axis.is_numeric for axis in axes):
@@ -234,7 +234,7 @@ class _Evidence:
     def _layout(self) -> Reading:
         if not self.options.columns and not items.named_axes(self.columns):
             is_square = labels_match(self.grid.sample) and not self.columns[0].is_whole
-            if is_square or names.end_columns(self.grid.names):
+            if is_square or edges.declared_ends(self.columns):
                 form = "a distance table" if is_square else "an edge list"
                 raise self.grid.sample.error(f"a layout is expected, and this is {form}; lay it out first")
         return Reading(Kind.LAYOUT, items.layout_roles(self.grid, self.columns, self.options))
@@ -257,13 +257,15 @@ class _Evidence:
         return are_measured or len(axes) == 2 or (len(axes) == 3 and self.grid.is_nameless)
 
     def _unclear(self, cause: str) -> UnclearInput:
-        choices = [*self._item_choices(), *self._edge_choices()]
+        choices = self._item_choices()
+        choices += self._edge_choices(has_other_choices=bool(choices))
         return question(f"{self.grid.sample.name}: {cause}\n{self.grid.describe()}", choices)
 
     def _item_choices(self) -> list[Choice]:
         grid = self.grid
-        features = items.measured_columns(grid, self.columns, items.point_ids(grid, self.columns))
-        if not features:
+        ids = items.point_ids(grid, self.columns)
+        features = items.measured_columns(grid, self.columns, ids)
+        if not features or (ids is not None and not ids.is_distinct):
             return []
         has_blanks = any("" in column.cells for column in features)
         meaning = "counts" if has_blanks else "points"
@@ -276,20 +278,21 @@ class _Evidence:
             choices.append(Choice(["--input-format", "layout"], "each row is a point with coordinates"))
         return choices
 
-    def _edge_choices(self) -> list[Choice]:
-        labels = [column for column in self.columns if not column.has_fractions and "" not in column.cells]
-        labels = [column for column in labels if len(column.labels) > 1 or len(column.cells) == 1]
-        if labels[:1] == self.grid.columns[:1] and items.has_row_numbers(self.grid):
-            labels = labels[1:]
+    def _edge_choices(self, has_other_choices: bool) -> list[Choice]:
         choices = []
         if self._lists_neighbours():
             choices.append(
                 Choice(["--input-format", "neighbours"], "each row is a vertex and its neighbours")
             )
-        names_items = bool(labels) and labels[0].is_distinct and names.is_id(labels[0].name)
-        is_likely = len(labels) >= 2 and not (names_items and labels[1].is_numeric and len(self.columns) > 4)
-        if is_likely or not (choices or self._item_choices()):
-            first, second = (labels if len(labels) >= 2 else self.grid.columns * 2)[:2]
-            options = ["--input-format", "edges", "--columns", edges.references(first, second)]
-            choices.append(Choice(options, f"each row is an edge from {first.title} to {second.title}"))
-        return choices
+        ends = edges.likeliest_ends(self.columns)
+        if ends is None and (choices or has_other_choices):
+            return choices
+        first, second = ends or (self.grid.columns * 2)[:2]
+        lengths = [column for column in self.columns[: names.JUDGED_COLUMNS] if names.is_length(column.name)]
+        chosen = [
+            first,
+            second,
+            *(column for column in lengths[:1] if column.is_numeric and column not in (first, second)),
+        ]
+        options = ["--input-format", "edges", "--columns", references(*chosen)]
+        return [*choices, Choice(options, f"each row is an edge from {first.title} to {second.title}")]

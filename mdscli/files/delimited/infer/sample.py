@@ -125,7 +125,8 @@ class Grid:
                 self.body = without_header(self.body, self.header.cells)
         if not self.body:
             raise sample.error("it has a header but no rows; if that line is data, give --no-header")
-        self.width = Counter(row.width for row in self.body).most_common(1)[0][0]
+        widths = Counter(row.width for row in self.body)
+        self.width = max(widths, key=lambda width: (widths[width], width > 1))
         self.has_row_names = False  # R's header has no cell for them
         self.names = list(sample.implied_names or [])
         if self.header is not None:
@@ -172,6 +173,11 @@ def is_one_short(header: Row, body: list[Row]) -> bool:
     is_short = bool(body) and min(row.width for row in body) == header.width + 1
     reaches_end = any(len(row.cells) == row.width for row in body)
     return is_short and reaches_end and len({row.cells[0] for row in body}) == len(body)
+
+
+def references(*columns: Column) -> str:
+    """Return columns as an option would list them."""
+    return ",".join(column.reference for column in columns)
 
 
 def listed(text: str | None) -> list[str]:
