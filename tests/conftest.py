@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,7 @@ from mdscli.cli.app import main
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "mdscli"]
+FAIR_SKIPS = ("../shared", "empty parameter set")  # Only the reference data may be absent.
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
@@ -50,3 +52,22 @@ def run_process(*arguments, **keywords):
     return subprocess.run(
         [*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=300, **keywords
     )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _refuse_skip_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _refuse_skip_in_ci((yield))
+
+
+def _refuse_skip_in_ci(report):
+    """CI installs every package and program, so a test that skips there for want of one was never run."""
+    reason = str(report.longrepr)
+    if os.environ.get("MDSCLI_NO_SKIPS") and report.skipped and not any(why in reason for why in FAIR_SKIPS):
+        report.outcome = "failed"
+        report.longrepr = f"no test may skip in CI: {reason}"
+    return report

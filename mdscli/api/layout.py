@@ -22,7 +22,8 @@ from mdscli.data import (
 from mdscli.dissimilarities.counts import warn_of_odd_counts
 from mdscli.errors import DataError
 from mdscli.files import models
-from mdscli.files.read import read_input, read_start
+from mdscli.files.read import read_input, read_layout
+from mdscli.files.shared_ids import shared_rows
 from mdscli.native.threads import single_threaded_blas
 from mdscli.observer import Observer
 from mdscli.options.layout import LayoutOptions
@@ -56,7 +57,7 @@ def layout(source: InputLike, *, observer: Observer | None = None, **keywords: A
         with observer.reading():
             items, weights = _read_source(source, options)
             tables = Tables(
-                start=read_start(options.init, items) if options.has_given_start else None,
+                start=_read_start(items, options),
                 pins=_read_pins(items, options),
                 weights=weights,
                 variables=None
@@ -96,10 +97,30 @@ def _read_sources(source: InputLike, options: LayoutOptions) -> SourceTables:
     )
 
 
+def _in_order_of(items: Items, given: Layout) -> Array:
+    """Return a layout's coordinates for each item, with NaN for those that it lacks."""
+    own, theirs = shared_rows(items.ids, given)
+    coordinates = np.full((len(items), given.coordinates.shape[1]), np.nan)
+    coordinates[own] = given.coordinates[theirs]
+    return coordinates
+
+
+def _read_start(items: Items, options: LayoutOptions) -> Array | None:
+    return _in_order_of(items, read_layout(options.init)) if options.has_given_start else None
+
+
 def _read_pins(items: Items, options: LayoutOptions) -> Array | None:
     """Return the positions of `--fix`, or else those at which a graph file pins its vertices."""
     if options.fix is not None:
-        return models.read_pins(options.fix, items, options.dim)
+        given = read_layout(options.fix, allows_gaps=True)
+        if (found := given.coordinates.shape[1]) > options.dim or 1 < found < options.dim:
+            raise DataError(
+                f"{given.name}: --fix has {found} coordinates a point, not {options.dim}; give --dim {found}"
+            )
+        pins = np.pad(_in_order_of(items, given), [(0, 0), (0, options.dim - found)], constant_values=np.nan)
+        if np.isnan(pins).all():
+            raise DataError(f"{given.name}: every coordinate is empty, so --fix holds nothing")
+        return pins
     if (
         not isinstance(items, Graph)
         or items.positions is None

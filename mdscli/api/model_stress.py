@@ -12,7 +12,7 @@ from mdscli.pipeline.prepare import prepare
 
 __all__ = ["ModelStress", "model_stress"]
 # These say where the points may lie, and do not change how a given layout is measured.
-PLACING_OPTIONS = ("fix", "external", "surface", "constraint")
+PLACING_OPTIONS = ("fix", "flow", "focus", "no_overlap", "external", "surface", "constraint")
 
 
 def model_stress(run: Layout, threads: int, observer: Observer) -> ModelStress | None:

@@ -7,6 +7,7 @@ from mdscli.data import Array, Items, Summary
 from mdscli.models.constraints.base import Constraint, Unconstrained
 from mdscli.models.model import Model
 from mdscli.models.transforms.base import Transform
+from mdscli.options.constraints import DRAWING_CONSTRAINTS
 from mdscli.options.layout import LayoutOptions
 from mdscli.options.models import THREE_WAY
 from mdscli.pipeline.plan import Plan, Starts
@@ -40,7 +41,7 @@ def plan(options: LayoutOptions, source: Items, tables: Tables = NO_TABLES) -> P
         power=POWERS[weighting] if tables.weights is None else 0,
         weights=tables.weights,
         transform=choose_transform(options),
-        constraint=choose_constraint(options, tables),
+        constraint=choose_constraint(options, source, tables),
         source_weights=options.model if options.model in THREE_WAY else "identity",
         is_row_conditional=options.row_conditional,
         penalty=Model.penalty if options.penalty is None else options.penalty,
@@ -110,11 +111,7 @@ def choose_transform(options: LayoutOptions) -> Transform:
     return Spline(options.spline_degree or Spline.degree, knots)
 
 
-def choose_constraint(options: LayoutOptions, tables: Tables) -> Constraint:
-    if tables.pins is not None:
-        from mdscli.models.constraints.fixed import FixedPoints
-
-        return FixedPoints(tables.pins)
+def choose_constraint(options: LayoutOptions, source: Items, tables: Tables) -> Constraint:
     if options.surface:
         from mdscli.models.constraints.surfaces import Surface
 
@@ -125,7 +122,11 @@ def choose_constraint(options: LayoutOptions, tables: Tables) -> Constraint:
         if tables.variables is None:
             return Uniqueness()
         return ExternalVariables(*tables.variables, is_diagonal=options.constraint == "diagonal")
-    return Unconstrained()
+    if tables.pins is None and not options.given(*DRAWING_CONSTRAINTS):
+        return Unconstrained()
+    from mdscli.api.constraints import drawing_constraint
+
+    return drawing_constraint(options, source, tables.pins)
 
 
 def _describe_model(options: LayoutOptions) -> Summary:

@@ -31,8 +31,9 @@ class Merging:
 
     def from_input(self, coordinates: Array) -> Array:
         """Convert coordinates from the input's items and units to the fit's."""
-        points = np.empty((self.size, coordinates.shape[1]))
-        points[self.positions] = coordinates / self.unit
+        points = np.full((self.size, coordinates.shape[1]), np.nan)
+        is_known = ~np.isnan(coordinates[:, 0])
+        points[self.positions[is_known]] = coordinates[is_known] / self.unit
         return points
 
     def to_input(self, coordinates: Array) -> Array:

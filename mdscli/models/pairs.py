@@ -116,7 +116,11 @@ class PairObjective(Objective):
             findings = majorization.projection.findings(state, self.unit)
         if may_turn:
             coordinates = principal_axes(self.components, coordinates, self.model.dim)
-        return Estimate(coordinates, np.hstack([coordinates, own_axes]), findings)
+        constraint = self.model.constraint
+        coordinates = constraint.enforce(coordinates) * constraint.enlargement
+        if constraint.enlargement > 1:
+            findings |= Findings({"enlargement": constraint.enlargement})
+        return Estimate(coordinates, np.hstack([coordinates, own_axes]), findings, constraint.enlargement)
 
     def points_of(self, layout: Layout, coordinates: Array) -> Array:
         if not self.model.constraint.has_own_axes:

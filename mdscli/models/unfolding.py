@@ -100,11 +100,11 @@ class UnfoldingObjective(Objective):
         def multiply(points: Array) -> Array:
             return diagonal * points - np.vstack([weights @ points[rows:], weights.T @ points[:rows]])
 
-        if (movable := self.model.constraint.movable) is None:
+        if (is_free := self.model.constraint.is_free) is None:
             mobility = 1 / diagonal
             gradient = gradient - gradient.mean(axis=0)
         else:
-            mobility = movable[:, None] / diagonal
+            mobility = is_free / diagonal
         return conjugate_gradients(multiply, lambda residual: mobility * residual, gradient, ACCURACY)
 
     def estimate(self, state: Array, majorization: Majorization | None, may_turn: bool) -> Estimate:

@@ -7,7 +7,8 @@ from typing import Literal
 
 from mdscli.errors import UsageError
 from mdscli.limits import DEFAULT_PIVOTS, MAX_ALL_PAIRS
-from mdscli.options.base import Data, RunOptions, option
+from mdscli.options.base import Data, RunOptions, flag, option
+from mdscli.options.constraints import DRAWING_CONSTRAINTS
 from mdscli.options.models import THREE_WAY, ModelOptions
 from mdscli.options.reading import ReadOptions
 from mdscli.options.schedules import SGD_ONLY, ScheduleOptions
@@ -114,8 +115,8 @@ class LayoutOptions(RunOptions, ReadOptions, ScheduleOptions, ModelOptions):
             self.refuse(*for_pairs, because="to --model unfolding, which reads a rectangular table")
             if self.named_start == "pivot":
                 raise UsageError("--init pivot does not apply to --model unfolding")
-        if self.fix is not None:
-            self.refuse("via_dim", because="with --fix")
+        for name in self.given("fix", *DRAWING_CONSTRAINTS):
+            self.refuse("via_dim", because=f"with {flag(name)}")
 
     def _check_backend(self) -> None:
         to_backend = f"to --backend {self.backend}"
@@ -138,7 +139,9 @@ class LayoutOptions(RunOptions, ReadOptions, ScheduleOptions, ModelOptions):
         """Refuse a fit that could not obey the pins in the input itself, which have `dim` coordinates."""
         if self.backend not in ("sgd", "smacof"):
             raise UsageError(f"{name} pins some vertices, which --backend {self.backend} cannot obey")
-        self.refuse("via_dim", "constraint", "surface", because=f"to {name}, which pins some vertices")
+        self.refuse(
+            "via_dim", "constraint", "surface", "focus", because=f"to {name}, which pins some vertices"
+        )
         if dim > self.dim:
             raise UsageError(f"{name} pins some vertices in {dim} dimensions; give --dim {dim}")
 

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 from mdscli.errors import UsageError
-from mdscli.options.base import Data, Options, flag, option
+from mdscli.options.base import Data, flag, option
+from mdscli.options.constraints import DRAWING_CONSTRAINTS, ConstraintOptions
 
 THREE_WAY = ("identity", "indscal", "idioscal")
 
 
 @dataclass(kw_only=True)
-class ModelOptions(Options):
+class ModelOptions(ConstraintOptions):
     transform: Literal["ratio", "interval", "ordinal", "spline"] = option(
         "ratio", "What to keep of the dissimilarities: ratios, differences, order or a smooth order.", "Model"
     )
@@ -24,7 +25,6 @@ class ModelOptions(Options):
     spline_knots: int | None = option(
         None, "The spline's interior knots.", "Model", least=0, most=100, shown="2"
     )
-    fix: Data = option(None, "A layout of some items, which stay exactly there.", "Model", metavar="FILE")
     constraint: Literal["linear", "diagonal", "unique"] | None = option(
         None,
         "Axes are mixtures or multiples of the --external variables, or each item has one more of its own.",
@@ -80,5 +80,6 @@ class ModelOptions(Options):
             flat = self.surface in ("hyperbola", "parabola")
             if dim < 2 or (flat and dim > 2):
                 raise UsageError(f"--surface {self.surface} needs --dim 2{'' if flat else ' or more'}")
-        if backend not in ("sgd", "smacof"):
-            self.refuse("fix", because=f"to --backend {backend}")
+        for name in self.given("model", "constraint", "surface"):
+            self.refuse(*DRAWING_CONSTRAINTS, because=f"with {flag(name)} {getattr(self, name)}")
+        self.check_constraints(backend, dim)

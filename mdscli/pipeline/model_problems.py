@@ -37,7 +37,7 @@ class OneObjective(Problem):
     def from_objective(cls, source: Items, plan: Plan, objective: Objective) -> "OneObjective":
         merging = Merging(len(source), objective.unit)
         constraint = plan.model.constraint.merged(merging, source)
-        objective.model = replace(plan.model, constraint=constraint.within(objective.components))
+        objective.model = replace(plan.model, constraint=constraint)
         return cls(source, plan, merging, [objective.components], constraint, objective.observer, objective)
 
     @property

@@ -8,16 +8,20 @@ ASPECT = 1.2  # A little wider than high suits pages and screens.
 RESOLUTION = 1e4  # Sizes are rounded to this many steps a gap, so that rounding noise decides nothing.
 
 
-def pack(coordinates: Array, component: Array, gap: float) -> Array:
-    """Return the shift for each item. Components move along the first two axes, and end up centred."""
+def pack(coordinates: Array, component: Array, gap: float, margins: Array | None = None) -> Array:
+    """Return the shift for each item. Components move along the first two axes, and end up centred.
+
+    `margins` is the room that each item needs around it along each axis.
+    """
     count = int(component.max()) + 1
     dim = coordinates.shape[1]
     low = np.full((2, count), np.inf)
     high = np.full((2, count), -np.inf)
     for axis in range(2):
         values = coordinates[:, axis] if axis < dim else 0
-        np.minimum.at(low[axis], component, values)
-        np.maximum.at(high[axis], component, values)
+        margin = margins[:, axis] if margins is not None and axis < dim else 0
+        np.minimum.at(low[axis], component, values - margin)
+        np.maximum.at(high[axis], component, values + margin)
     sizes = np.ceil((high - low) / gap * RESOLUTION - 0.5) / RESOLUTION + 1  # in gaps
     order = np.argsort(-sizes.prod(axis=0), kind="stable")
     centres = np.zeros((2, count))

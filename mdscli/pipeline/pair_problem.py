@@ -23,6 +23,7 @@ from mdscli.observer import Observer
 from mdscli.pipeline.plan import Plan
 from mdscli.pipeline.problem import RESIDUALS_COST, TRANSFORM_COST, Problem, is_brief
 from mdscli.starts.choose import Start, fallback_layout
+from mdscli.starts.newcomers import with_newcomers
 from mdscli.stress.dense.terms import DenseTerms
 from mdscli.stress.pair_list import PairList
 from mdscli.stress.sparse.terms import SparseTerms, Sparsity
@@ -161,6 +162,9 @@ class PairProblem(Problem):
         with self.observer.uninterruptible():
             return terms.with_weights(self.weights, self.observer) if self.weights else terms
 
+    def start_of(self, number: int, given: Array) -> Array | None:
+        return with_newcomers(self.groups[number], given, np.random.default_rng([self.plan.seed, number, 1]))
+
     def fallback(self, number: int, given: Array | None) -> tuple[Start, Constraint]:
         group = self.groups[number]
         return fallback_layout(group, given, self.plan.model.dim), self.constraint.within(group)
@@ -227,8 +231,8 @@ class PairProblem(Problem):
 
 def _is_alone(group: ComponentGroup, model: Model, constraint: Constraint) -> Array:
     """Tell for each component whether it needs a fit of its own, and so cannot stay in a bundle."""
-    is_bound = group.sum_by_component(constraint.concerns(group.members)) > 0
-    return is_bound | ((group.sizes > 2) & model.transform.is_free)
+    is_anchored = group.sum_by_component(constraint.anchors(group.members)) > 0
+    return is_anchored | ((group.sizes > 2) & model.transform.is_free)
 
 
 def _are_all_equal(terms: Terms) -> bool:

@@ -67,6 +67,10 @@ class Problem(ABC):
     def objective(self, number: int) -> Objective:
         """Find the distances of one group, and bind the model to them. This may raise `Unfinished`."""
 
+    def start_of(self, number: int, given: Array) -> Array | None:
+        """Complete a group's part of the given layout, which has NaN for the items that it lacks."""
+        return np.where(np.isnan(given), np.nanmean(given, axis=0), given)
+
     def fallback(self, number: int, given: Array | None) -> tuple[Start, Constraint]:
         """Return a rough layout and its constraint, for a group whose objective raised `Unfinished`."""
         raise NotImplementedError

@@ -32,7 +32,7 @@ def report(problem: Problem, solution: Solution) -> Layout:
 
     findings = Findings(tables={"iterations": iteration_table(lead.steps, is_estimated=problem.pivots > 0)})
     findings |= _residual_findings(problem, [group.residuals for group in solution.groups], figures)
-    for group in solution.groups:
+    for group in reversed(solution.groups):  # The largest has the last word.
         findings |= group.findings
     findings |= constraint.findings(coordinates)
     if "warning" in findings.summary:

@@ -11,7 +11,7 @@ from mdscli.data import Array
 from mdscli.errors import Unfinished
 from mdscli.models.findings import Findings, Residuals
 from mdscli.models.objective import Objective
-from mdscli.pipeline.packing import pack, set_beside
+from mdscli.pipeline.arranging import arrange
 from mdscli.pipeline.plan import Plan
 from mdscli.pipeline.problem import RESIDUALS_COST, TRANSFORM_COST, Problem, is_brief
 from mdscli.solvers.fit import Fit, Run, Watch
@@ -46,10 +46,14 @@ def solve(problem: Problem) -> Solution:
     coordinates = np.zeros((problem.merging.size, plan.model.dim))
     solutions = []
     for number, group in enumerate(problem.groups):
-        solution = _solve_group(problem, number, None if given is None else given[group.members])
+        start = None if given is None else problem.start_of(number, given[group.members])
+        solution = _solve_group(problem, number, start)
         coordinates[group.members] = solution.fit.coordinates
         solutions.append(solution)
-    return Solution(solutions, coordinates, _shifts(problem, coordinates))
+    shifts, has_reshaped = arrange(problem, coordinates)
+    if has_reshaped:  # What was measured of the groups no longer holds.
+        solutions = [solution._replace(sums=None, model_sums=None, residuals=None) for solution in solutions]
+    return Solution(solutions, coordinates, shifts)
 
 
 def _solve_group(problem: Problem, number: int, given: Array | None) -> GroupSolution:
@@ -60,9 +64,8 @@ def _solve_group(problem: Problem, number: int, given: Array | None) -> GroupSol
     except Unfinished:
         observer.expect_result()
         start, constraint = problem.fallback(number, given)
-        return GroupSolution(
-            Fit(constraint.place(start.coordinates) + constraint.origin, stages=(start.stage,))
-        )
+        placed = constraint.enforce(constraint.place(start.coordinates))
+        return GroupSolution(Fit(placed * constraint.enlargement + constraint.origin, stages=(start.stage,)))
 
     is_largest = number == 0
     run = Run(
@@ -102,10 +105,10 @@ def _solve_group(problem: Problem, number: int, given: Array | None) -> GroupSol
 def _best_fit(objective: Objective, plan: Plan, given: Array | None, run: Run) -> Fit:
     """Have the solver fit from all its starts, unless nothing can move."""
     constraint = objective.model.constraint
-    is_all_held = constraint.movable is not None and not constraint.movable.any()
+    is_all_held = constraint.is_free is not None and not constraint.is_free.any()
     if objective.is_flat or is_all_held:
         origin = np.zeros((objective.components.size, objective.model.dim))
-        return Fit(constraint.project(origin), termination="closed_form")
+        return Fit(constraint.place(origin), termination="closed_form")
 
     first = plan.starts.first if given is None else given
     return plan.solver.best_fit(objective, first, plan.starts.total, run)
@@ -125,22 +128,3 @@ def _residuals(problem: Problem, objective: Objective, points: Array) -> tuple[R
     with suppress(Unfinished), problem.observer.uninterruptible(is_brief(cost * problem.pair_count)):
         return objective.residuals(points, pair_stride(problem))
     return None
-
-
-def _shifts(problem: Problem, coordinates: Array) -> Array:
-    """Pack the components. Those whose position is constrained stay, and the others go to their right."""
-    shifts = np.zeros_like(coordinates)
-    if problem.component_count == 1 and problem.groups:
-        return shifts
-    component = problem.component_numbers()
-    constraint = problem.constraint
-    if not constraint.fixes_position:
-        return pack(coordinates, component, problem.gap)
-    is_bound = constraint.concerns(np.arange(len(coordinates)))
-    stays = np.isin(component, component[is_bound])
-    shifts[stays] = (constraint.project(coordinates) - coordinates)[stays]  # Isolated points had no fit.
-    if not stays.all():
-        shifts[~stays] = pack(np.where(stays[:, None], 0, coordinates), component, problem.gap)[~stays]
-        packed = coordinates + shifts
-        shifts[~stays] += set_beside(packed[stays], packed[~stays], problem.gap)
-    return shifts

@@ -10,6 +10,8 @@ from mdscli.schedules import Rates
 from mdscli.solvers.fit import Fit, Run, Step
 
 PAIRS_PER_CALL = 400_000_000  # These take about a fifth of a second, so a stop request is soon seen.
+# A whole pass would undo a projection, so a constraint gets its turn this many times in each.
+PROJECTIONS_PER_PASS = 8
 
 
 class _Annealing:
@@ -24,13 +26,20 @@ class _Annealing:
         self.visits = max(1, round(share * self.terms.visit_count))  # in each pass
         self.pairs = self.terms.pair_count * self.visits // self.terms.visit_count
         pairs_per_call = min(PAIRS_PER_CALL, run.watch.record_every or PAIRS_PER_CALL)
-        self.calls = min(self.visits, math.ceil(self.pairs / pairs_per_call))
-        self.state = self.terms.to_state(start.coordinates, self.constraint.movable)
+        self.is_projected = not self.constraint.holds_whole_points
+        least_calls = PROJECTIONS_PER_PASS if self.is_projected else 1
+        self.calls = min(
+            self.visits, max(math.ceil(self.pairs / pairs_per_call), math.ceil(least_calls * share))
+        )
+        self.movable = self.constraint.movable
+        self.state = self.terms.to_state(start.coordinates, self.movable)
         self.steps: list[Step] = []
         self._queue = np.empty(0, int)  # Passes over a share of the pairs take their turns from one shuffle.
 
     def coordinates(self) -> Array:
-        return self.constraint.project(self.terms.from_state(self.state))
+        coordinates = self.terms.from_state(self.state)
+        # The state has been projected already, but may have rounded the coordinates that are held.
+        return self.constraint.project(coordinates) if self.constraint.only_holds else coordinates
 
     def note(self, iteration: float, rate: float, pairs: int) -> None:
         error = math.nan
@@ -48,13 +57,14 @@ class _Annealing:
         for call in range(self.calls):
             visits = self._queue[call * self.visits // self.calls : (call + 1) * self.visits // self.calls]
             is_moving |= self.terms.sgd_pass(self.state, rate, visits, long_move)
+            if self.is_projected:
+                projected = self.constraint.project(self.terms.from_state(self.state))
+                self.state = self.terms.to_state(projected, self.movable)
             if self.run.should_stop():
                 break
             if notes_each_call and call + 1 < self.calls:
                 self.note(number - 1 + (call + 1) / self.calls, rate, self.pairs // self.calls)
         self._queue = self._queue[self.visits :]
-        if not self.constraint.is_linear:
-            self.state = self.terms.to_state(self.coordinates(), self.constraint.movable)
         self.note(number, rate, self.pairs // self.calls if notes_each_call else self.pairs)
         return is_moving
 

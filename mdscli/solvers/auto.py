@@ -4,20 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from types import ModuleType
 
-import numpy as np
-
 from mdscli.dissimilarities.components import ComponentGroup
 from mdscli.models.pairs import PairObjective
-from mdscli.solvers import auto_dense
-from mdscli.solvers.annealing import anneal, settled
+from mdscli.solvers import auto_constrained, auto_dense
 from mdscli.solvers.base import Solver
 from mdscli.solvers.fit import Fit, Run, best_of, no_worse_than
 from mdscli.solvers.sparsity import sgd_sparsity
 from mdscli.solvers.starting import readied_for_sgd
 from mdscli.stress.sparse.terms import Sparsity
 
-# Under a constraint, rates fall from this many rate units to this many, in so many passes:
-WARM, COLD, COOLING_PASSES = 0.1, 0.003, 12
 FEW_PAIRS = 5000  # SMACOF takes a moment on so few.
 SAME_MINIMUM = 1e-4  # Fits whose stress differs by less than this share have found the same minimum.
 MIN_GAP_SHARE = 0.25  # With more of its pairs missing than this, a table folds from a random start.
@@ -48,28 +43,19 @@ class AutoSgd(Solver[PairObjective]):
         recipe = _recipe(objective)
         if not objective.model.constraint.binds:
             return recipe.fit(objective, run)
-        free = replace(recipe.fit(objective.unconstrained(), run), steps=())
-        start, beginning, _ = readied_for_sgd(objective, free, run)
-        fits = [
-            self._cool(objective, beginning, WARM * objective.terms.rate_unit(), COOLING_PASSES, run),
-            start,
-        ]
-        if not run.should_stop():  # Where the constraint disagrees with the free fit, its shape has to melt.
-            melting_rate = 1 / objective.terms.weight_range()[0]
-            fits.append(self._cool(objective, beginning, melting_rate, 2 * COOLING_PASSES, run))
-        return best_of(objective, fits)
+        free = recipe.fit(objective.unconstrained(), run)
+        return auto_constrained.fit(objective, replace(free, steps=()), run)
 
     def improve(self, objective: PairObjective, start: Fit, run: Run) -> Fit:
         """Refine a layout at rates that are too low to change its overall shape."""
         start, beginning, lacked_axis = readied_for_sgd(objective, start, run)
         if objective.model.constraint.binds:
-            passes = self.refining_passes or COOLING_PASSES
-            fit = self._cool(objective, beginning, WARM * objective.terms.rate_unit(), passes, run)
+            fit = auto_constrained.refine(objective, beginning, run, self.refining_passes)
         else:
             fit = _recipe(objective).refine(objective, beginning, run, self.refining_passes)
         if lacked_axis and not run.should_stop():  # Low rates cannot sort out an axis of noise.
             fit = best_of(objective, [fit, self.fit(objective, "random", run)])
-        return no_worse_than(start, fit, run)
+        return no_worse_than(start, fit, run) if objective.model.constraint.only_holds else fit
 
     def further_fits(self, objective: PairObjective, best: Fit, run: Run) -> Iterator[Fit]:
         """Run SMACOF from the classical start too, on a table that is small or has many gaps."""
@@ -83,13 +69,3 @@ class AutoSgd(Solver[PairObjective]):
             fit = Smacof().fit(objective, "classical", run)
             if fit.stress < best.stress * (1 - SAME_MINIMUM) or objective.components.is_bundle:
                 yield fit
-
-    def _cool(self, objective: PairObjective, start: Fit, first_rate: float, passes: int, run: Run) -> Fit:
-        terms = objective.terms
-        rates = np.geomspace(first_rate, min(first_rate, COLD * terms.rate_unit()), passes)
-        if terms.is_exact and self.refining_passes is None:
-            rates = auto_dense.tightened(objective.dense_terms, rates)
-        fit = anneal(objective, start, rates, run, "sgd")
-        if terms.is_exact and objective.model.constraint.is_linear:
-            return auto_dense.finish(objective, fit, run)
-        return settled(objective, fit)

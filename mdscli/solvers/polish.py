@@ -15,8 +15,8 @@ def polish(objective: PairObjective, start: Fit, run: Run, evaluations: int, tol
     terms = objective.dense_terms
     # V is at most twice its diagonal, so the first step cannot overshoot.
     mobility = 0.5 / terms.weight_per_point[:, None]
-    if (movable := objective.model.constraint.movable) is not None:
-        mobility[~movable] = 0
+    if (is_free := objective.model.constraint.is_free) is not None:
+        mobility = mobility * is_free
     lbfgs = Lbfgs(lambda gradient: mobility * gradient, MEMORY, rescales=True)
     points = start.coordinates
     total = terms.stress_sums(points).targets if run.watch.trace else math.nan

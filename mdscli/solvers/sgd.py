@@ -34,4 +34,4 @@ class Sgd(Solver[PairObjective]):
             fit = settled(objective, fit)
         else:  # The published sparse method keeps the scale that its terms give.
             fit = fit.at(Scaled(fit.coordinates, terms.stress_sums(fit.coordinates).stress))
-        return no_worse_than(start, fit, run)
+        return no_worse_than(start, fit, run) if objective.model.constraint.only_holds else fit

@@ -1,9 +1,9 @@
-"""Items that stay where they are."""
+"""Coordinates that stay where they are."""
 
 import numpy as np
 
 from mdscli.data import Array, Items
-from mdscli.dissimilarities.components import Components
+from mdscli.dissimilarities.components import ComponentGroup
 from mdscli.dissimilarities.merging import Merging
 from mdscli.errors import DataError
 from mdscli.files.ids import quoted
@@ -12,58 +12,64 @@ from mdscli.models.findings import Findings
 from mdscli.procrustes import best_motion
 
 FREE_WEIGHT = 1e-9  # In placing a start, the free items together count this much beside one pin.
+PLACING_ROUNDS = 10  # Where only some axes are fixed, the start is turned onto them by alternation.
 
 
 class FixedPoints(Constraint):
-    """Keep some points at given positions. `pins` has a row for each item, with NaN for those that move."""
+    """Keep some coordinates at given values. `pins` has a row for each item, with NaN where it is free."""
 
     name = "--fix"
-    is_linear = True
-    movable: Array
+    only_holds = True
+    is_free: Array
 
     def __init__(self, pins: Array, origin: Array | float = 0.0) -> None:
         self.pins = pins
         self.origin = origin
-        self.movable = np.isnan(pins[:, 0])
+        self.is_free = np.isnan(pins)
+        self.is_pinned = ~self.is_free.min(axis=1)  # along any axis
 
-    def merged(self, merging: Merging, source: Items) -> Constraint:
-        pinned = np.flatnonzero(~self.movable)
-        points = merging.positions[pinned]
+    def merged(self, merging: Merging, source: Items) -> "FixedPoints":
+        items, axes = np.nonzero(~self.is_free)
+        points = merging.positions[items]
         pins = np.full((merging.size, self.pins.shape[1]), np.nan)
-        pins[points] = self.pins[pinned]
-        if (is_torn := (pins[points] != self.pins[pinned]).any(axis=1)).any():
+        pins[points, axes] = self.pins[items, axes]
+        if (is_torn := pins[points, axes] != self.pins[items, axes]).any():
             raise DataError(
-                f"{source.name}: {quoted(source.ids[pinned[is_torn][0]])} is pinned apart from an item"
+                f"{source.name}: {quoted(source.ids[items[is_torn][0]])} is pinned apart from an item"
                 " at distance zero; pin them together, or use --weights uniform"
             )
         return FixedPoints(pins / merging.unit)
 
-    def within(self, group: Components) -> Constraint:
-        if self.movable[group.members].all():
+    def within(self, group: ComponentGroup) -> Constraint:
+        if not self.is_pinned[group.members].any():
             return Unconstrained()
         pins = self.pins[group.members]
         # Far from the origin, as map coordinates are, float32 would have no digits left for the fit.
-        origin = np.nanmean(pins, axis=0)
+        origin = np.nansum(pins, axis=0) / np.maximum(np.count_nonzero(~np.isnan(pins), axis=0), 1)
         return FixedPoints(pins - origin, origin)
 
-    def concerns(self, members: Array) -> Array:
-        return ~self.movable[members]
+    def anchors(self, members: Array) -> Array:
+        return self.is_pinned[members]
 
     def project(self, coordinates: Array) -> Array:
-        return np.where(self.movable[:, None], coordinates, self.pins)
+        return np.where(self.is_free, coordinates, self.pins)
 
     def restore(self, coordinates: Array) -> Array:
         return self.project(coordinates)
 
     def place(self, coordinates: Array) -> Array:
         """Move the start onto the pins. What they leave open, such as a reflection, stays as it is."""
-        pinned = ~self.movable
-        goals = self.project(coordinates + (self.pins - coordinates)[pinned].mean(axis=0))
-        sets_scale = bool(
-            np.ptp(self.pins[pinned], axis=0).any() and np.ptp(coordinates[pinned], axis=0).any()
-        )
+        pinned = self.is_pinned
         weights = np.where(pinned, 1, FREE_WEIGHT / len(pinned))
-        return self.project(best_motion(coordinates, goals, sets_scale, weights)(coordinates))
+        if not self.holds_whole_points:
+            for _ in range(PLACING_ROUNDS):
+                coordinates = best_motion(coordinates, self.project(coordinates), weights=weights)(
+                    coordinates
+                )
+            return self.project(coordinates)
+        goals = self.project(coordinates + (self.pins - coordinates)[pinned].mean(axis=0))
+        sets_scale = np.ptp(self.pins[pinned], axis=0).any() and np.ptp(coordinates[pinned], axis=0).any()
+        return self.project(best_motion(coordinates, goals, bool(sets_scale), weights)(coordinates))
 
     def findings(self, coordinates: Array) -> Findings:
-        return Findings({"pinned": int(np.count_nonzero(~self.movable))})
+        return Findings({"pinned": int(np.count_nonzero(self.is_pinned))})

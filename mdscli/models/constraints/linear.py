@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mdscli.data import Array, Items
-from mdscli.dissimilarities.components import Components
+from mdscli.dissimilarities.components import ComponentGroup
 from mdscli.dissimilarities.merging import Merging
 from mdscli.errors import DataError
 from mdscli.models.constraints.base import Constraint
@@ -39,7 +39,7 @@ class ExternalVariables(_OnEveryItem):
         self.is_diagonal = self.fixes_axes = is_diagonal
         self.name = "--constraint diagonal" if is_diagonal else "--constraint linear"
 
-    def within(self, group: Components) -> Constraint:
+    def within(self, group: ComponentGroup) -> Constraint:
         return ExternalVariables(self.names, self.variables[group.members], self.is_diagonal)
 
     def projection(self, laplacian: Laplacian, dim: int) -> Projection:

@@ -142,7 +142,7 @@ class DenseTerms(Terms):
         return self.stress_sums(coordinates, self._rough_visits)
 
     def shape_error(self, coordinates: Array, floor: float, is_sampled: bool) -> float:
-        """Return the normalized error of the overall shape: pairs nearer than `floor` weigh no more than it."""
+        """Return the normalized error of the overall shape, with no weight above that of `floor`."""
         return self.stress_sums(coordinates, self._rough_visits if is_sampled else None, floor).normalized
 
     def summary_sums(self, coordinates: Array) -> SummarySums:

@@ -1,1 +1,0 @@
-from mdscli.dissimilarities.base import *  # noqa: F403

@@ -1,1 +1,0 @@
-from mdscli.dissimilarities.batches import *  # noqa: F403

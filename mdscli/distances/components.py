@@ -1,1 +1,0 @@
-from mdscli.dissimilarities.components import *  # noqa: F403

@@ -1,1 +1,0 @@
-from mdscli.dissimilarities.graph import *  # noqa: F403

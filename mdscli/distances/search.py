@@ -1,1 +1,0 @@
-from mdscli.dissimilarities.search import *  # noqa: F403

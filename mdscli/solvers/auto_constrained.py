@@ -1,0 +1,61 @@
+"""The default fit under a constraint.
+
+It begins with the free fit, placed as the constraint asks, and anneals that gently. The constraint may call
+for another overall shape, so it also melts the layout a few times, and anneals the best that freezes out.
+"""
+
+import numpy as np
+
+from mdscli.models.pairs import PairObjective
+from mdscli.solvers import auto_dense
+from mdscli.solvers.annealing import anneal, settled
+from mdscli.solvers.fit import Fit, Run, best_of
+from mdscli.solvers.starting import readied_for_sgd
+from mdscli.solvers.trials import melting_rate
+from mdscli.starts.axes import principal_axes
+
+# These rates are multiples of the one at which the overall shape freezes.
+COOLING_RATES = 0.1, 0.003
+LAST_TRIAL_RATE = 0.03
+COOLING_PASSES = 12
+TRIALS = 3
+TRIAL_PASSES = 10
+TRIAL_UPDATES = 4000  # for each item
+
+
+def fit(objective: PairObjective, free: Fit, run: Run) -> Fit:
+    """Go on from the `free` fit, which knows of no constraint."""
+    constraint = objective.model.constraint
+    free = free.moved(principal_axes(objective.components, free.coordinates, objective.model.dim))
+    start, beginning, _ = readied_for_sgd(objective, free, run)
+    fits = [refine(objective, beginning, run)]
+    if constraint.only_holds:  # Under any other constraint, the start may not be permitted yet.
+        fits.append(start)
+    if constraint.can_reshape and not run.should_stop():
+        trials = [
+            _reshaped(objective, beginning, run) for _ in range(TRIALS if objective.terms.is_exact else 1)
+        ]
+        best = min(trials, key=lambda trial: objective.rough_sums(trial.coordinates).stress)
+        fits.append(refine(objective, best, run))
+    return best_of(objective, fits)
+
+
+def _reshaped(objective: PairObjective, start: Fit, run: Run) -> Fit:
+    """Melt a layout and let it freeze again under the constraint, on a share of the pairs."""
+    terms = objective.terms
+    last_rate = LAST_TRIAL_RATE * terms.rate_unit()
+    rates = np.geomspace(max(melting_rate(objective), last_rate), last_rate, TRIAL_PASSES)
+    share = TRIAL_UPDATES / TRIAL_PASSES * objective.components.size / terms.pair_count
+    return anneal(objective, start, rates, run, "reshape", min(1, share))
+
+
+def refine(objective: PairObjective, start: Fit, run: Run, passes: int | None = None) -> Fit:
+    """Anneal a placed layout at rates that are too low to change its overall shape."""
+    terms = objective.terms
+    rates = terms.rate_unit() * np.geomspace(*COOLING_RATES, passes or COOLING_PASSES)
+    if terms.is_exact and passes is None:
+        rates = auto_dense.tightened(objective.dense_terms, rates)
+    fit = anneal(objective, start, rates, run, "sgd")
+    if terms.is_exact and objective.model.constraint.only_holds:
+        return auto_dense.finish(objective, fit, run)
+    return settled(objective, fit)
