@@ -2,15 +2,19 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from mdscli.data import Array
 from mdscli.errors import Unfinished
+from mdscli.models.findings import Findings
 from mdscli.models.objective import Majorization, Objective
 from mdscli.models.projections import Entry, Projection, Subspace
 from mdscli.solvers.accelerators import BACKTRACK, Accelerator, Lbfgs, Momentum
 from mdscli.solvers.base import Solver
 from mdscli.solvers.fit import Fit, Run, Step, Watch, no_worse_than
+from mdscli.solvers.search import MANY_PAIRS, Search
 from mdscli.solvers.starting import readied
 from mdscli.starts.choose import MEAN_FILLED
 from mdscli.stress.laplacian import Demand
@@ -25,12 +29,25 @@ PLAIN_GAIN = 1e-6
 PLAIN_ITERATIONS = 500
 FLOAT32_RESOLUTION = 1e-8  # A gain of less than this share of the stress may be mere rounding.
 MIN_STEP_LENGTH = 1e-3
-# Small problems have many local minima, so an untuned fit adds as many random starts as vegan's metaMDS.
+SEARCHED_GAIN = (
+    1e-5  # After a search among many pairs, a gain of this share of the stress is not worth a step.
+)
+SAME_SOLUTION = 1e-4  # A start whose stress-1 is this near the least has reached the best solution.
+# A model that search.py cannot fit adds its starts one by one, as many as vegan's metaMDS has.
 FURTHER_STARTS = 20
 MAX_SEARCHED_PAIRS = 50_000  # where the disparities are fitted; otherwise FEW_PAIRS
 SEARCH_ITERATIONS = 3000  # No further start begins once the search has made this many.
 SAME_MINIMUM = 1e-6  # Fits whose stress differs by less than this share have found the same minimum.
 TRIAL_ITERATIONS = 300  # A further start that is still behind after this many is given up.
+
+
+class _Course(NamedTuple):
+    """How one run of majorization begins, and when it gives up."""
+
+    is_rough: bool = True  # whether the first disparities are the dissimilarities, as befits a raw start
+    begins_plainly: bool = False
+    rival_stress: float = math.inf  # A further start must beat this.
+    least_share: float = 0.0  # A gain of less than this share of the first stress also shows convergence.
 
 
 @dataclass(frozen=True)
@@ -43,13 +60,27 @@ class Smacof(Solver[Objective]):
     name = "smacof"
     reports_residuals = True
 
+    def best_fit(self, objective: Objective, first: str | Array, count: int, run: Run) -> Fit:
+        """Search among all starts at once where the model allows it, and finish only the best."""
+        search = None if self.is_published else Search.for_objective(objective, run)
+        if search is None:
+            return super().best_fit(objective, first, count, run)
+        winner, lags = search.best_of(count)
+        majorization = objective.majorization(Demand())
+        least_share = (
+            SEARCHED_GAIN if objective.pair_count > MANY_PAIRS and self.tolerance == TOLERANCE else 0
+        )
+        fit = self._majorize(majorization, winner, run, _Course(is_rough=False, least_share=least_share))
+        run.minima += [_stress_1(fit) + lag for lag in lags]
+        return fit
+
     def fit(self, objective: Objective, start_kind: str, run: Run) -> Fit:
         if self.is_published and start_kind == "classical":
             start_kind = MEAN_FILLED
         return super().fit(objective, start_kind, run)
 
     def improve(self, objective: Objective, start: Fit, run: Run) -> Fit:
-        return self._fit_from(objective, start, run, rival_stress=math.inf)
+        return self._fit_from(objective, start, run, _Course(begins_plainly=True))
 
     def further_fits(self, objective: Objective, best: Fit, run: Run) -> Iterator[Fit]:
         most = MAX_SEARCHED_PAIRS if objective.model.transform.is_free else FEW_PAIRS
@@ -64,7 +95,8 @@ class Smacof(Solver[Objective]):
             if run.step_count >= last_step:
                 return
             start = Fit.from_start(objective.start(kind, run.rng))
-            fit = self._fit_from(objective, start, run, rival_stress=least if kind == "random" else math.inf)
+            course = _Course(rival_stress=least) if kind == "random" else _Course(begins_plainly=True)
+            fit = self._fit_from(objective, start, run, course)
             assert fit.majorization is not None
             # The same minimum, reached again, should not replace the start that was asked for.
             margin = SAME_MINIMUM * least + TOLERANCE * fit.majorization.loss.total
@@ -72,8 +104,15 @@ class Smacof(Solver[Objective]):
                 least = min(least, fit.stress)
                 yield fit
 
-    def _fit_from(self, objective: Objective, start: Fit, run: Run, rival_stress: float) -> Fit:
-        """Fit from one start. `rival_stress` is finite for a further start, which must beat it."""
+    def findings(self, objective: Objective, coordinates: Array, run: Run) -> Findings:
+        """Count the starts, and those that reached the best solution. A bundle has no one best start."""
+        if not run.minima or objective.components.is_bundle:
+            return Findings()
+        repeats = sum(minimum <= min(run.minima) + SAME_SOLUTION for minimum in run.minima)
+        return Findings({"starts": len(run.minima), "best_repeats": repeats})
+
+    def _fit_from(self, objective: Objective, start: Fit, run: Run, course: _Course) -> Fit:
+        """Fit from one start, and note the minimum that it reaches."""
         start, beginning, _ = readied(objective, start, run)
         majorization = objective.majorization(Demand(self.is_published, self.max_iter or math.inf))
         projection = majorization.projection
@@ -81,23 +120,24 @@ class Smacof(Solver[Objective]):
         def fit_under(other: Projection) -> Array:
             unwatched = replace(run, watch=Watch())
             free = majorization._replace(projection=other)
-            return self._majorize(free, beginning, unwatched, rival_stress).coordinates
+            return self._majorize(free, beginning, unwatched, course).coordinates
 
         fits = []
         for state in projection.enter(Entry(beginning.coordinates, majorization.loss, run.rng, fit_under)):
             entered = replace(beginning, coordinates=state, stages=beginning.stages + projection.entry_stages)
-            fits.append(self._majorize(majorization, entered, run, rival_stress))
+            fits.append(self._majorize(majorization, entered, run, course))
             if run.should_stop():
                 break
         best = min(fits, key=lambda fit: fit.stress)
+        run.minima.append(_stress_1(best))
         return no_worse_than(start, best, run) if objective.is_plain else best
 
-    def _majorize(self, majorization: Majorization, start: Fit, run: Run, rival_stress: float) -> Fit:
+    def _majorize(self, majorization: Majorization, start: Fit, run: Run, course: _Course) -> Fit:
         """A step is kept only if stress does not rise, and only a plain step can show convergence."""
         loss, projection, can_accelerate = majorization
         limit = self.max_iter or MAX_ITERATIONS * (10 if loss.pair_count <= FEW_PAIRS else 1)
         run.reserve_frames(start, limit + 1)
-        descent = _Descent(majorization, start.coordinates, self.tolerance * loss.total)
+        descent = _Descent(majorization, start.coordinates, self.tolerance * loss.total, course)
         steps: list[Step] = []
 
         def note(iteration: int) -> None:
@@ -105,11 +145,14 @@ class Smacof(Solver[Objective]):
             frame = projection.coordinates(descent.state).copy
             steps.append(run.step("smacof", iteration, error, frame, loss.pair_count if iteration else 0))
 
-        if not start.steps:
+        if not start.steps or not course.is_rough:
             note(0)
         run.observer.expect_result()
         waits_to_accelerate = can_accelerate and not self.is_published
-        begins_plainly = loss.pair_count <= FEW_PAIRS and rival_stress == math.inf
+        begins_plainly = course.begins_plainly and loss.pair_count <= FEW_PAIRS
+        if waits_to_accelerate and not course.is_rough:
+            waits_to_accelerate = False
+            descent.accelerate()
         iteration = 0
         while iteration < limit and not descent.has_converged and not run.should_stop():
             try:
@@ -119,7 +162,7 @@ class Smacof(Solver[Objective]):
             iteration += 1
             note(iteration)
             run.observer.progress("smacof", iteration, limit)
-            if iteration == TRIAL_ITERATIONS and descent.stress > rival_stress:
+            if iteration == TRIAL_ITERATIONS and descent.stress > course.rival_stress:
                 break
             has_chosen = not begins_plainly or gain < PLAIN_GAIN * loss.total or iteration > PLAIN_ITERATIONS
             if waits_to_accelerate and has_chosen:
@@ -130,18 +173,30 @@ class Smacof(Solver[Objective]):
         return replace(fit, majorization=majorization)
 
 
+def _stress_1(fit: Fit) -> float:
+    assert fit.majorization is not None
+    return math.sqrt(fit.stress / fit.majorization.loss.total)
+
+
 class _Descent:
     """The best state so far, and how the next step is to be made."""
 
-    def __init__(self, majorization: Majorization, state: Array, least_gain: float) -> None:
+    def __init__(self, majorization: Majorization, state: Array, least_gain: float, course: _Course) -> None:
         self._loss = majorization.loss
         self._projection = majorization.projection
-        self._least_gain = least_gain
         self._accelerator: Accelerator | None = None
         self._length = 1.0  # of the plain step, as a share of the Guttman transform
         self.has_converged = False
         self.state = state
-        self.stress, self._gradient = self._loss.evaluate_start(self._projection.points(state))
+        self.stress, self._gradient = self._evaluate_first(course.is_rough)
+        self._least_gain = max(least_gain, course.least_share * self.stress)
+
+    def _evaluate_first(self, is_rough: bool) -> tuple[float, Array]:
+        points = self._projection.points(self.state)
+        if not is_rough:
+            with suppress(Unfinished):  # After a stop no step follows, and any stress will do.
+                return self._loss.evaluate(points)
+        return self._loss.evaluate_start(points)
 
     def accelerate(self) -> None:
         """Go on with bolder steps, until a plain one shows convergence again."""

@@ -25,7 +25,7 @@ def weight_at(weights: Array | None, at: int) -> float:
 
 
 @inline
-def _push(pools: Pools, top: int, floor: int, total: float, mass: float, end: int) -> int:
+def push_pool(pools: Pools, top: int, floor: int, total: float, mass: float, end: int) -> int:
     """Add a pool, merged with those above `floor` whose means are no lower. Return the new top."""
     totals, masses, ends = pools
     while top > floor and totals[np.uint64(top - 1)] * mass >= total * masses[np.uint64(top - 1)]:
@@ -36,6 +36,16 @@ def _push(pools: Pools, top: int, floor: int, total: float, mass: float, end: in
     masses[np.uint64(top)] = mass
     ends[np.uint64(top)] = end
     return top + 1
+
+
+@inline
+def spread_means(pools: Pools, count: int) -> None:
+    """Overwrite the totals with a value for each place: the mean of the pool that holds it."""
+    totals, masses, ends = pools
+    for pool in range(count - 1, -1, -1):
+        mean = totals[pool] / masses[pool]
+        for at in range(np.uint64(ends[pool - 1] if pool else 0), np.uint64(ends[pool])):
+            totals[at] = mean
 
 
 @kernel
@@ -61,21 +71,18 @@ def _pool(
         excess = total = mass = 0.0
         for at in range(start, np.uint64(stop)):
             if excess < 0:
-                top = _push(pools, top, floor, total, mass, at)
+                top = push_pool(pools, top, floor, total, mass, at)
                 total = mass = 0.0
             weight = weight_at(weights, at)
             excess += weight * (values[at] - mean)
             total += weight * values[at]
             mass += weight
-        top = _push(pools, top, floor, total, mass, stop)
+        top = push_pool(pools, top, floor, total, mass, stop)
         start = np.uint64(stop)
         if stop == partitions[partition]:
             floor = top
             partition += 1
-    for pool in range(top - 1, -1, -1):
-        mean = values[pool] / masses[pool]
-        for at in range(np.uint64(ends[pool - 1] if pool else 0), np.uint64(ends[pool])):
-            values[at] = mean
+    spread_means(pools, top)
     return top
 
 

@@ -246,10 +246,9 @@ def test_closed_forms_estimate_the_gaps_of_a_planar_table_and_count_them(size, s
     distances = with_gaps(table(points), share)
     gaps = np.isnan(distances).sum() // 2
     result = mdscli.layout(distances, backend="classical")
-    # With the mean in the gaps, the error is about 0.03 at 2% missing, and 0.2 at 30%.
-    assert np.linalg.norm(pdist(result.coordinates) - pdist(points)) < share / 20 * np.linalg.norm(
-        pdist(points)
-    )
+    by_mean = mdscli.layout(np.nan_to_num(distances, nan=np.nanmean(distances)), backend="classical")
+    ours, theirs = (np.linalg.norm(pdist(fit.coordinates) - pdist(points)) for fit in (result, by_mean))
+    assert ours < theirs / 4
     assert result.summary["missing_pairs"] == gaps
     assert f"{gaps:,} of" in caplog.text
     assert mdscli.layout(distances, backend="pivot").summary["missing_pairs"] == gaps
@@ -448,7 +447,7 @@ def test_a_stop_request_ends_the_loop():
             if (stage, done) == ("smacof", 3):
                 self.interrupt()
 
-    summary = mdscli.layout(pdist(cloud(30, 5)), transform="ordinal", observer=Impatient()).summary
+    summary = mdscli.layout(pdist(cloud(30, 5)), transform="ordinal", max_iter=50, observer=Impatient()).summary
     assert (summary["iterations"], summary["termination"]) == (3, "interrupted")
 
 

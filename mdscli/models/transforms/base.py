@@ -19,6 +19,22 @@ class Transform:
     is_free = False  # whether the disparities are fitted
     can_collapse = False  # whether drawing groups of items as points can bring the stress to zero
 
+    @property
+    def parts_ties(self) -> bool:
+        """Whether equal dissimilarities may have any disparities between those of their neighbours."""
+        return False
+
+    def suits_bins(self, pairs: PairList) -> bool:
+        """Tell whether disparities that are constant over narrow bins can come close to this family's."""
+        return True
+
+    def basis(self, pairs: PairList, targets: Array) -> Array:
+        """Return, at `targets`, a row for each function whose mixtures make up this family.
+
+        No function's share is negative. With no rows, the family is all that rises.
+        """
+        return targets[None]
+
     def regression(self, pairs: PairList) -> Regression | None:
         """Return the regression onto this family, or None if it has only the dissimilarities to offer."""
         return None

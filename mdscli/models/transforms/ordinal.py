@@ -23,6 +23,16 @@ class Ordinal(Transform):
     is_free = True
     can_collapse = True
 
+    @property
+    def parts_ties(self) -> bool:
+        return self.ties == "primary"
+
+    def suits_bins(self, pairs: PairList) -> bool:
+        return has_order(pairs) and (self.ties != "tertiary" or bool(pairs.starts_tie.all()))
+
+    def basis(self, pairs: PairList, targets: Array) -> Array:
+        return np.empty((0, len(targets)))
+
     def regression(self, pairs: PairList) -> Regression | None:
         if not has_order(pairs):
             return None

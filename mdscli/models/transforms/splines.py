@@ -4,7 +4,7 @@ Between two knots every basis function is a polynomial, so a few moments of the 
 matrix, which would be many times the size of the data.
 """
 
-from collections.abc import Sized
+from collections.abc import Callable, Sized
 from dataclasses import dataclass
 from itertools import pairwise
 from math import factorial
@@ -28,6 +28,13 @@ class Spline(Transform):
     knots: int = 2  # interior ones, at quantiles of the distinct dissimilarities
     name = "spline"
     is_free = True
+
+    def suits_bins(self, pairs: PairList) -> bool:
+        return has_order(pairs)
+
+    def basis(self, pairs: PairList, targets: Array) -> Array:
+        breaks = _breaks(pairs, slice(0, len(pairs)), self.knots)
+        return _rising_splines(breaks, self.degree)(targets).T
 
     def regression(self, pairs: PairList) -> Regression | None:
         return _SplineRegression(pairs, self.degree, self.knots) if has_order(pairs) else None
@@ -69,12 +76,24 @@ def _evaluate(places: Array, polynomials: Array, bounds: Array, powers: Sized, o
             out[at] = value
 
 
-def _basis(breaks: Array, degree: int) -> Array:
-    """Return a constant and the I-splines, as [piece, power, function], each piece running from 0 to 1."""
+def _breaks(pairs: PairList, partition: slice, knots: int) -> Array:
+    """Return the ends of a partition's dissimilarities, with knots at quantiles of the distinct ones."""
+    distinct = pairs.targets[partition][pairs.starts_tie[partition]]
+    shares = np.linspace(0, 1, knots + 2)
+    return np.unique(np.quantile(distinct, shares, method="weibull", overwrite_input=True))
+
+
+def _rising_splines(breaks: Array, degree: int) -> Callable[..., Array]:
+    """Return a constant and the I-splines, as one function that has a column for each."""
     from scipy.interpolate import BSpline
 
     knots = np.pad(breaks, degree, "edge")
-    rising = BSpline(knots, np.tri(len(knots) - degree - 1), degree)
+    return BSpline(knots, np.tri(len(knots) - degree - 1), degree)
+
+
+def _basis(breaks: Array, degree: int) -> Array:
+    """Return the rising splines as polynomials, [piece, power, function], each piece running from 0 to 1."""
+    rising = _rising_splines(breaks, degree)
     widths = np.diff(breaks)[:, None]
     return np.stack([rising(breaks[:-1], k) * widths**k / factorial(k) for k in range(degree + 1)], axis=1)
 
@@ -105,9 +124,7 @@ class _SplineRegression:
         bases = []
         for start, stop in pairwise(pairs.partitions):
             targets = pairs.targets[start:stop]
-            distinct = targets[pairs.starts_tie[start:stop]]
-            shares = np.linspace(0, 1, knots + 2)
-            breaks = np.unique(np.quantile(distinct, shares, method="weibull", overwrite_input=True))
+            breaks = _breaks(pairs, slice(start, stop), knots)
             pairs.observer.raise_if_stopped()
             cuts = [*(start + targets.searchsorted(breaks[:-1])), stop]
             for (first, last), (low, high) in zip(pairwise(cuts), pairwise(breaks), strict=True):
