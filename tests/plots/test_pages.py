@@ -114,6 +114,20 @@ def drawn_edges(page):
 def test_every_edge_is_drawn_or_else_painted(visit, mesh, monkeypatch):
     page = visit(mesh, show="layout")
     assert np.array_equal(drawn_edges(page), mesh.coordinates[mesh.input.edges])
+
+    monkeypatch.setattr(layers, "MAX_PLOTLY_EDGES", 100)
+    page = visit(mesh, show="layout")
+    ink_at_middles = """() => {
+        const [{view, layers: [lines], edgeCanvas}] = explorers;
+        const pen = edgeCanvas.canvas.getContext("2d");
+        return Array.from({length: lines.ends.length / 2}, (_, edge) => {
+            const [from, to] = lines.ends.subarray(2 * edge);
+            const middle = axis => (view[axis](lines, from) + view[axis](lines, to)) / 2;
+            return pen.getImageData(middle("x"), middle("y"), 1, 1).data[3];
+        });
+    }"""
+    assert np.count_nonzero(page.evaluate(ink_at_middles)) == 798
+
     monkeypatch.setattr(layers, "MAX_EDGES", 100)
     page = visit(mesh, show="layout")
     page.wait_for_selector(".panel image")

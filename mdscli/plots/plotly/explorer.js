@@ -24,6 +24,7 @@ class Explorer {
   constructor(stage, {layout, type}, events) {
     this.plot = stage.querySelector(".panel");
     this.overlay = stage.querySelector(".overlay");
+    this.edgeCanvas = new EdgeCanvas(stage.querySelector(".edges"));
     this.layout = layout;
     this.type = type;
     this.events = events;
@@ -50,7 +51,11 @@ class Explorer {
     new ResizeObserver(() => Plotly.Plots.resize(this.plot)).observe(this.plot);
     if (this.is3d) return this.listenIn3d();
     this.plot.on("plotly_relayout", () => this.redraw());
-    this.plot.on("plotly_relayouting", () => this.overlay.replaceChildren());
+    this.plot.on("plotly_relayouting", moved => {
+      const range = axis => [0, 1].map(end => moved[`${axis}.range[${end}]`] ?? this.plot.layout[axis].range[end]);
+      this.overlay.replaceChildren();
+      this.edgeCanvas.follow(range("xaxis"), range("yaxis"));
+    });
     if (!this.items) return;
     let pressed = null;
     this.plot.addEventListener("pointermove", event => this.events.point(this, this.rowAt(event), event));
@@ -74,42 +79,21 @@ class Explorer {
     this.plot.addEventListener("click", () => pointed >= 0 && this.events.choose(this, pointed));
   }
 
-  // Works out where the data lies on the screen, from plotly's ranges and our fixed margins.
-  measure() {
-    const {margin, xaxis, yaxis} = this.plot.layout;
-    this.width = this.plot.clientWidth - margin.l - margin.r;
-    this.height = this.plot.clientHeight - margin.t - margin.b;
-    const share = ({type, range: [low, high]}) => value => ((type === "log" ? Math.log10(value) : value) - low) / (high - low);
-    const across = share(xaxis);
-    const up = share(yaxis);
-    this.x = (layer, row) => this.width * across(layer.xy[2 * row]);
-    this.y = (layer, row) => this.height * (1 - up(layer.xy[2 * row + 1]));
-    const span = range => range[1] - range[0];
-    this.pixelsPerUnit = this.width / span(xaxis.range);
-    this.zoom = Math.max(span(this.home.x) / span(xaxis.range), span(this.home.y) / span(yaxis.range));
-  }
-
-  isInSight(layer, row) {
-    const x = this.x(layer, row);
-    const y = this.y(layer, row);
-    return x >= 0 && x <= this.width && y >= 0 && y <= this.height;
-  }
-
   radiusOf(row) {
     const {cellWidth, size} = this.items;
-    if (cellWidth) return (cellWidth * this.pixelsPerUnit) / 2;
+    if (cellWidth) return (cellWidth * this.view.pixelsPerUnit) / 2;
     const least = this.isRevealed || this.chosen >= 0 ? MIN_REVEALED_RADIUS : MIN_DIAMETER / 2;
     return Math.max(least, toPixels(valueAt(size, row)) / 2);
   }
 
   rowAt(event) {
     const corner = this.plot.getBoundingClientRect();
-    const x = event.clientX - corner.left - this.plot.layout.margin.l;
-    const y = event.clientY - corner.top - this.plot.layout.margin.t;
+    const x = event.clientX - corner.left - this.view.left;
+    const y = event.clientY - corner.top - this.view.top;
     let nearest = -1;
     let least = Infinity;
     for (const row of this.inSight) {
-      const distance = (this.x(this.items, row) - x) ** 2 + (this.y(this.items, row) - y) ** 2;
+      const distance = (this.view.x(this.items, row) - x) ** 2 + (this.view.y(this.items, row) - y) ** 2;
       if (distance >= least) continue;
       nearest = row;
       least = distance;
@@ -173,19 +157,20 @@ class Explorer {
 
   redraw() {
     if (this.is3d) return;
-    this.measure();
+    this.view = new View(this.plot, this.home);
+    this.edgeCanvas.draw(this.layers.filter(layer => layer.isOnCanvas), this.view);
     this.inSight = [];
-    for (let row = 0; row < (this.items?.count ?? 0); row++) if (this.isInSight(this.items, row)) this.inSight.push(row);
-    this.isRevealed = Boolean(this.items?.order) && this.zoom > MIN_REVEALING_ZOOM && this.inSight.length <= MAX_REVEALED;
+    for (let row = 0; row < (this.items?.count ?? 0); row++) if (this.view.shows(this.items, row)) this.inSight.push(row);
+    this.isRevealed = Boolean(this.items?.order) && this.view.zoom > MIN_REVEALING_ZOOM && this.inSight.length <= MAX_REVEALED;
 
-    const sheet = new LabelSheet(this.width, this.height);
+    const sheet = new LabelSheet(this.view.width, this.view.height);
     const arrows = this.layers.filter(layer => layer.kind === "Segments" && layer.arrowGaps !== null);
     for (const layer of this.layers) if (layer.kind === "Labels") this.writeFixedLabels(sheet, layer);
     if (this.items) this.labelItems(sheet);
 
     // An inner SVG clips its content to the data's area.
-    const {l: x, t: y} = this.plot.layout.margin;
-    const area = svgElement("svg", {x, y, width: this.width, height: this.height});
+    const {left, top, width, height} = this.view;
+    const area = svgElement("svg", {x: left, y: top, width, height});
     const arrowheads = arrows.flatMap(layer => this.arrowheads(layer));
     area.append(...this.magnified(), ...arrowheads, ...this.highlight(), ...sheet.elements);
     this.overlay.replaceChildren(area);
@@ -195,7 +180,7 @@ class Explorer {
     const attributes = {fill: layer.colours[0], "font-style": layer.isItalic ? "italic" : "normal"};
     layer.texts.forEach((text, row) => {
       const [right, up] = layer.offsets.slice(2 * row, 2 * row + 2);
-      const along = share => [this.x(layer, row) + share * toPixels(right), this.y(layer, row) - share * toPixels(up)];
+      const along = share => [this.view.x(layer, row) + share * toPixels(right), this.view.y(layer, row) - share * toPixels(up)];
       const side = layer.sides.slice(2 * row, 2 * row + 2);
       if (!Number.isNaN(layer.leaderGaps[row])) sheet.lead(...along(layer.leaderGaps[row] / Math.hypot(right, up)), ...along(1));
       sheet.write(text, sheet.boxOf(text, ...along(1), side, toPixels(layer.size)), attributes);
@@ -205,7 +190,7 @@ class Explorer {
   // Returns the rows to label, the most important first, and how many of them must get a label.
   rowsToLabel() {
     const {order, labelled, required} = this.items;
-    const isInSight = row => this.isInSight(this.items, row);
+    const isInSight = row => this.view.shows(this.items, row);
     if (this.chosen >= 0 && this.neighbours.length) {
       return {rows: [this.chosen, ...this.neighbours].filter(isInSight), required: 1 + REQUIRED_NEIGHBOURS};
     }
@@ -220,9 +205,10 @@ class Explorer {
     const {rows, required} = this.rowsToLabel();
     if (!rows.length) return;
     const isVeiled = this.chosen >= 0 && this.neighbours.length > 0;
-    const spot = row => [this.x(items, row), this.y(items, row)];
+    const spot = row => [this.view.x(items, row), this.view.y(items, row)];
     const obstacles = isVeiled ? rows : this.inSight;
     if (!items.cellWidth) for (const row of obstacles.slice(0, MAX_OBSTACLES)) sheet.avoid(...spot(row), this.radiusOf(row));
+    if (!items.cellWidth) for (const row of rows.slice(0, required)) sheet.keepInSight(...spot(row), this.radiusOf(row));
     rows.slice(0, MAX_LABELS).forEach((row, rank) => {
       if (items.cellWidth) {
         sheet.placeInCell(this.nameOf(row), ...spot(row), 2 * this.radiusOf(row), {fill: colourAt(items, row)});
@@ -237,14 +223,14 @@ class Explorer {
   arrowheads(layer) {
     const {ends} = layer;
     const edges = [];
-    for (let edge = 0; edge < ends.length / 2; edge++) if (this.isInSight(layer, ends[2 * edge + 1])) edges.push(edge);
+    for (let edge = 0; edge < ends.length / 2; edge++) if (this.view.shows(layer, ends[2 * edge + 1])) edges.push(edge);
     if (edges.length > MAX_ARROWHEADS) return [];
     const triangle = edge => {
       const [tail, target] = ends.subarray(2 * edge, 2 * edge + 2);
-      const x = this.x(layer, target);
-      const y = this.y(layer, target);
-      const dx = x - this.x(layer, tail);
-      const dy = y - this.y(layer, tail);
+      const x = this.view.x(layer, target);
+      const y = this.view.y(layer, target);
+      const dx = x - this.view.x(layer, tail);
+      const dy = y - this.view.y(layer, tail);
       const length = Math.hypot(dx, dy) || 1;
       const gap = toPixels(valueAt(layer.arrowGaps, target));
       const head = Math.max(0, Math.min(toPixels(4 + 2 * valueAt(layer.size, edge)), 0.6 * (length - gap)));
@@ -258,7 +244,7 @@ class Explorer {
   }
 
   spotOf(row) {
-    return `${this.x(this.items, row)} ${this.y(this.items, row)}`;
+    return `${this.view.x(this.items, row)} ${this.view.y(this.items, row)}`;
   }
 
   circle(row, radius) {
@@ -274,19 +260,10 @@ class Explorer {
     });
   }
 
-  // The specks and hairlines of a large graph would be lost once one zooms in, so they are drawn again, larger.
+  // The specks of a large layout would be lost once one zooms in, so they are drawn again, larger.
   magnified() {
-    const {items} = this;
-    if (!this.isRevealed || items.cellWidth || typeof items.size !== "number") return [];
-    if (toPixels(items.size) >= MIN_REVEALED_RADIUS) return [];
-    const isNear = new Set(this.inSight);
-    const {edges} = items;
-    const lines = [];
-    for (let end = 0; end < (edges?.length ?? 0); end += 2) {
-      if (isNear.has(edges[end]) && isNear.has(edges[end + 1])) lines.push(`M${this.spotOf(edges[end])}L${this.spotOf(edges[end + 1])}`);
-    }
-    const isSparse = lines.length <= 3 * isNear.size;
-    return [svgElement("path", {class: "near-edges", d: isSparse ? lines.join("") : ""}), ...this.discs(this.inSight)];
+    if (!this.isRevealed || this.items.cellWidth) return [];
+    return this.discs(this.inSight.filter(row => toPixels(valueAt(this.items.size, row)) < MIN_REVEALED_RADIUS));
   }
 
   // Returns a ring around the chosen point and, over a veil, its edges and neighbours.

@@ -2,7 +2,7 @@
 
 const LABEL_GAP = 3; // pixels from a point's rim
 const LABEL_SIDES = [[1, 0], [-1, 0], [0, 1], [0, -1], [1, 1], [-1, -1], [-1, 1], [1, -1]];
-const LEADER_LENGTHS = [0, 14, 30, 50]; // that a required label tries
+const LEADER_LENGTHS = [0, 14, 30, 50, 80]; // that a required label tries
 const SQUARE = 2; // pixels; the paper is divided into squares, each free or taken
 const MIN_CELL_FONT = 7;
 const MAX_LABEL = 28; // letters
@@ -59,6 +59,11 @@ class LabelSheet {
 
   avoid(x, y, radius) {
     this.points.take([x - radius, y - radius, x + radius, y + radius]);
+  }
+
+  // Not even a required label may cover this point.
+  keepInSight(x, y, radius) {
+    this.labels.take([x - radius, y - radius, x + radius, y + radius]);
   }
 
   // Returns the box of a text that lies on one side of (x, y). A side counts upwards, and the screen downwards.

@@ -26,9 +26,16 @@ from mdscli.plots.text import legible
 
 Json = dict[str, Any]
 MAX_EDGES = 500_000  # in a layer; a browser gets more of them as pixels
+MAX_PLOTLY_EDGES = 10_000  # more are drawn by edges.js
 MAX_CELLS = 20_000
 PAINTED_SIDE = 3000  # pixels, which leaves some detail to zoom into
+SYMBOLS_IN_3D = {"triangle-up": "square-open", "triangle-down": "diamond-open", "star": "circle-open"}
 MAX_TEXT = 200  # letters of a value
+
+
+def symbol_in(panel: Panel, symbol: str) -> str:
+    """Return the symbol that stands for one of ours. plotly has fewer in 3-D."""
+    return symbol if panel.view is None else SYMBOLS_IN_3D.get(symbol, symbol)
 
 
 class Store:
@@ -109,13 +116,14 @@ class LayerWriter:
     def _own_fields(self, layer: Layer, panel: Panel) -> Json:
         match layer:
             case Points():
-                return {"symbol": layer.symbol, "rows": self._optional(layer.rows)}
+                return {"symbol": symbol_in(panel, layer.symbol), "rows": self._optional(layer.rows)}
             case Segments():
                 gaps = layer.arrow_gaps
                 if gaps is not None and panel.view is not None:
                     self.notes.append("A 3-D page draws no arrowheads; --axes 1,2 or a still does.")
                 return {
                     "ends": self.store.add(layer.ends),
+                    "isOnCanvas": len(layer.ends) > MAX_PLOTLY_EDGES and panel.view is None,
                     "arrowGaps": None if gaps is None else self._size(gaps),
                 }
             case Curve():

@@ -13,15 +13,19 @@ from plotly.offline import get_plotlyjs
 from mdscli.data import Array
 from mdscli.plots.keys import FONT, ColourBar, Entry, Key
 from mdscli.plots.palettes import INK
-from mdscli.plots.picture import Axis, Panel, Picture, Points, Segments
-from mdscli.plots.plotly.layers import Json, LayerWriter, Store
+from mdscli.plots.picture import Axis, Panel, Picture, Points
+from mdscli.plots.plotly.layers import Json, LayerWriter, Store, symbol_in
 from mdscli.plots.text import number_text
 
 log = logging.getLogger("mdscli")
-SCRIPTS = ["traces.js", "labels.js", "explorer.js", "page.js"]
+SCRIPTS = ["traces.js", "view.js", "edges.js", "labels.js", "explorer.js", "page.js"]
 PIXELS_PER_POINT = 1.6
-MAX_MARKS_IN_SVG = 3000  # points of a panel, or a quarter of its edges; more need WebGL
+MAX_POINTS_IN_SVG = 3000  # of a panel; more need WebGL
 MAX_WEBGL_PANELS = 6  # browsers allow only a few
+CLEAR = "rgba(0,0,0,0)"  # so that a canvas of edges shows through
+STAGE = """<div class="stage">
+  <canvas class="edges"></canvas><div class="panel"></div><svg class="overlay"></svg>
+</div>"""
 AXIS_STYLE = {"showgrid": False, "zeroline": False, "showline": True, "ticks": "outside", "nticks": 7}
 
 
@@ -67,18 +71,12 @@ def encode(picture: Picture, label_size: float, threads: int) -> bytes:
 
 def _trace_types(panels: list[Panel]) -> list[str]:
     """Return plotly's type for each panel's traces. Only the most crowded panels get WebGL."""
-    counts = list(map(_mark_count, panels))
-    max_in_svg = max([MAX_MARKS_IN_SVG, *sorted(counts)[:-MAX_WEBGL_PANELS]])
+    counts = [sum(len(layer.xy) for layer in panel.layers if isinstance(layer, Points)) for panel in panels]
+    max_in_svg = max([MAX_POINTS_IN_SVG, *sorted(counts)[:-MAX_WEBGL_PANELS]])
     flat_types = ["scattergl" if count > max_in_svg else "scatter" for count in counts]
     return [
         flat if panel.view is None else "scatter3d" for panel, flat in zip(panels, flat_types, strict=True)
     ]
-
-
-def _mark_count(panel: Panel) -> int:
-    points = sum(len(layer.xy) for layer in panel.layers if isinstance(layer, Points))
-    edges = sum(len(layer.ends) for layer in panel.layers if isinstance(layer, Segments))
-    return max(points, edges // 4)
 
 
 def _layout(panel: Panel) -> Json:
@@ -88,6 +86,8 @@ def _layout(panel: Panel) -> Json:
         "margin": {**margin, "autoexpand": False},
         "font": {"family": "Helvetica, Arial, sans-serif", "size": PIXELS_PER_POINT * FONT, "color": INK},
         "showlegend": False,
+        "paper_bgcolor": CLEAR,
+        "plot_bgcolor": CLEAR,
         "uirevision": "kept",
     }
     if panel.box is not None and panel.view is not None:
@@ -127,13 +127,13 @@ def _scene(box: Array, view: Array) -> Json:
 def _figure(panel: Panel) -> str:
     """Return the HTML of a panel, which takes its share of the row, and of the keys beside it."""
     caption = f"<figcaption>{escape(panel.title)}</figcaption>" if panel.title else ""
-    keys = f"<aside>{''.join(map(_key, panel.keys))}</aside>" if panel.keys else ""
+    keys = "".join(_key(key, panel) for key in panel.keys)
+    aside = f"<aside>{keys}</aside>" if keys else ""
     kind = "drawing" if panel.equal else "chart"
-    stage = '<div class="stage"><div class="panel"></div><svg class="overlay"></svg></div>'
-    return f'<figure class="{kind}" style="flex-grow: {panel.width:.0f}">{caption}{stage}</figure>{keys}'
+    return f'<figure class="{kind}" style="flex-grow: {panel.width:.0f}">{caption}{STAGE}</figure>{aside}'
 
 
-def _key(key: Key) -> str:
+def _key(key: Key, panel: Panel) -> str:
     if isinstance(key, ColourBar):
         low = f"{'≤ ' if key.has_lower else ''}{number_text(key.low)}"
         high = f"{'≥ ' if key.has_higher else ''}{number_text(key.high)}"
@@ -142,12 +142,11 @@ def _key(key: Key) -> str:
         ramp = f"linear-gradient(to top, {', '.join(key.colours)})"
         body = f'<div class="bar" style="--ramp: {ramp}">{ticks}</div>'
     else:
-        body = f"<ul>{''.join(map(_entry, key.entries))}</ul>"
+        body = f"<ul>{''.join(_entry(entry, panel) for entry in key.entries)}</ul>"
     return f"<h2>{escape(key.title)}</h2>{body}"
 
 
-def _entry(entry: Entry) -> str:
+def _entry(entry: Entry, panel: Panel) -> str:
+    shape = "line" if entry.symbol is None else symbol_in(panel, entry.symbol)
     style = f"color: {entry.colour}; --size: {PIXELS_PER_POINT * entry.size:.1f}px"
-    return (
-        f'<li><i class="{entry.symbol or "line"}" style="{style}"></i><span>{escape(entry.name)}</span></li>'
-    )
+    return f'<li><i class="{shape}" style="{style}"></i><span>{escape(entry.name)}</span></li>'

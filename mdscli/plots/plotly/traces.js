@@ -3,7 +3,6 @@
 const ARRAY_TYPES = {float32: Float32Array, float64: Float64Array, int32: Int32Array};
 const MIN_DIAMETER = 2; // pixels
 const WIDTH_STEP = 0.4; // pixels; a trace has one width, so edges are grouped by it
-const SYMBOLS_IN_3D = {"triangle-up": "cross", "triangle-down": "x", star: "diamond-open"};
 
 function decoded(stored) {
   if (Array.isArray(stored)) return stored;
@@ -53,7 +52,7 @@ function pointTraces(layer, type) {
   const diameter = points => Math.max(MIN_DIAMETER, toPixels(points) * (is3d ? 0.55 : 1)); // 3-D marks come out larger
   const marker = {
     size: typeof layer.size === "number" ? diameter(layer.size) : layer.size.map(diameter),
-    symbol: (is3d && SYMBOLS_IN_3D[layer.symbol]) || layer.symbol,
+    symbol: layer.symbol,
     color: layer.codes ?? layer.colours[0],
     opacity: Math.max(layer.opacity, 0.15),
     line: {color: "white", width: type === "scatter" && layer.opacity === 1 ? 0.5 : 0},
@@ -69,6 +68,7 @@ function pointTraces(layer, type) {
 }
 
 function segmentTraces(layer, type) {
+  if (layer.isOnCanvas) return [];
   const {xy, dim, ends} = layer;
   const widthAt = edge => toPixels(valueAt(layer.size, edge)) * (type === "scatter3d" ? 2 : 1);
   const look = edge => Math.round(widthAt(edge) / WIDTH_STEP) * layer.colours.length + (layer.codes?.[edge] ?? 0);
