@@ -20,7 +20,7 @@ from mdscli.plots import motion
 from mdscli.plots.charts import error_name
 from mdscli.plots.comparison import comparison_picture
 from mdscli.plots.compose import compose, panel_count
-from mdscli.plots.grids import with_origins
+from mdscli.plots.origins import with_origins
 from mdscli.plots.picture import LABEL_FONT, POINTS_PER_INCH, Picture
 from mdscli.plots.scene import Style
 from mdscli.plots.text import legible
@@ -71,7 +71,7 @@ def _is_comparison(source: object) -> bool:
 
 
 def _of_comparison(source: Source | Comparison, options: PlotOptions, room: Room | None) -> Picture:
-    from mdscli.experiments.standings import FAILURES, standings
+    from mdscli.experiments.summary import FAILURES, summarize
 
     reading = [field.name for field in fields(ReadOptions)]
     options.refuse("show", "graph", "reference", *MARK_OPTIONS, *reading, because="to a comparison")
@@ -85,7 +85,7 @@ def _of_comparison(source: Source | Comparison, options: PlotOptions, room: Room
     style = replace(_style(options, 1, room, []), chart_width=side)
     if failed := sum(fit["termination"] in FAILURES for fit in fits):
         style.notes.append(f"{failed:,} of {len(fits):,} fits failed or ran out of time, and are left out.")
-    return comparison_picture(standings(fits), f"{error}_error", style, _title(options))
+    return comparison_picture(summarize(fits), f"{error}_error", style, _title(options))
 
 
 def _of_layouts(
@@ -96,7 +96,8 @@ def _of_layouts(
     reference = None if options.reference is None else read_layout(options.reference)
     tilings = [_tiling(layout, reference, notes) for layout in layouts]
     first = layouts[0]
-    may_move = len(layouts) == 1 and first.frames is not None and options.format in MAX_FRAMES
+    is_recorded = len(layouts) == 1 and first.frames is not None
+    may_move = is_recorded and options.format in MAX_FRAMES and options.images is None
     views = _spelt_out(options.views, first) or _default_views(layouts, tilings[0], options, may_move, room)
     _refuse_unseen(options, views, is_grid=tilings[0] is not None)
 
@@ -127,7 +128,7 @@ def _tiling(layout: Layout, reference: Layout | None, notes: list[str]) -> Tilin
 def _default_views(
     layouts: list[Layout], tiling: Tiling | None, options: PlotOptions, may_move: bool, room: Room | None
 ) -> list[str]:
-    """Choose the panels that suit a result. A caller's axes hold only the first."""
+    """Choose the panels that suit a result. A caller's axes hold one, and images and biplots do not move."""
     layout = layouts[0]
     own = "layout" if tiling is None else "tiles"
     if len(layouts) > 1 or (options.reference is not None and tiling is None):
@@ -135,7 +136,7 @@ def _default_views(
             *(name for name in MARK_OPTIONS if "overlay" not in _views_showing(name))
         )
         return [own if needs_own_panel else "overlay"]
-    if room is not None:
+    if room is not None or options.given(*(name for name in SHOWN_BY if "frames" not in SHOWN_BY[name])):
         return [own]
     is_recorded = layout.frames is not None
     if tiling is not None:

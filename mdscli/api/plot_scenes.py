@@ -253,7 +253,9 @@ class SceneBuilder:
             return []
         if isinstance(asked, str):
             asked = [asked] if self._points.has(asked) else [name.strip() for name in asked.split(",")]
-        if hasattr(asked, "keys") and getattr(asked, "ndim", 2) == 2:
+        if getattr(asked, "ndim", None) == 1:
+            asked = {getattr(asked, "name", None) or "vector": asked}
+        if hasattr(asked, "keys"):
             columns = {str(name): asked[name] for name in asked}
             found = {name: self._points.variable("vectors", values) for name, values in columns.items()}
             return [Variable(name, variable.values) for name, variable in found.items() if variable]

@@ -3,6 +3,7 @@
 import logging
 import math
 import numbers
+import sys
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -65,7 +66,7 @@ class Rows:
             found = self.lookup(dict(value.items()))
             lacking = sum(item is None for item in found)
             # A series that was never given an index is a plain sequence, unless it counts just our ids.
-            is_plain_series = type(getattr(value, "index", None)).__name__ == "RangeIndex"
+            is_plain_series = _is_of_pandas(getattr(value, "index", None), "RangeIndex")
             if not (is_plain_series and lacking):
                 if lacking == self.count:
                     raise UsageError(f"{flag(option)}: none of its keys names one of the {self.noun}s")
@@ -93,7 +94,9 @@ class Rows:
     def _given(self, option: str, value: Any) -> Variable:
         title = getattr(value, "name", None)
         column = _as_column(self.values_of(option, value), option)
-        return Variable("" if title is None else str(title), column)
+        dtype: Any = getattr(value, "dtype", None)
+        order = tuple(map(str, dtype.categories)) if _is_of_pandas(dtype, "CategoricalDtype") else ()
+        return Variable("" if title is None else str(title), column, class_order=order)
 
 
 def _as_column(values: Sequence[Any], option: str) -> Array:
@@ -110,8 +113,15 @@ def _as_column(values: Sequence[Any], option: str) -> Array:
 
 
 def _is_gap(item: object) -> bool:
+    pandas = sys.modules.get("pandas")
     is_nan = isinstance(item, numbers.Real) and math.isnan(item)
-    return item is None or is_nan or type(item).__name__ in ("NAType", "NaTType")  # pandas' own
+    return item is None or is_nan or (pandas is not None and (item is pandas.NA or item is pandas.NaT))
+
+
+def _is_of_pandas(value: object, class_name: str) -> bool:
+    """pandas is optional, and a caller who passes its objects has already imported it."""
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(value, getattr(pandas, class_name))
 
 
 def as_size(value: object) -> float | None:

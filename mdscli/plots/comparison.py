@@ -21,25 +21,23 @@ from mdscli.plots.text import file_name, legible
 MAX_INPUTS = 24
 MIN_SECONDS = 1e-7  # a logarithmic scale has no zero
 DIAMETER = 5
-Standing = dict[str, Any]  # a row of a comparison's summary: one input, method and allowance
+SummaryRow = dict[str, Any]  # a row of a comparison's summary: one input, method and allowance
 
 
-def comparison_picture(standings: list[Standing], error: str, style: Style, title: str) -> Picture:
+def comparison_picture(summary: list[SummaryRow], error: str, style: Style, title: str) -> Picture:
     """Draw a panel for each input. `error` names the figure on the vertical axis."""
-    standings = [
-        row for row in standings if np.isfinite([row[f"{error}_median"], row["seconds_median"]]).all()
-    ]
-    if not standings:
+    summary = [row for row in summary if np.isfinite([row[f"{error}_median"], row["seconds_median"]]).all()]
+    if not summary:
         raise DataError(f"no fit of the comparison has a {error}, so there is nothing to draw")
-    inputs = list(dict.fromkeys(row["input"] for row in standings))
-    methods = list(dict.fromkeys(row["method"] for row in standings))
+    inputs = list(dict.fromkeys(row["input"] for row in summary))
+    methods = list(dict.fromkeys(row["method"] for row in summary))
     notes = ["Medians, with bars between the quartiles. Numbers are allowances.", *style.notes]
     if len(inputs) > MAX_INPUTS:
         notes.append(f"The first {MAX_INPUTS} of {len(inputs):,} inputs.")
 
     panels = []
     for path, name in zip(inputs[:MAX_INPUTS], _short_names(inputs), strict=False):
-        panels.append(_panel([row for row in standings if row["input"] == path], error, methods, style))
+        panels.append(_panel([row for row in summary if row["input"] == path], error, methods, style))
         panels[-1].title = file_name(name)
     rows = wrapped(panels)
     entries = [
@@ -56,7 +54,7 @@ def _short_names(paths: list[str]) -> list[str]:
     return next(names for names in (stems, files, paths) if len(set(names)) == len(paths))
 
 
-def _panel(rows: list[Standing], error: str, methods: list[str], style: Style) -> Panel:
+def _panel(rows: list[SummaryRow], error: str, methods: list[str], style: Style) -> Panel:
     """Join each method's medians in order of allowance, with bars between the quartiles."""
     rows = sorted(rows, key=lambda row: row["allowance"] or 0)
 

@@ -54,8 +54,6 @@ def layout_panel(scene: Scene, style: Style, states: Sequence[Array] = ()) -> Pa
 
     thumbnails = []
     if scene.points.images is not None:
-        if states:
-            raise UsageError("--images does not apply to an animation; draw a still, with --show layout")
         bitmap, pen.diameters = mosaic.scattered(scene, panel, xy, pen.colour, style)
         pen.rows_by_symbol = {}
         thumbnails.append(bitmap)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from mdscli.plots.text import number_text, text_width
 
 FONT = 8.5
+BOLD = 1.14  # how much wider a title is than plain text
 ROW_HEIGHT = 12
 SAMPLE_WIDTH = 12  # of the mark before an entry's name
 MAX_ROWS = 20  # a longer legend takes more columns
@@ -45,7 +46,7 @@ class Legend:
     @property
     def width(self) -> float:
         names = max(text_width(entry.name, FONT) for entry in self.entries)
-        return max(text_width(self.title, FONT), self.columns * (self.sample_width + names + GAP))
+        return max(BOLD * text_width(self.title, FONT), self.columns * (self.sample_width + names + GAP))
 
     @property
     def height(self) -> float:
@@ -65,7 +66,7 @@ class ColourBar:
     @property
     def width(self) -> float:
         ticks = max(text_width(number_text(end), FONT) for end in (self.low, self.high))
-        return max(text_width(self.title, FONT), BAR_THICKNESS + GAP + ticks)
+        return max(BOLD * text_width(self.title, FONT), BAR_THICKNESS + GAP + ticks)
 
     @property
     def height(self) -> float:

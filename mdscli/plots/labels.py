@@ -100,7 +100,7 @@ class LabelPlacer:
             backwards = (tails - targets) / np.maximum(np.hypot(*(tails - targets).T), 1e-9)[:, None]
             gaps = np.reshape(size_of(edges.arrow_gaps, edges.ends[:, 1]), (-1, 1))
             samples += HEAD_WEIGHT * [targets + (gaps + HEAD_SAMPLES) * backwards]
-        self._edge_samples = np.concatenate(samples).reshape(-1, 2)
+        self._edge_samples = np.concatenate([self._edge_samples, np.concatenate(samples).reshape(-1, 2)])
 
     def place_in_corner(self, text: str, font_size: float) -> Labels:
         """Put a remark in the corner that has the fewest points."""

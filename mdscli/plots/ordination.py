@@ -118,7 +118,9 @@ class Extras:
         tips = self._tips(panel)
         if self.arrows:
             ends = np.column_stack([np.zeros(len(tips), int), np.arange(1, len(tips) + 1)])
-            layers.append(Segments(np.vstack([self.centre, tips]), INK, 0.9, ends=ends, arrow_gaps=0))
+            arrows = Segments(np.vstack([self.centre, tips]), INK, 0.9, ends=ends, arrow_gaps=0)
+            layers.append(arrows)
+            placer.prefer_off(arrows)
             shafts = self.centre + SHAFT_SAMPLES[:, None, None] * (tips - self.centre)
             placer.avoid(shafts.reshape(-1, 2), 1)
         if remark is not None:
@@ -187,7 +189,7 @@ def _add_outlines(
         extras.outlines.append(Curve(outline, colour, 0.9, fill_opacity=OUTLINE_FILL))
     if too_small:
         listed = ", ".join(map(quoted, too_small[:8]))
-        log.warning("%s: an ellipse needs 3 points, so there is none for %s", legible(groups.title), listed)
+        log.warning("%s: an ellipse needs 3 points, so there is none for %s", groups.subject, listed)
     if not is_coloured:
         _add_centroids(extras, xy, groups)
 
@@ -196,7 +198,7 @@ def _classes_of(variable: Variable) -> tuple[list[str], Array]:
     names, codes = variable.classes
     if not 0 < len(names) <= MAX_GROUPS:
         raise UsageError(
-            f"{legible(variable.title)} has {len(names):,} distinct values; outlines and centroids need"
+            f"{variable.subject} has {len(names):,} distinct values; outlines and centroids need"
             f" a column of up to {MAX_GROUPS} groups"
         )
     return names, codes
@@ -219,7 +221,8 @@ def _add_centroids(extras: Extras, xy: Array, variable: Variable) -> float:
     """Mark and name the middle of each class, once, and return the variable's r²."""
     names, codes = _classes_of(variable)
     fit = biplot.fit_factor(xy, codes)
-    texts = [f"{legible(variable.title, 20)}: {legible(name, 20)}" for name in names]
+    prefix = f"{legible(variable.title, 20)}: " if variable.title else ""
+    texts = [prefix + legible(name, 20) for name in names]
     if all(marks.names != texts for marks in extras.named):
         extras.named.append(_Named(fit.centroids, texts, INK, "x"))
     return fit.r2

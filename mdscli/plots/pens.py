@@ -20,6 +20,10 @@ SAMPLED_EDGES = 5000  # enough for their mean length
 EDGE_INK = 0.11  # the share of the paper that the edges would cover if none crossed
 HAZE_DIAMETER = 0.4  # smaller points are so many that, if solid, they would hide the edges
 HAZE_OPACITY = 0.45
+SMALLEST_OF_TYPICAL = 0.65  # the range of diameters that a variable spans, against the usual one
+LARGEST_OF_TYPICAL = 4
+LARGEST_DIAMETERS = (8, 20)  # but a hub always stands out, and never covers its neighbourhood
+WIDTHS_OF_TYPICAL = np.array([0.7, 7])  # the same for edges
 FEW_POINTS = 1000  # so few are large enough to be seen one by one
 
 
@@ -50,8 +54,8 @@ class PointPen:
 
     colour: Colour
     diameters: Size
-    opacity: float
-    rows_by_symbol: dict[str, Array]  # each in the order of drawing
+    opacity: float = 1
+    rows_by_symbol: dict[str, Array] = field(default_factory=dict)  # each in the order of drawing
     keys: list[Key] = field(default_factory=list)
 
     def layers(self, xy: Array) -> list[Layer]:
@@ -79,32 +83,57 @@ def point_pen(
     marks: PointMarks, colours: ColourScale | None, panel: Panel, count: int, has_edges: bool
 ) -> PointPen:
     """Choose marks that show the variables, and still leave the paper visible."""
-    is_varied = colours is not None or marks.symbol is not None
-    spread = COLOURED if is_varied else VERTICES if has_edges else PLAIN
+    symbol_codes = None
+    symbol_keys: list[Key] = []
+    if colours is not None and _symbols_follow_colours(marks, colours, has_edges):
+        colours = scales.with_symbols(colours)
+        symbol_codes = colours.shades.codes
+    elif isinstance(marks.symbol, Variable):
+        symbol_codes, legend = scales.symbol_scale(marks.symbol)
+        symbol_keys.append(legend)
+
+    spread = VERTICES if has_edges else PLAIN
+    if colours is not None or marks.symbol is not None:
+        spread = COLOURED
     diameter = spread.diameter(panel, count)
-    pen = PointPen(marks.colour if isinstance(marks.colour, str) else BLUE, diameter, 1, {})
+    pen = PointPen(marks.colour if isinstance(marks.colour, str) else BLUE, diameter)
     order = np.arange(count)
     if colours is not None:
         pen.colour = colours.shades
         pen.keys += colours.keys
         order = _back_to_front(colours)
+    pen.keys += symbol_keys
 
     if isinstance(marks.size, Variable):
         typical = COLOURED.diameter(panel, count)
-        largest = float(np.clip(4 * typical, 8, 20))
-        pen.diameters, legend = scales.diameter_scale(marks.size, 0.65 * typical, largest)
+        smallest = SMALLEST_OF_TYPICAL * typical
+        largest = float(np.clip(LARGEST_OF_TYPICAL * typical, *LARGEST_DIAMETERS))
+        diameters, legend = scales.diameter_scale(marks.size, smallest, largest)
+        pen.diameters = diameters
         pen.keys.append(legend)
-        if count <= FEW_POINTS:  # among few, large points must not hide small ones
-            order = np.argsort(-pen.diameters, kind="stable")
-        else:  # among many, small ones must not bury the large
-            order = np.argsort(pen.diameters, kind="stable")
+        # Among few points, the large must not hide the small. Among many, the small must not bury them.
+        order = np.argsort(-diameters if count <= FEW_POINTS else diameters, kind="stable")
     elif marks.size is not None:
         pen.diameters = marks.size
     elif diameter < HAZE_DIAMETER:
         pen.opacity = HAZE_OPACITY
 
-    _choose_symbols(pen, marks, colours, order, has_edges)
+    if symbol_codes is None:
+        pen.rows_by_symbol[marks.symbol if isinstance(marks.symbol, str) else "circle"] = order
+    else:
+        for code in np.unique(symbol_codes):
+            pen.rows_by_symbol[scales.CODED_SYMBOLS[code]] = order[symbol_codes[order] == code]
     return pen
+
+
+def _symbols_follow_colours(marks: PointMarks, colours: ColourScale, has_edges: bool) -> bool:
+    """A few classes of a small table differ in symbol unasked, so that they survive grey print."""
+    if colours.classes is None:
+        return False
+    if marks.symbol is not None:
+        return marks.symbol is marks.colour and len(colours.classes) <= len(SYMBOLS)
+    is_small_table = not has_edges and len(colours.shades.codes) <= FEW_POINTS
+    return is_small_table and bool(colours.keys) and len(colours.classes) <= len(OKABE_ITO)
 
 
 def _back_to_front(colours: ColourScale) -> Array:
@@ -114,35 +143,6 @@ def _back_to_front(colours: ColourScale) -> Array:
         return np.argsort(codes, kind="stable")
     shuffled = np.random.default_rng(0).permutation(len(codes))
     return shuffled[np.argsort(codes[shuffled] > 0, kind="stable")]
-
-
-def _choose_symbols(
-    pen: PointPen, marks: PointMarks, colours: ColourScale | None, order: Array, has_edges: bool
-) -> None:
-    """A few classes of a small table differ in symbol unasked, so that they survive grey print."""
-    classes = None if colours is None else colours.classes
-    if classes is None or len(classes) > len(SYMBOLS):
-        follows_colour = False
-    elif marks.symbol is None:
-        follows_colour = not has_edges and len(classes) <= len(OKABE_ITO) and len(order) <= FEW_POINTS
-    else:
-        follows_colour = marks.symbol is marks.colour
-
-    if follows_colour and colours is not None:
-        codes = colours.shades.codes
-        symbols = [scales.OTHER_SYMBOL, *SYMBOLS]
-        for legend in colours.keys:
-            assert isinstance(legend, Legend)
-            for at in range(len(legend.entries)):
-                is_class = at < len(classes or ())
-                legend.entries[at] = legend.entries[at]._replace(symbol=symbols[at + 1 if is_class else 0])
-    elif isinstance(marks.symbol, Variable):
-        codes, symbols, legend = scales.symbol_scale(marks.symbol)
-        pen.keys.append(legend)
-    else:
-        pen.rows_by_symbol = {marks.symbol or "circle": order}
-        return
-    pen.rows_by_symbol = {symbols[code]: order[codes[order] == code] for code in np.unique(codes)}
 
 
 class Stroke(NamedTuple):
@@ -182,7 +182,7 @@ def edge_layer(
         lines.colour = edges.colour
 
     if isinstance(edges.width, Variable):
-        lines.size, legend = scales.width_scale(edges.width, 0.7 * stroke.width, 7 * stroke.width)
+        lines.size, legend = scales.width_scale(edges.width, *(WIDTHS_OF_TYPICAL * stroke.width))
         keys.append(legend)
     elif edges.width is not None:
         lines.size = edges.width

@@ -21,6 +21,7 @@ MANY_VALUES = 400  # among more, the farthest few do not get to stretch a ramp
 RAMP_QUANTILES = [0.005, 0.995]
 MAX_NAME = 28  # letters of a class in a legend
 OTHER_SYMBOL = "circle-open"  # of points that have no class, or whose class has no symbol
+CODED_SYMBOLS = [OTHER_SYMBOL, *SYMBOLS]
 
 
 class ColourScale(NamedTuple):
@@ -37,8 +38,7 @@ class SizeScale(NamedTuple):
 
 
 class SymbolScale(NamedTuple):
-    codes: Array
-    symbols: list[str]  # for each code
+    codes: Array  # positions in `CODED_SYMBOLS`
     legend: Legend
 
 
@@ -124,7 +124,7 @@ def _position_of(name: str, variable: Variable) -> int:
     names = variable.classes.names
     if name not in names:
         known = ", ".join(map(quoted, names[:12]))
-        raise UsageError(f"--palette: {variable.title} has no class {quoted(name)} (it has {known})")
+        raise UsageError(f"--palette: {variable.subject} has no class {quoted(name)} (it has {known})")
     return names.index(name)
 
 
@@ -133,7 +133,7 @@ def _largest(variable: Variable, count: int, marks: str) -> list[int]:
     names, codes = variable.classes
     if count < len(names):
         message = "%s has %d classes, and there are %d %s; the smallest classes are drawn alike, as 'other'"
-        log.warning(message, legible(variable.title), len(names), count, marks)
+        log.warning(message, variable.subject, len(names), count, marks)
     sizes = np.bincount(codes[codes >= 0], minlength=len(names))
     return sorted(np.argsort(-sizes, kind="stable")[:count].tolist())
 
@@ -160,13 +160,27 @@ def symbol_scale(variable: Variable) -> SymbolScale:
     ]
     if not codes.all():
         entries.append(Entry(_name_of_rest(classes, shown), GREY, OTHER_SYMBOL))
-    return SymbolScale(codes, [OTHER_SYMBOL, *SYMBOLS], Legend(legible(variable.title), entries))
+    return SymbolScale(codes, Legend(legible(variable.title), entries))
+
+
+def with_symbols(colours: ColourScale) -> ColourScale:
+    """Return a scale of a few classes, with a legend that also shows the symbol of each code."""
+    symbols = [*SYMBOLS[: len(colours.classes or ())], OTHER_SYMBOL]
+    legends: list[Key] = [
+        Legend(
+            key.title,
+            [entry._replace(symbol=symbol) for entry, symbol in zip(key.entries, symbols, strict=False)],
+        )
+        for key in colours.keys
+        if isinstance(key, Legend)
+    ]
+    return colours._replace(keys=legends)
 
 
 def diameter_scale(variable: Variable, smallest: float, largest: float) -> SizeScale:
     """Make each point's area grow evenly with its value."""
     numbers = _require_numbers(variable, "--point-size")
-    areas, legend = _linear_scale(variable.title, numbers, smallest**2, largest**2)
+    areas, legend = _linear_scale(variable, numbers, smallest**2, largest**2)
     legend.entries = [entry._replace(size=entry.size**0.5) for entry in legend.entries]
     return SizeScale(np.sqrt(areas), legend)
 
@@ -174,7 +188,7 @@ def diameter_scale(variable: Variable, smallest: float, largest: float) -> SizeS
 def width_scale(variable: Variable, thinnest: float, widest: float) -> SizeScale:
     """Make each line's width grow evenly with its value."""
     numbers = _require_numbers(variable, "--edge-width")
-    widths, legend = _linear_scale(variable.title, numbers, thinnest, widest)
+    widths, legend = _linear_scale(variable, numbers, thinnest, widest)
     return SizeScale(widths, as_lines(legend))
 
 
@@ -184,19 +198,23 @@ def as_lines(legend: Legend, width: float | None = None) -> Legend:
     return Legend(legend.title, entries)
 
 
-def _linear_scale(title: str, numbers: Array, smallest: float, largest: float) -> SizeScale:
+def _linear_scale(variable: Variable, numbers: Array, smallest: float, largest: float) -> SizeScale:
     is_gap = np.isnan(numbers)
     if is_gap.all():
-        raise UsageError(f"{legible(title)} holds no numbers to take sizes from")
+        raise UsageError(f"{variable.subject} holds no numbers to take sizes from")
     if is_gap.any():
-        log.warning("%s: %d rows have no value, and are drawn smallest", legible(title), is_gap.sum())
+        log.warning(
+            "%s has no value in %d of its rows, which are drawn smallest", variable.subject, is_gap.sum()
+        )
     low = np.nanmin(numbers)
     slope = (largest - smallest) / ((np.nanmax(numbers) - low) or 1)
     entries = [
         Entry(number_text(sample), GREY, size=smallest + slope * (sample - low))
         for sample in _round_samples(numbers[~is_gap])
     ]
-    return SizeScale(smallest + slope * np.nan_to_num(numbers - low), Legend(legible(title), entries))
+    return SizeScale(
+        smallest + slope * np.nan_to_num(numbers - low), Legend(legible(variable.title), entries)
+    )
 
 
 def _round_samples(numbers: Array) -> list[float]:
@@ -216,5 +234,5 @@ def _round_samples(numbers: Array) -> list[float]:
 def _require_numbers(variable: Variable, use: str) -> Array:
     if variable.numbers is None:
         examples = ", ".join(map(quoted, variable.classes.names[:3]))
-        raise UsageError(f"{use} needs numbers, and {legible(variable.title)} holds text ({examples})")
+        raise UsageError(f"{use} needs numbers, and {variable.subject} holds text ({examples})")
     return variable.numbers

@@ -10,7 +10,7 @@ import numpy as np
 from mdscli.data import Array
 from mdscli.files.spelling import is_missing
 from mdscli.plots.palettes import MAX_CLASSES
-from mdscli.plots.text import texts_of
+from mdscli.plots.text import legible, texts_of
 
 FEW_NUMBERS = 10  # distinct whole numbers, which are classes whatever they are
 CLASS_TITLE = re.compile(r"communit|cluster|class|group|module|partition|block|component|categor", re.I)
@@ -29,6 +29,12 @@ class Variable:
     title: str
     values: Array
     is_amount: bool = False  # known to measure something, as degree does, however few its values
+    class_order: tuple[str, ...] = ()  # as a caller's categorical series gives it
+
+    @property
+    def subject(self) -> str:
+        """Its name in a message. A caller's array has no title."""
+        return legible(self.title) or "the variable"
 
     @cached_property
     def numbers(self) -> Array | None:
@@ -47,7 +53,7 @@ class Variable:
     @property
     def is_categorical(self) -> bool:
         """Whether the values look like classes: words, or whole numbers that name groups."""
-        if self.numbers is None:
+        if self.numbers is None or self.class_order:
             return True
         known = self.numbers[~np.isnan(self.numbers)]
         distinct = np.unique(known)
@@ -75,6 +81,9 @@ class Variable:
         else:
             numbers = self.numbers[firsts]
             order = [at for at in numbers.argsort().tolist() if not np.isnan(numbers[at])]
+        if self.class_order:
+            given = {name: rank for rank, name in enumerate(self.class_order)}
+            order.sort(key=lambda at: given.get(names[at], len(given)))
         ranks = np.full(len(names), -1)
         ranks[order] = np.arange(len(order))
         return Classes([names[at] for at in order], ranks[codes])

@@ -9,11 +9,14 @@ import numpy as np
 from mdscli.data import Array, Frames, Layout
 from mdscli.errors import UsageError
 from mdscli.grid.tiling import Tiling
-from mdscli.plots import charts, grids, motion
+from mdscli.plots import charts, motion
+from mdscli.plots.cells import Round, displacements
 from mdscli.plots.drawing import layout_panel
+from mdscli.plots.origins import origins_panel
 from mdscli.plots.palettes import INK
 from mdscli.plots.picture import Panel, Points
 from mdscli.plots.scene import Scene, Style
+from mdscli.plots.tiles import tiles_panel
 
 STRIP = 5  # frames of a recording in a still picture
 TRACE_IT = "lay it out with --trace, and save it as HDF5"
@@ -31,12 +34,12 @@ def layout(scene: Scene, style: Style) -> list[Panel]:
 
 def tiles(scene: Scene, style: Style) -> list[Panel]:
     """Draw a grid as a tile map."""
-    return [grids.tiles_panel(scene, _tiling(scene), style)]
+    return [tiles_panel(scene, _tiling(scene), style)]
 
 
 def grid(scene: Scene, style: Style) -> list[Panel]:
     """Draw a grid's cells, and where their points came from."""
-    return [grids.origins_panel(scene, _tiling(scene), style, _rounds(scene, scene.played))]
+    return [origins_panel(scene, _tiling(scene), style, _rounds(scene, scene.played))]
 
 
 def frames(scene: Scene, style: Style) -> list[Panel]:
@@ -47,7 +50,7 @@ def frames(scene: Scene, style: Style) -> list[Panel]:
         chosen = chosen[: STRIP - 1]  # the result takes the last place
         panel = _layout_through(scene, style, chosen)
     else:
-        panel = grids.origins_panel(scene, scene.tiling, style, _rounds(scene, chosen))
+        panel = origins_panel(scene, scene.tiling, style, _rounds(scene, chosen))
     panel.x.title = panel.y.title = ""
     strip = [
         replace(panel, layers=layers, keys=[], states=[], title=caption)
@@ -64,8 +67,8 @@ def displacement(scene: Scene, style: Style) -> list[Panel]:
         raise lacks(
             scene.layout, "grid with origins", "give gridify's HDF5 output, or its input as --reference"
         )
-    rounds = _rounds(scene, scene.played) or [grids.Round(scene.layout.coordinates, tiling.size)]
-    return [charts.histogram([grids.displacements(state, tiling.origins) for state in rounds], style)]
+    rounds = _rounds(scene, scene.played) or [Round(scene.layout.coordinates, tiling.size)]
+    return [charts.histogram([displacements(state, tiling.origins) for state in rounds], style)]
 
 
 def trace(scene: Scene, style: Style) -> list[Panel]:
@@ -158,11 +161,11 @@ def _recording(scene: Scene) -> Frames:
     return scene.layout.frames
 
 
-def _rounds(scene: Scene, chosen: Array | None) -> list[grids.Round]:
+def _rounds(scene: Scene, chosen: Array | None) -> list[Round]:
     if chosen is None:
         return []
     recording = _recording(scene)
-    return [grids.Round(recording.coordinates[at], float(recording.figures["size"][at])) for at in chosen]
+    return [Round(recording.coordinates[at], float(recording.figures["size"][at])) for at in chosen]
 
 
 def _layout_through(scene: Scene, style: Style, chosen: Array | None) -> Panel:

@@ -30,9 +30,9 @@ def test_a_grid_is_the_same_from_hdf5_and_from_csv(cli):
         assert bars.layers[0].xy[:, 1].sum() == 2 * 16
 
 
-@pytest.mark.parametrize("shape", ["square"])
+@pytest.mark.parametrize("shape", ["square", "hex"])
 def test_the_default_picture_has_each_label_inside_its_cell(miserables, shape):
-    grid = mdscli.gridify(miserables[1])
+    grid = mdscli.gridify(miserables[1], cells=shape)
     (panel,) = picture(grid).panels
     (cells,) = of_kind(Cells, panel)
     assert not of_kind(Segments, panel)
@@ -60,7 +60,7 @@ def pixels_at(panel, xy):
     return bitmap.pixels[height - 1 - rows, columns, :3]
 
 
-@pytest.mark.parametrize("shape", ["square"])
+@pytest.mark.parametrize("shape", ["square", "hex"])
 def test_a_mosaic_has_each_image_in_its_cell_and_blanks_for_bad_ones(tmp_path, caplog, shape):
     rng = np.random.default_rng(0)
     colours = rng.integers(0, 255, (12, 3))
@@ -72,7 +72,7 @@ def test_a_mosaic_has_each_image_in_its_cell_and_blanks_for_bad_ones(tmp_path, c
     table = tmp_path / "files.csv"
     table.write_text("id,file\n" + "".join(f"p{number},{number}.png\n" for number in reversed(range(12))))
     points = Layout(ids=as_ids(f"p{number}" for number in range(12)), coordinates=rng.random((12, 2)))
-    grid = mdscli.gridify(points)
+    grid = mdscli.gridify(points, cells=shape)
     (panel,) = picture(grid, images="file", color_file=table).panels
     assert np.array_equal(pixels_at(panel, grid.coordinates), colours)
     assert "2 of 12 images are missing or unreadable, such as '3.png'" in caplog.text

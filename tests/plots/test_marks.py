@@ -76,6 +76,16 @@ def test_classes_get_distinct_colours_in_natural_order(count):
     }
 
 
+def test_a_categorical_series_keeps_its_order():
+    doses = pd.Series(pd.Categorical(["high", "low", None, "mid"], ["low", "mid", "high"]), name="dose")
+    assert list(legend(picture(points(4), color=doses).panels[0], "dose")) == [
+        "low",
+        "mid",
+        "high",
+        "no value",
+    ]
+
+
 def test_the_smallest_of_too_many_classes_are_other(caplog):
     (panel,) = picture(points(6), color=list("abbccc"), palette="navy,gold").panels
     assert [(entry.name, entry.colour) for entry in panel.keys[0].entries] == [
@@ -193,7 +203,7 @@ def test_a_callers_axes_hold_the_drawing_and_its_legend(miserables):
         ({"color": [1, 2]}, "2 values, for 77 points"),
         ({"color": {"nobody": 1}}, "none of its keys"),
         ({"color": np.zeros((77, 3))}, "one number or text"),
-        ({"color": len}, "a column's name, an array or a dict"),
+        ({"color": {"a", "b"}}, "type set"),
         ({"color": "degree", "palette": "virids"}, "did you mean viridis"),
         ({"palette": "tab10"}, "names a column"),
         ({"point_size": "id"}, "needs numbers"),

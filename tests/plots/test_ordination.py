@@ -80,6 +80,15 @@ def test_arrows_point_up_their_gradients_and_are_as_long_as_their_correlations(c
     assert texts_of(panel) == ["pH", "depth", "habitat: bog", "habitat: fen", "habitat: heath"]
 
 
+def test_an_arrows_name_leaves_its_head_in_sight(pcoa):
+    x, y = pcoa.coordinates[:, :2].T
+    (panel,) = picture(pcoa, vectors={"W": -x, "E": x, "S": -y, "N": y}, labels=False).panels
+    (arrows,) = of_kind(Segments, panel)
+    names = of_kind(Labels, panel)[-1]
+    assert names.texts == ["W", "E", "S", "N"]
+    assert (np.sum(names.sides * (arrows.xy[1:] - arrows.xy[0]), axis=1) > -1e-9).all()
+
+
 def test_the_most_abundant_species_are_named(counts, pcoa):
     expected = [counts.feature_names[at] for at in counts.points.sum(axis=0).argsort()[:-4:-1]]
     assert texts_of(picture(pcoa, species=3, labels=False).panels[0]) == expected

@@ -31,9 +31,9 @@ def test_painted_layers_lie_where_drawn_ones_do(mesh, tmp_path, monkeypatch):
     assert np.corrcoef(inks)[0, 1] > 0.9
 
 
-@pytest.mark.parametrize("shape", ["square"])
+@pytest.mark.parametrize("shape", ["square", "hex"])
 def test_painted_cells_and_coloured_edges_look_as_drawn_ones_do(mesh, shape, monkeypatch):
-    grid = mdscli.gridify(mesh.coordinates)
+    grid = mdscli.gridify(mesh.coordinates, cells=shape)
     sides = np.where(mesh.coordinates[mesh.input.listed_edges().sources, 0] > 0, "east", "west")
     cases = [(grid, {"color": grid.coordinates[:, 0]}), (mesh, {"edge_color": sides, "show": "layout"})]
 

@@ -14,14 +14,20 @@ class EdgeCanvas {
   draw(layers, view) {
     if (!layers.length) return;
     const {canvas} = this;
-    const isSame = this.drawnLayers?.every((layer, at) => layer === layers[at]) && this.drawnView.key === view.key;
+    const isSame =
+      this.drawnLayers?.every((layer, at) => layer === layers[at]) && this.drawnView.key === view.key;
     canvas.style.transform = "";
     if (isSame) return;
     this.drawnLayers = layers;
     this.drawnView = view;
     canvas.width = Math.round(view.width * devicePixelRatio);
     canvas.height = Math.round(view.height * devicePixelRatio);
-    Object.assign(canvas.style, {left: `${view.left}px`, top: `${view.top}px`, width: `${view.width}px`, height: `${view.height}px`});
+    Object.assign(canvas.style, {
+      left: `${view.left}px`,
+      top: `${view.top}px`,
+      width: `${view.width}px`,
+      height: `${view.height}px`,
+    });
     const pen = canvas.getContext("2d");
     pen.scale(devicePixelRatio, devicePixelRatio);
     for (const layer of layers) this.stroke(pen, layer, view);

@@ -52,7 +52,8 @@ class Explorer {
     if (this.is3d) return this.listenIn3d();
     this.plot.on("plotly_relayout", () => this.redraw());
     this.plot.on("plotly_relayouting", moved => {
-      const range = axis => [0, 1].map(end => moved[`${axis}.range[${end}]`] ?? this.plot.layout[axis].range[end]);
+      const range = axis =>
+        [0, 1].map(end => moved[`${axis}.range[${end}]`] ?? this.plot.layout[axis].range[end]);
       this.overlay.replaceChildren();
       this.edgeCanvas.follow(range("xaxis"), range("yaxis"));
     });
@@ -60,10 +61,14 @@ class Explorer {
     let pressed = null;
     this.plot.addEventListener("pointermove", event => this.events.point(this, this.rowAt(event), event));
     this.plot.addEventListener("pointerleave", event => this.events.point(this, -1, event));
-    this.plot.addEventListener("pointerdown", event => (pressed = event.target.closest(".modebar") ? null : event));
+    this.plot.addEventListener(
+      "pointerdown",
+      event => (pressed = event.target.closest(".modebar") ? null : event),
+    );
     // While the button is down, plotly covers the whole window with an element of its own.
     window.addEventListener("pointerup", event => {
-      const isClick = pressed && Math.hypot(event.clientX - pressed.clientX, event.clientY - pressed.clientY) < 4;
+      const isClick =
+        pressed && Math.hypot(event.clientX - pressed.clientX, event.clientY - pressed.clientY) < 4;
       if (isClick) this.events.choose(this, this.rowAt(event));
       pressed = null;
     });
@@ -98,7 +103,9 @@ class Explorer {
       nearest = row;
       least = distance;
     }
-    return nearest >= 0 && Math.sqrt(least) <= Math.max(POINTING_REACH, 1.2 * this.radiusOf(nearest)) ? nearest : -1;
+    return nearest >= 0 && Math.sqrt(least) <= Math.max(POINTING_REACH, 1.2 * this.radiusOf(nearest))
+      ? nearest
+      : -1;
   }
 
   nameOf(row) {
@@ -109,7 +116,9 @@ class Explorer {
   find(text) {
     const plain = name => name.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
     const {ids, names, order, count} = this.items;
-    this.searchable ??= [ids, names].filter(Boolean).map(values => Array.from(values, value => plain(textOf(value))));
+    this.searchable ??= [ids, names]
+      .filter(Boolean)
+      .map(values => Array.from(values, value => plain(textOf(value))));
     const wanted = plain(text.trim());
     const tiers = [[], [], [], []];
     for (let at = 0; wanted && at < count; at++) {
@@ -151,17 +160,33 @@ class Explorer {
   highlightTrace() {
     const rows = this.neighbours.flatMap(row => [row, this.chosen]).concat(this.chosen);
     const position = (at, axis) => this.items.xy[3 * rows[at] + axis];
-    const look = {line: {color: "#d55e00", width: 5}, marker: {color: "#d55e00", size: rows.map(row => (row === this.chosen ? 18 : 9))}};
-    return {type: this.type, mode: "lines+markers", hoverinfo: "skip", ...coordinates(3, rows.length, position), ...look};
+    const look = {
+      line: {color: "#d55e00", width: 5},
+      marker: {color: "#d55e00", size: rows.map(row => (row === this.chosen ? 18 : 9))},
+    };
+    return {
+      type: this.type,
+      mode: "lines+markers",
+      hoverinfo: "skip",
+      ...coordinates(3, rows.length, position),
+      ...look,
+    };
   }
 
   redraw() {
     if (this.is3d) return;
     this.view = new View(this.plot, this.home);
-    this.edgeCanvas.draw(this.layers.filter(layer => layer.isOnCanvas), this.view);
+    this.edgeCanvas.draw(
+      this.layers.filter(layer => layer.isOnCanvas),
+      this.view,
+    );
     this.inSight = [];
-    for (let row = 0; row < (this.items?.count ?? 0); row++) if (this.view.shows(this.items, row)) this.inSight.push(row);
-    this.isRevealed = Boolean(this.items?.order) && this.view.zoom > MIN_REVEALING_ZOOM && this.inSight.length <= MAX_REVEALED;
+    for (let row = 0; row < (this.items?.count ?? 0); row++)
+      if (this.view.shows(this.items, row)) this.inSight.push(row);
+    this.isRevealed =
+      Boolean(this.items?.order) &&
+      this.view.zoom > MIN_REVEALING_ZOOM &&
+      this.inSight.length <= MAX_REVEALED;
 
     const sheet = new LabelSheet(this.view.width, this.view.height);
     const arrows = this.layers.filter(layer => layer.kind === "Segments" && layer.arrowGaps !== null);
@@ -180,9 +205,13 @@ class Explorer {
     const attributes = {fill: layer.colours[0], "font-style": layer.isItalic ? "italic" : "normal"};
     layer.texts.forEach((text, row) => {
       const [right, up] = layer.offsets.slice(2 * row, 2 * row + 2);
-      const along = share => [this.view.x(layer, row) + share * toPixels(right), this.view.y(layer, row) - share * toPixels(up)];
+      const along = share => [
+        this.view.x(layer, row) + share * toPixels(right),
+        this.view.y(layer, row) - share * toPixels(up),
+      ];
       const side = layer.sides.slice(2 * row, 2 * row + 2);
-      if (!Number.isNaN(layer.leaderGaps[row])) sheet.lead(...along(layer.leaderGaps[row] / Math.hypot(right, up)), ...along(1));
+      if (!Number.isNaN(layer.leaderGaps[row]))
+        sheet.lead(...along(layer.leaderGaps[row] / Math.hypot(right, up)), ...along(1));
       sheet.write(text, sheet.boxOf(text, ...along(1), side, toPixels(layer.size)), attributes);
     });
   }
@@ -207,11 +236,15 @@ class Explorer {
     const isVeiled = this.chosen >= 0 && this.neighbours.length > 0;
     const spot = row => [this.view.x(items, row), this.view.y(items, row)];
     const obstacles = isVeiled ? rows : this.inSight;
-    if (!items.cellWidth) for (const row of obstacles.slice(0, MAX_OBSTACLES)) sheet.avoid(...spot(row), this.radiusOf(row));
-    if (!items.cellWidth) for (const row of rows.slice(0, required)) sheet.keepInSight(...spot(row), this.radiusOf(row));
+    if (!items.cellWidth)
+      for (const row of obstacles.slice(0, MAX_OBSTACLES)) sheet.avoid(...spot(row), this.radiusOf(row));
+    if (!items.cellWidth)
+      for (const row of rows.slice(0, required)) sheet.keepInSight(...spot(row), this.radiusOf(row));
     rows.slice(0, MAX_LABELS).forEach((row, rank) => {
       if (items.cellWidth) {
-        sheet.placeInCell(this.nameOf(row), ...spot(row), 2 * this.radiusOf(row), {fill: colourAt(items, row)});
+        sheet.placeInCell(this.nameOf(row), ...spot(row), 2 * this.radiusOf(row), {
+          fill: colourAt(items, row),
+        });
       } else {
         const attributes = row === this.chosen ? {class: "chosen"} : {};
         sheet.place(this.nameOf(row), ...spot(row), this.radiusOf(row), rank < required, attributes);
@@ -223,7 +256,8 @@ class Explorer {
   arrowheads(layer) {
     const {ends} = layer;
     const edges = [];
-    for (let edge = 0; edge < ends.length / 2; edge++) if (this.view.shows(layer, ends[2 * edge + 1])) edges.push(edge);
+    for (let edge = 0; edge < ends.length / 2; edge++)
+      if (this.view.shows(layer, ends[2 * edge + 1])) edges.push(edge);
     if (edges.length > MAX_ARROWHEADS) return [];
     const triangle = edge => {
       const [tail, target] = ends.subarray(2 * edge, 2 * edge + 2);
@@ -234,7 +268,8 @@ class Explorer {
       const length = Math.hypot(dx, dy) || 1;
       const gap = toPixels(valueAt(layer.arrowGaps, target));
       const head = Math.max(0, Math.min(toPixels(4 + 2 * valueAt(layer.size, edge)), 0.6 * (length - gap)));
-      const corner = (back, aside) => `${x - (dx * back + dy * aside) / length} ${y - (dy * back - dx * aside) / length}`;
+      const corner = (back, aside) =>
+        `${x - (dx * back + dy * aside) / length} ${y - (dy * back - dx * aside) / length}`;
       return `M${corner(gap, 0)}L${corner(gap + head, head / 3)}L${corner(gap + head, -head / 3)}Z`;
     };
     return groupsBy(edges.length, at => colourAt(layer, edges[at])).map(group => {
@@ -263,7 +298,9 @@ class Explorer {
   // The specks of a large layout would be lost once one zooms in, so they are drawn again, larger.
   magnified() {
     if (!this.isRevealed || this.items.cellWidth) return [];
-    return this.discs(this.inSight.filter(row => toPixels(valueAt(this.items.size, row)) < MIN_REVEALED_RADIUS));
+    return this.discs(
+      this.inSight.filter(row => toPixels(valueAt(this.items.size, row)) < MIN_REVEALED_RADIUS),
+    );
   }
 
   // Returns a ring around the chosen point and, over a veil, its edges and neighbours.
@@ -273,11 +310,20 @@ class Explorer {
     const ring = path("ring", [this.circle(this.chosen, Math.max(5, this.radiusOf(this.chosen) + 2))]);
     if (!this.neighbours.length) return [ring];
     if (this.items.cellWidth) {
-      return [path("ring neighbour-cells", this.neighbours.map(row => this.circle(row, this.radiusOf(row)))), ring];
+      return [
+        path(
+          "ring neighbour-cells",
+          this.neighbours.map(row => this.circle(row, this.radiusOf(row))),
+        ),
+        ring,
+      ];
     }
     return [
       svgElement("rect", {class: "veil", width: "100%", height: "100%"}),
-      path("links", this.neighbours.map(row => `M${this.spotOf(this.chosen)}L${this.spotOf(row)}`)),
+      path(
+        "links",
+        this.neighbours.map(row => `M${this.spotOf(this.chosen)}L${this.spotOf(row)}`),
+      ),
       ...this.discs([...this.neighbours, this.chosen]),
       ring,
     ];

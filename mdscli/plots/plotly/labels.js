@@ -1,7 +1,16 @@
 // Labels over a panel, placed anew at each zoom. They are SVG text, and never read as markup.
 
 const LABEL_GAP = 3; // pixels from a point's rim
-const LABEL_SIDES = [[1, 0], [-1, 0], [0, 1], [0, -1], [1, 1], [-1, -1], [-1, 1], [1, -1]];
+const LABEL_SIDES = [
+  [1, 0],
+  [-1, 0],
+  [0, 1],
+  [0, -1],
+  [1, 1],
+  [-1, -1],
+  [-1, 1],
+  [1, -1],
+];
 const LEADER_LENGTHS = [0, 14, 30, 50, 80]; // that a required label tries
 const SQUARE = 2; // pixels; the paper is divided into squares, each free or taken
 const MIN_CELL_FONT = 7;
@@ -20,7 +29,8 @@ function textWidth(text, fontSize) {
   return ruler.measureText(text).width;
 }
 
-const shortened = text => ([...text].length > MAX_LABEL ? [...text].slice(0, MAX_LABEL - 1).join("") + "…" : text);
+const shortened = text =>
+  [...text].length > MAX_LABEL ? [...text].slice(0, MAX_LABEL - 1).join("") + "…" : text;
 
 // Which squares of a panel are taken. A box is [left, top, right, bottom] in pixels.
 class Occupancy {
@@ -91,7 +101,10 @@ class LabelSheet {
     for (const mayCover of isRequired ? [false, true] : [false]) {
       for (const leader of isRequired ? LEADER_LENGTHS.slice(mayCover ? 1 : 0) : [0]) {
         for (const side of LABEL_SIDES) {
-          const along = distance => [x + (side[0] * distance) / Math.hypot(...side), y - (side[1] * distance) / Math.hypot(...side)];
+          const along = distance => [
+            x + (side[0] * distance) / Math.hypot(...side),
+            y - (side[1] * distance) / Math.hypot(...side),
+          ];
           const anchor = along(radius * Math.hypot(...side) + LABEL_GAP + SQUARE / 2 + leader);
           const box = this.boxOf(text, ...anchor, side, fontSize);
           const isInside = box[0] >= 0 && box[1] >= 0 && box[2] <= this.width && box[3] <= this.height;
@@ -105,10 +118,13 @@ class LabelSheet {
 
   // Writes a text inside a cell, on one line or two, if it can be read there.
   placeInCell(text, x, y, cellWidth, attributes) {
-    const breaks = [...text.matchAll(/(?<=[ _/-])(?=\S)|(?<=[a-z])(?=[A-Z][a-z])/g)].map(match => match.index);
+    const breaks = [...text.matchAll(/(?<=[ _/-])(?=\S)|(?<=[a-z])(?=[A-Z][a-z])/g)].map(
+      match => match.index,
+    );
     const choices = [[text], ...breaks.map(at => [text.slice(0, at).trimEnd(), text.slice(at)])];
     const largest = Math.min(1.3 * toPixels(picture.labelSize), 0.3 * cellWidth);
-    const fitting = lines => Math.min(largest, ...lines.map(line => (0.84 * cellWidth * 10) / textWidth(line, 10)));
+    const fitting = lines =>
+      Math.min(largest, ...lines.map(line => (0.84 * cellWidth * 10) / textWidth(line, 10)));
     const lines = choices.reduce((best, choice) => (fitting(choice) > fitting(best) ? choice : best));
     const fontSize = fitting(lines);
     if (fontSize < MIN_CELL_FONT) return;

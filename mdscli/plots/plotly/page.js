@@ -3,9 +3,18 @@
 const MAX_SUGGESTIONS = 12;
 const MAX_LISTED_NEIGHBOURS = 60;
 const FRAME_MILLISECONDS = 100;
-const [controls, play, slider, caption, finder, search, matches, found, tooltip, details] =
-  ["controls", "play", "slider", "caption", "finder", "search", "matches", "found", "tooltip", "details"]
-    .map(id => document.getElementById(id));
+const [controls, play, slider, caption, finder, search, matches, found, tooltip, details] = [
+  "controls",
+  "play",
+  "slider",
+  "caption",
+  "finder",
+  "search",
+  "matches",
+  "found",
+  "tooltip",
+  "details",
+].map(id => document.getElementById(id));
 
 function element(name, ...children) {
   const made = document.createElement(name);
@@ -16,10 +25,13 @@ function element(name, ...children) {
 // Returns the heading and the table of a point's card.
 function description(explorer, row) {
   const {ids, names, columns} = explorer.items;
-  const rounded = value => (typeof value === "number" && !Number.isInteger(value) ? +value.toPrecision(5) : value);
+  const rounded = value =>
+    typeof value === "number" && !Number.isInteger(value) ? +value.toPrecision(5) : value;
   const facts = columns.map(([name, values]) => [name, textOf(rounded(values[row]))]);
   if (names) facts.unshift(["id", textOf(ids[row])]);
-  const rows = facts.filter(([, text]) => text).map(([name, text]) => element("tr", element("th", name), element("td", text)));
+  const rows = facts
+    .filter(([, text]) => text)
+    .map(([name, text]) => element("tr", element("th", name), element("td", text)));
   return [element("strong", explorer.nameOf(row)), element("table", ...rows)];
 }
 
@@ -27,7 +39,8 @@ function point(explorer, row, {clientX, clientY}) {
   tooltip.hidden = row < 0;
   if (tooltip.hidden) return;
   tooltip.replaceChildren(...description(explorer, row));
-  const beside = (mouse, length, room) => Math.max(0, mouse + 14 + length > room ? mouse - 14 - length : mouse + 14);
+  const beside = (mouse, length, room) =>
+    Math.max(0, mouse + 14 + length > room ? mouse - 14 - length : mouse + 14);
   tooltip.style.left = `${beside(clientX, tooltip.offsetWidth, innerWidth)}px`;
   tooltip.style.top = `${beside(clientY, tooltip.offsetHeight, innerHeight)}px`;
 }
@@ -53,8 +66,9 @@ function goTo(explorer, row) {
   if (row >= 0) explorer.focus();
 }
 
-const explorers = [...document.querySelectorAll(".stage")]
-  .map((stage, index) => new Explorer(stage, picture.panels[index], {point, choose}));
+const explorers = [...document.querySelectorAll(".stage")].map(
+  (stage, index) => new Explorer(stage, picture.panels[index], {point, choose}),
+);
 const searched = () => explorers.filter(explorer => explorer.items?.order);
 
 search.oninput = () => {
@@ -62,7 +76,8 @@ search.oninput = () => {
   const rows = explorer.find(search.value);
   const names = rows.slice(0, MAX_SUGGESTIONS).map(row => explorer.nameOf(row));
   matches.replaceChildren(...names.map(name => new Option(name, name)));
-  const count = rows.length === 1 ? "1 match" : `${rows.length ? rows.length.toLocaleString("en") : "no"} matches`;
+  const count =
+    rows.length === 1 ? "1 match" : `${rows.length ? rows.length.toLocaleString("en") : "no"} matches`;
   found.textContent = search.value.trim() ? count : "";
   if (!search.value || names[0] === search.value) finder.requestSubmit();
 };

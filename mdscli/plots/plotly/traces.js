@@ -34,7 +34,8 @@ function coordinates(dim, length, position) {
   return Object.fromEntries([..."xyz".slice(0, dim)].map((name, axis) => [name, along(axis)]));
 }
 
-const everyPosition = layer => coordinates(layer.dim, layer.count, (row, axis) => layer.xy[row * layer.dim + axis]);
+const everyPosition = layer =>
+  coordinates(layer.dim, layer.count, (row, axis) => layer.xy[row * layer.dim + axis]);
 
 // Returns the numbers below `count`, in a list for each key.
 function groupsBy(count, keyOf) {
@@ -59,7 +60,10 @@ function pointTraces(layer, type) {
   };
   if (layer.codes) {
     const last = Math.max(1, layer.colours.length - 1);
-    const colorscale = Array.from({length: last + 1}, (_, code) => [code / last, layer.colours[code] ?? "white"]);
+    const colorscale = Array.from({length: last + 1}, (_, code) => [
+      code / last,
+      layer.colours[code] ?? "white",
+    ]);
     Object.assign(marker, {colorscale, cmin: 0, cmax: last});
   }
   // Only in 3-D does plotly find the point under the mouse for us.
@@ -71,7 +75,8 @@ function segmentTraces(layer, type) {
   if (layer.isOnCanvas) return [];
   const {xy, dim, ends} = layer;
   const widthAt = edge => toPixels(valueAt(layer.size, edge)) * (type === "scatter3d" ? 2 : 1);
-  const look = edge => Math.round(widthAt(edge) / WIDTH_STEP) * layer.colours.length + (layer.codes?.[edge] ?? 0);
+  const look = edge =>
+    Math.round(widthAt(edge) / WIDTH_STEP) * layer.colours.length + (layer.codes?.[edge] ?? 0);
   return groupsBy(ends.length / 2, look).map(edges => ({
     ...coordinates(dim, 3 * edges.length, (at, axis) => {
       const end = at % 3;
@@ -86,7 +91,9 @@ function segmentTraces(layer, type) {
 function curveTraces(layer) {
   const colour = layer.colours[0];
   const trace = {...everyPosition(layer), mode: "lines", line: {color: colour, width: toPixels(layer.size)}};
-  const alpha = Math.round(255 * layer.fillOpacity).toString(16).padStart(2, "0");
+  const alpha = Math.round(255 * layer.fillOpacity)
+    .toString(16)
+    .padStart(2, "0");
   return [layer.fillOpacity ? {...trace, type: "scatter", fill: "toself", fillcolor: colour + alpha} : trace];
 }
 
@@ -96,7 +103,9 @@ function cellTraces(layer) {
   return groupsBy(layer.count, row => colourAt(layer, row)).map(rows => ({
     ...coordinates(2, stride * rows.length, (at, axis) => {
       const corner = at % stride;
-      return corner === stride - 1 ? NaN : layer.xy[2 * rows[(at - corner) / stride] + axis] + layer.outline[corner][axis];
+      return corner === stride - 1
+        ? NaN
+        : layer.xy[2 * rows[(at - corner) / stride] + axis] + layer.outline[corner][axis];
     }),
     type: "scatter",
     mode: "none",
@@ -112,7 +121,8 @@ function labelTraces(layer, type) {
   if (type !== "scatter3d" || !layer.count) return [];
   const plain = text => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;"); // plotly reads tags and entities
   const side = (row, axis, names) => names[layer.sides[2 * row + axis] + 1];
-  const position = (_, row) => `${side(row, 1, ["bottom", "middle", "top"])} ${side(row, 0, ["left", "center", "right"])}`;
+  const position = (_, row) =>
+    `${side(row, 1, ["bottom", "middle", "top"])} ${side(row, 0, ["left", "center", "right"])}`;
   const textfont = {size: toPixels(layer.size), color: layer.colours[0]};
   const text = layer.texts.map(plain);
   return [{...everyPosition(layer), mode: "text", text, textfont, textposition: text.map(position)}];
@@ -132,15 +142,17 @@ function tracesOf(layers, type, hoverinfo) {
 }
 
 function imagesOf(layers) {
-  return layers.filter(layer => layer.kind === "Bitmap").map(({source, xy: [left, bottom, right, top]}) => ({
-    source,
-    xref: "x",
-    yref: "y",
-    x: left,
-    y: top,
-    sizex: right - left,
-    sizey: top - bottom,
-    sizing: "stretch",
-    layer: "below",
-  }));
+  return layers
+    .filter(layer => layer.kind === "Bitmap")
+    .map(({source, xy: [left, bottom, right, top]}) => ({
+      source,
+      xref: "x",
+      yref: "y",
+      x: left,
+      y: top,
+      sizex: right - left,
+      sizey: top - bottom,
+      sizing: "stretch",
+      layer: "below",
+    }));
 }

@@ -13,7 +13,8 @@ class View {
     this.key = [this.width, this.height, ...this.xRange, ...this.yRange].join();
 
     const span = ([low, high]) => high - low;
-    const shareAlong = (type, range) => value => ((type === "log" ? Math.log10(value) : value) - range[0]) / span(range);
+    const shareAlong = (type, range) => value =>
+      ((type === "log" ? Math.log10(value) : value) - range[0]) / span(range);
     this.across = shareAlong(xaxis.type, this.xRange);
     this.up = shareAlong(yaxis.type, this.yRange);
     this.pixelsPerUnit = this.width / span(this.xRange);
