@@ -8,7 +8,7 @@ from sklearn.linear_model import LinearRegression
 
 import mdscli
 from mdscli.data import PointTable
-from mdscli.plots.picture import Curve, Points, Segments
+from mdscli.plots.picture import Curve, Labels, Points, Segments
 from tests.support.pictures import legend, of_kind, picture, texts_of
 
 HABITATS = np.repeat(["bog", "fen", "heath"], 6)
