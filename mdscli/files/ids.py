@@ -108,7 +108,8 @@ def merge_spellings(ids: Array, codes: Array, name: str) -> tuple[Array, Array]:
 def _are_distinct(ids: Array) -> bool:
     if ids.dtype.kind == "T":
         return len(set(ids.tolist())) == len(ids)
-    return bool((ids[1:] > ids[:-1]).all() or np.diff(np.sort(ids)).all())
+    ordered = ids if (ids[1:] > ids[:-1]).all() else np.sort(ids)
+    return bool((ordered[1:] != ordered[:-1]).all())
 
 
 def require_distinct(ids: Array, name: str, hint: str = "") -> None:

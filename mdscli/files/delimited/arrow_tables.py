@@ -8,11 +8,13 @@ import pyarrow as pa
 from pyarrow import compute, parquet, types
 
 from mdscli.data import Array
+from mdscli.errors import MdsError
 from mdscli.files.arrow import to_numbers
 from mdscli.files.delimited.typed import TypedTable
 from mdscli.files.source import Source
 
-BYTES_PER_VALUE = 32  # a value is held as Arrow's, as numpy's, and in the table of numbers
+COPIES = 4  # a value is held twice by Arrow, once by numpy, and once in the table of numbers
+BATCH_ROWS = 1 << 13
 
 
 def _is_list(kind: pa.DataType) -> bool:
@@ -72,17 +74,26 @@ def from_stream(frame: Any) -> TypedTable:
     return _from_arrow(pa.RecordBatchReader.from_stream(frame).read_all(), "data frame")
 
 
+def _read_batches(source: Source, reader: parquet.ParquetFile) -> pa.Table:
+    """Read a file whose lists and repeated texts may take far more memory than its counts suggest."""
+    # The metadata of single columns would say more, but pyarrow aborts the process if that is damaged.
+    source.reserve(COPIES * 8 * reader.metadata.num_rows * reader.metadata.num_columns)
+    batches = []
+    size = 0
+    for batch in reader.iter_batches(BATCH_ROWS, use_threads=False):
+        size += batch.nbytes
+        source.reserve(COPIES * size)
+        batch.validate(full=True)
+        batches.append(batch)
+    return pa.Table.from_batches(batches, reader.schema_arrow)
+
+
 def read_parquet(source: Source) -> TypedTable:
     with source.seekable() as file:
         try:
-            reader = parquet.ParquetFile(file)
-            groups = [reader.metadata.row_group(index) for index in range(reader.num_row_groups)]
-            chunks = [group.column(index) for group in groups for index in range(group.num_columns)]
-            source.reserve(
-                sum(BYTES_PER_VALUE * chunk.num_values + chunk.total_uncompressed_size for chunk in chunks)
-            )
-            table = reader.read(use_threads=False)
-            table.validate(full=True)
+            table = _read_batches(source, parquet.ParquetFile(file))
             return replace(_from_arrow(table, source.name), first_id=1)
-        except (pa.ArrowException, OSError, UnicodeError, OverflowError) as error:
+        except MdsError:
+            raise
+        except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
             raise source.error(f"it is not valid Parquet: {str(error).strip()}") from None

@@ -6,7 +6,7 @@ from itertools import chain, pairwise
 
 from mdscli.errors import UsageError
 from mdscli.files import names
-from mdscli.files.delimited.infer.sample import Column, Grid, references
+from mdscli.files.delimited.infer.sample import SAMPLE_ROWS, Column, Grid, references
 from mdscli.files.delimited.spec import Role, Roles
 from mdscli.files.graphs import uses_values
 from mdscli.files.questions import Choice, question
@@ -16,6 +16,7 @@ from mdscli.options.reading import ReadOptions
 log = logging.getLogger("mdscli")
 Ends = tuple[Column, Column]
 MAX_CHOICES = 4
+TELLING_ROWS = 20  # among fewer, counts may look like vertices by chance
 MAX_EDGE_COLUMNS = 5  # a wider table whose rows are named as items is not offered as an edge list
 UNIX_TIMES = (6e8, 2.2e9)  # from 1989 to 2039, in seconds
 _KONECT = r"%\s*(sym|asym|bip)\s+\w+"
@@ -66,12 +67,15 @@ def _could_be_ends(first: Column, second: Column) -> bool:
 
 def _are_features(pair: Ends, columns: list[Column]) -> bool:
     """Tell whether numbers under names such as `score1,score2` describe items that a column names."""
-    before = columns[: columns.index(pair[0])]
-    return pair[0].is_numeric and any(column.is_distinct and not _numbers_rows(column) for column in before)
-
-
-def _numbers_rows(column: Column) -> bool:
-    return column.is_whole and column.is_distinct and (not column.name or "id" in names.words(column.name))
+    first, second = pair
+    keys = [column for column in columns[: columns.index(first)] if column.is_distinct]
+    if not first.is_numeric or not keys:
+        return False
+    if not all(key.is_whole and (not key.name or key.counts_rows or names.is_id(key.name)) for key in keys):
+        return True
+    # Edges may be numbered too. The first rows of a large graph need not share any vertices.
+    names_vertices = len(first.name) == 1 or names.is_id(first.name[:-1])
+    return not (names_vertices or first.shares_labels(second) or len(first.cells) >= SAMPLE_ROWS - 1)
 
 
 def ends_by_position(grid: Grid, columns: list[Column]) -> Ends:
@@ -115,18 +119,20 @@ def are_likely_ends(grid: Grid, ends: Ends, columns: list[Column]) -> bool:
         return first.shares_labels(second) or (len(rest) <= 1 and not names_items)
     is_weighted = bool(rest) and (names.is_length(rest[0].name) or names.is_weight(rest[0].name))
     if first is not columns[0]:  # numbers after row names are more often features
-        return columns[0].is_whole and len(rest) <= 1 and (is_weighted or _look_like_vertices(grid, ends))
+        is_telling = grid.is_nameless or not rest or len(first.cells) >= TELLING_ROWS
+        are_vertices = is_weighted or (is_telling and _look_like_vertices(ends))
+        return columns[0].is_whole and len(rest) <= 1 and are_vertices
     if len(rest) > 1:
-        return len(rest) == 2 and (is_weighted or _look_like_vertices(grid, ends))
+        return len(rest) == 2 and (is_weighted or (grid.is_nameless and _look_like_vertices(ends)))
     if is_weighted or not first.is_distinct or len(first.cells) < 2:
         return not names.series([column.name for column in columns]) or grid.is_nameless
     return not _first_column_names_items(grid, first, second, rest[0])
 
 
-def _look_like_vertices(grid: Grid, ends: Ends) -> bool:
-    """Nameless columns of whole numbers may also be counts, but counts are often equal within a row."""
+def _look_like_vertices(ends: Ends) -> bool:
+    """Columns of whole numbers may also be counts, but counts are often equal within a row."""
     loops = sum(one == other for one, other in zip(ends[0].cells, ends[1].cells, strict=True))
-    return grid.is_nameless and ends[0].shares_labels(ends[1]) and 10 * loops <= len(ends[0].cells)
+    return ends[0].shares_labels(ends[1]) and 10 * loops <= len(ends[0].cells)
 
 
 def _first_column_names_items(grid: Grid, first: Column, second: Column, third: Column) -> bool:

@@ -94,7 +94,7 @@ def _is_unlike_the_rest(grid: Grid) -> bool:
 
 def _numbers_the_rows(grid: Grid) -> bool:
     first = grid.columns[0]
-    if not grid.is_nameless:
+    if not grid.is_nameless or (first.counts_rows and grid.columns[-1].has_fractions):
         return len(first.cells) > 2 and first.counts_rows
     return len(first.cells) > 3 and counts_up(sorted(first.cells, key=int))
 
@@ -187,7 +187,7 @@ def _is_bookkeeping(grid: Grid, column: Column, ids: Column | None) -> bool:
         return column.is_whole  # the family of an individual
     if not column.name or names.JUDGED_COLUMNS < column.position < len(grid.columns) - names.JUDGED_COLUMNS:
         return False
-    if (names.is_id(column.name) or names.is_group(column.name)) and column.is_whole:
+    if (names.is_id(column.name) or names.is_group(column.name)) and not column.has_fractions:
         return True
     if len(column.labels) > 1 or len(column.cells) < 2:
         return False

@@ -77,7 +77,7 @@ def _square(sample: Sample, options: ReadOptions, purpose: Purpose) -> Square | 
         return None
     if purpose is Purpose.NUMBERS:
         lengths = [len(row.cells) for row in sample.rows[1:]]
-        is_as_long = not sample.is_complete or len(first) <= len(sample.rows) + 1
+        is_as_long = not sample.is_complete or sample.rows[-1].width == len(sample.rows)
         is_evident = is_triangle(lengths) or (is_as_long and labels_match(sample))
         return find_square(sample, options, insist=False) if is_evident else None
     if meaning not in (None, *_SQUARE_MEANINGS) or options.transpose:
