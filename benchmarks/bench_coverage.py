@@ -23,7 +23,7 @@ FIGURES = {
     "uniform": lambda stress: stress.under(0).normalized,
     "scaled uniform": lambda stress: stress.best(0)[1].normalized,
 }
-ROUNDING = 1e-7  # figures that differ by less than this share agree
+ROUNDING = 1e-12  # all that is left of the figures of a perfect fit
 
 
 def _path(size):
@@ -113,7 +113,7 @@ def coverage(source, points, sources, seeds):
         truth = figure(exact)
         errors = np.array([abs(figure(estimate) - truth) for estimate in estimates])
         margins = np.array([estimate.margin(figure) for estimate in estimates])
-        covered = errors <= margins + ROUNDING * truth + 1e-12
+        covered = errors <= margins + ROUNDING
         results[name] = covered.mean(), np.median(margins) / (truth or 1)
     return results
 

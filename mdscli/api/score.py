@@ -204,5 +204,8 @@ def _own_model(
     words = [run.summary[name] for name in ("model", "transform", "constraint") if name in run.summary]
     if "ties" in run.summary:
         words.append(f"{run.summary['ties']} ties")
-    words.append(f"weights {run.summary.get('weights')}")
+    if run.weights is not None:
+        words.append("its table of weights")
+    elif run.summary.get("weights", "uniform") != "uniform":
+        words.append(f"{run.summary['weights']} weights")
     return OwnModel("; ".join(words), found.figures, found.per_point)
