@@ -117,6 +117,17 @@ def test_intervals_cover_on_uneven_inputs(family, orders):
         assert share >= 0.9
 
 
+def test_near_duplicates_count_among_more_groups_than_are_summed(monkeypatch):
+    monkeypatch.setattr("mdscli.stress.streaming.table_estimate.NEAR_GROUPS_A_SOURCE", 1)
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(8000, 8))
+    points[:3] = points[3:6] + 1e-6
+    layout = points[:, :2] + rng.normal(size=(8000, 2)) * 0.1
+    expected = np.sum((np.linalg.norm(layout[:3] - layout[3:6], axis=1) / (1e-6 * 8**0.5)) ** 2)
+    (found,) = measure(PointTable(ids=np.arange(8000), points=points), [layout], sources=16)
+    assert found.under(2).stress == pytest.approx(expected, rel=0.01)
+
+
 def test_estimates_of_points_tell_close_fits_apart():
     points = np.random.default_rng(0).normal(size=(10_000, 8))
     table = PointTable(ids=np.arange(len(points)), points=points)

@@ -26,6 +26,7 @@ from mdscli.stress.streaming.sampling import (
 )
 
 MAX_BALL_SIZE = 64  # below it, a ball holds as many vertices as there are sources, and costs about as much
+MIN_MARGIN = 0.01
 MIN_DRAWS = 32  # with fewer, skewed stress makes the intervals miss too often
 OUTLYING = 0.25  # of the share that one draw stands for: a vertex that may hold more is always a source
 
@@ -85,7 +86,7 @@ def estimate_graph(
     near = sum_near_pairs(edges, layouts, min(count, MAX_BALL_SIZE), threads, observer)
     draw_count = max(count, MIN_DRAWS)
     guesses = _guess_shares(graph, layouts, near.rim_stress, rng, threads, observer)
-    certain = find_outliers(guesses, OUTLYING / draw_count, draw_count // 2)
+    certain = find_outliers(guesses, OUTLYING / draw_count, max(draw_count // 2, MIN_DRAWS))
 
     # Any one guess may raise a vertex's odds, and an equal share for all keeps the weights bounded.
     guesses.append(np.ones(graph.size))
@@ -103,4 +104,4 @@ def estimate_graph(
     sums = sum_rows(graph, layouts, sources, near.radii, odds, threads, observer)
     known = near.sums + sums[:, sources.searchsorted(certain)].sum(axis=1)
     draws = sums[:, sources.searchsorted(drawn)] / shares[drawn, None]
-    return Estimate(known, draws, len(sources))
+    return Estimate(known, draws, len(sources), MIN_MARGIN)

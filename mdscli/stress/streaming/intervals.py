@@ -12,9 +12,6 @@ from mdscli.data import Array
 # interval makes up for that, and covers in about 95% of runs on the hardest inputs.
 QUANTILE = 0.995
 FREEDOM_A_DIFFERENCE = 2 / 3  # successive differences overlap, so each is worth less than a degree of freedom
-# Of the figure. Where pairs that were summed exactly outweigh the rest, the draws agree to many digits, though
-# a few of the rest may be large too.
-MIN_MARGIN = 1e-3
 
 
 class Estimated(NamedTuple):
@@ -37,10 +34,9 @@ def interval_margin(sums: Array, samples: Sequence[Array], figure: Callable[[Arr
         values = np.array([figure(sums + shift) for shift in shifts], float)
         deviations.append(math.hypot(*np.diff(values)) * math.sqrt((1 - 1 / len(draws)) / 2))
     standard_error = math.hypot(*deviations)
-    least = MIN_MARGIN * abs(figure(sums) or 0.0)
     if not standard_error:
-        return least
+        return 0.0
     variance_shares = np.square(np.divide(deviations, standard_error))
     freedoms = FREEDOM_A_DIFFERENCE * np.array([len(draws) - 1 for draws in samples])
     freedom = 1 / np.sum(variance_shares**2 / freedoms)  # by Satterthwaite's rule
-    return max(float(stdtrit(freedom, QUANTILE) * standard_error), least)
+    return float(stdtrit(freedom, QUANTILE) * standard_error)

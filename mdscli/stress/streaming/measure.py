@@ -34,6 +34,7 @@ class Stress:
     power: int  # the chosen weights are 1/d^power
     samples: list[Array] = field(default_factory=list)  # the draws of each sampled component
     sources: int | None = None  # how many were searched, if this is an estimate
+    min_margin: float = 0.0  # as a share of a figure
 
     def _resized(self, power: int) -> StressSums:
         targets, bias, stress = self.sums[3 * power : 3 * power + 3].tolist()
@@ -81,7 +82,8 @@ class Stress:
 
     def margin(self, measure: Callable[["Stress"], float | None]) -> float:
         """Return half the width of an approximate 95% interval round a figure of these sums."""
-        return interval_margin(self.sums, self.samples, lambda sums: measure(replace(self, sums=sums)))
+        margin = interval_margin(self.sums, self.samples, lambda sums: measure(replace(self, sums=sums)))
+        return max(margin, self.min_margin * abs(measure(self) or 0.0))
 
 
 def _rough_scales(parts: list[ComponentGroup], layouts: Sequence[Array], unit: float) -> list[float]:
@@ -162,8 +164,17 @@ def measure_stress(
     totals += sum(estimate.known for estimate in estimates)
     totals += sum(draws.mean(axis=1) for draws in samples)
     searched = sum(estimate.sources for estimate in estimates) or None
+    min_margin = max((estimate.min_margin for estimate in estimates), default=0.0)
     return [
-        Stress(totals[index], scale, metric.unit, power, [draws[index] for draws in samples], searched)
+        Stress(
+            totals[index],
+            scale,
+            metric.unit,
+            power,
+            [draws[index] for draws in samples],
+            searched,
+            min_margin,
+        )
         for index, scale in enumerate(scales)
     ]
 

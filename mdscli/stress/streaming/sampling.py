@@ -22,6 +22,9 @@ class Estimate(NamedTuple):
     known: Array  # (layouts, FIELDS)
     draws: Array  # (layouts, draws, FIELDS); their mean estimates the rest
     sources: int  # how many items' distances were found, or as many pairs
+    # The least margin, as a share of a figure. Where the known part outweighs the rest, the draws agree to
+    # many digits, though they may have missed a few large terms.
+    min_margin: float
 
 
 def drawn_from(points: Array, source: int) -> Array:

@@ -30,6 +30,8 @@ OUTLYING = 8  # times the mean share of a sum
 PILOTS = 4
 KEY_BITS = 15  # of each pilot's distance, in one 64-bit key
 NEAR_WINDOW = 128  # the mean size of a group of near items; smaller groups part too many near pairs
+NEAR_GROUPS_A_SOURCE = 32  # which holds their cost to a fraction of a second, with the fewest sources
+MIN_MARGIN = 0.001  # less than for graphs, since every item is in the sample
 MAX_DRAWS = 64  # groups are pooled into this many independent estimates
 
 
@@ -40,11 +42,12 @@ def _interleaved(digits: Array) -> Array:
     return np.sum([np.take(spread, row) << pilot for pilot, row in enumerate(digits)], axis=0)
 
 
-def _near_groups(pilot_distances: Array) -> list[Array]:
+def _near_groups(pilot_distances: Array, limit: int) -> list[Array]:
     """Group items whose distances from the pilots are alike, as those of near items must be.
 
     The items are put in Morton order, and that is cut where it leaves the largest cell of each window. So
-    the nearer two items are, the less likely they are to be parted.
+    the nearer two items are, the less likely they are to be parted. Of more than `limit` groups, those with
+    the nearest pairs are returned.
     """
     typical = float(np.median(pilot_distances[:, ::NEAR_WINDOW])) or 1.0
     bounded = pilot_distances / (pilot_distances + typical)
@@ -57,7 +60,9 @@ def _near_groups(pilot_distances: Array) -> list[Array]:
     jumps = (coarse[1:] ^ coarse[:-1]) * 2.0 ** (PILOTS * KEY_BITS) + (fine[1:] ^ fine[:-1])
     windows = jumps[: len(jumps) - len(jumps) % NEAR_WINDOW].reshape(-1, NEAR_WINDOW)
     cuts = np.arange(len(windows)) * NEAR_WINDOW + windows.argmax(axis=1) + 1
-    return np.split(order, cuts)
+    groups = np.split(order, cuts)
+    least_jumps = np.minimum.reduceat(np.append(jumps, np.inf), np.append(0, cuts))
+    return [groups[index] for index in np.argsort(least_jumps, kind="stable")[:limit]]
 
 
 def _group_sums(metric: Distances, layouts: Sequence[Array], members: Array, labels: Array | None) -> Array:
@@ -102,9 +107,10 @@ def estimate_table(
     known = sum_rows(metric, layouts, outliers, np.zeros(metric.size), odds, threads, observer).sum(axis=1)
 
     others = np.delete(np.arange(metric.size), outliers)
-    near_groups = [others[rows] for rows in _near_groups(np.array([row[others] for row in pilots.values()]))]
+    pilot_distances = np.array([row[others] for row in pilots.values()])
+    near_groups = [others[rows] for rows in _near_groups(pilot_distances, NEAR_GROUPS_A_SOURCE * count)]
     known += sum_groups(near_groups, None).sum(axis=0)
-    labels = np.empty(metric.size, np.int64)
+    labels = -1 - np.arange(metric.size)  # an item in no near group has a label of its own
     labels[np.concatenate(near_groups)] = np.repeat(np.arange(len(near_groups)), list(map(len, near_groups)))
 
     # Every draw pools equally many groups, so that all have the same weight.
@@ -114,4 +120,4 @@ def estimate_table(
     sampled_pairs = sum(len(group) * (len(group) - 1) for group in groups)
     weight = draws * len(others) * (len(others) - 1) / sampled_pairs
     estimates = sum_groups(groups, labels).swapaxes(0, 1) * weight
-    return Estimate(known, estimates, len(outliers) + len(groups[0]))
+    return Estimate(known, estimates, len(outliers) + len(groups[0]), MIN_MARGIN)
