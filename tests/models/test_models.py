@@ -447,7 +447,9 @@ def test_a_stop_request_ends_the_loop():
             if (stage, done) == ("smacof", 3):
                 self.interrupt()
 
-    summary = mdscli.layout(pdist(cloud(30, 5)), transform="ordinal", max_iter=50, observer=Impatient()).summary
+    summary = mdscli.layout(
+        pdist(cloud(30, 5)), transform="ordinal", max_iter=50, observer=Impatient()
+    ).summary
     assert (summary["iterations"], summary["termination"]) == (3, "interrupted")
 
 

@@ -11,6 +11,9 @@ from mdscli.stress.isotonic import Isotonic, weight_at
 from mdscli.stress.pair_list import PairList
 
 SHORT_TIE = 32  # Insertion sorts this many values quickly.
+# Among this many pairs, the Python around Newton's steps is negligible, so they beat sorting sooner:
+MANY_PAIRS = 20_000
+SHORT_TIE_AMONG_MANY = 4
 MAX_NEWTON_STEPS = 200
 
 
@@ -41,7 +44,8 @@ class Ordinal(Transform):
             return lambda values: isotonic(values, pairs.weights)
         if self.ties != "primary":
             return _TieMeans(pairs, keeps_ties_equal=self.ties == "secondary")
-        has_long_ties = len(pairs) > SHORT_TIE * np.count_nonzero(pairs.starts_tie)
+        mean_tie = len(pairs) / np.count_nonzero(pairs.starts_tie)
+        has_long_ties = mean_tie > (SHORT_TIE if len(pairs) < MANY_PAIRS else SHORT_TIE_AMONG_MANY)
         return _CutTies(pairs) if has_long_ties and len(pairs.partitions) == 2 else _SortedTies(pairs)
 
 
