@@ -34,7 +34,8 @@ FINALIST_SHARE = 1 / 3  # of the starts, unless the pairs are few
 SAME_LAYOUT = 0.01  # Layouts agree if no point's distance from the centre differs by this share of the size.
 AGREEMENT = 3e-5  # Fits whose stress-1 differs by less are equally good.
 CONVINCING_SHARE = 1 / 3  # If this share of the finalists' starts end equally well, nothing is shaken.
-SHAKEN_SHARES = np.linspace(0.1, 0.45, WIDTH)  # of the points, in each layout of a batch
+SHAKEN_SHARES = np.linspace(0.1, 0.45, WIDTH)  # of the points, in each layout of a round
+SHAKEN_SHARES_OF_FEW = np.linspace(0.1, 0.9, 3 * WIDTH)  # Few pairs leave time for bolder tries as well.
 SCATTER = 1.5  # Shaken points spread this much wider than the layout, so that some come back from outside.
 MAX_SHAKES = 5  # rounds
 MAX_SPARING_SHAKES = 2
@@ -187,8 +188,9 @@ class Search:
     def _shaken(self, candidate: Candidate) -> list[Candidate]:
         rng = self.run.rng
         points = self.objective.components.centred(candidate.coordinates)
-        is_moved = rng.random((WIDTH, self._size, 1)) < SHAKEN_SHARES[:, None, None]
-        scattered = rng.standard_normal((WIDTH, *points.shape)) * SCATTER * points.std()
+        shares = SHAKEN_SHARES if len(self.pairs) > FEW_PAIRS else SHAKEN_SHARES_OF_FEW
+        is_moved = rng.random((len(shares), self._size, 1)) < shares[:, None, None]
+        scattered = rng.standard_normal((len(shares), *points.shape)) * SCATTER * points.std()
         return [replace(candidate, coordinates=layout) for layout in np.where(is_moved, scattered, points)]
 
     def _descend(self, candidates: list[Candidate], loss: BinnedLoss, stage: Stage) -> list[Candidate]:

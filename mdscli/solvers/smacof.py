@@ -37,6 +37,7 @@ SAME_SOLUTION = 1e-4  # A start whose stress-1 is this near the least has reache
 FURTHER_STARTS = 20
 MAX_SEARCHED_PAIRS = 50_000  # where the disparities are fitted; otherwise FEW_PAIRS
 SEARCH_ITERATIONS = 3000  # No further start begins once the search has made this many.
+UNANIMOUS = 8  # Nor does one begin if there have been this many, and all have reached the same solution.
 SAME_MINIMUM = 1e-6  # Fits whose stress differs by less than this share have found the same minimum.
 TRIAL_ITERATIONS = 300  # A further start that is still behind after this many is given up.
 
@@ -92,7 +93,8 @@ class Smacof(Solver[Objective]):
         if objective.has_gaps:  # The result should be no worse than the published method's.
             kinds.insert(0, MEAN_FILLED)
         for kind in kinds:
-            if run.step_count >= last_step:
+            is_unanimous = len(run.minima) >= UNANIMOUS and _best_repeats(run) == len(run.minima)
+            if run.step_count >= last_step or (is_unanimous and not objective.components.is_bundle):
                 return
             start = Fit.from_start(objective.start(kind, run.rng))
             course = _Course(rival_stress=least) if kind == "random" else _Course(begins_plainly=True)
@@ -108,8 +110,7 @@ class Smacof(Solver[Objective]):
         """Count the starts, and those that reached the best solution. A bundle has no one best start."""
         if not run.minima or objective.components.is_bundle:
             return Findings()
-        repeats = sum(minimum <= min(run.minima) + SAME_SOLUTION for minimum in run.minima)
-        return Findings({"starts": len(run.minima), "best_repeats": repeats})
+        return Findings({"starts": len(run.minima), "best_repeats": _best_repeats(run)})
 
     def _fit_from(self, objective: Objective, start: Fit, run: Run, course: _Course) -> Fit:
         """Fit from one start, and note the minimum that it reaches."""
@@ -171,6 +172,11 @@ class Smacof(Solver[Objective]):
         termination = run.termination("stress_tolerance" if descent.has_converged else "iteration_limit")
         fit = start.after("smacof", descent.state, steps, iteration, descent.stress, termination)
         return replace(fit, majorization=majorization)
+
+
+def _best_repeats(run: Run) -> int:
+    least = min(run.minima)
+    return sum(minimum <= least + SAME_SOLUTION for minimum in run.minima)
 
 
 def _stress_1(fit: Fit) -> float:
