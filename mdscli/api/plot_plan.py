@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from mdscli.api.compare import Comparison
 from mdscli.api.plot_scenes import SceneBuilder, read_column_files
+from mdscli.api.plot_sequences import is_sequence, sequence_scene
 from mdscli.api.plot_sources import borrowed_input, read_layouts, with_input
 from mdscli.data import Array, Layout
 from mdscli.errors import UsageError
@@ -23,6 +24,7 @@ from mdscli.plots.compose import compose, panel_count
 from mdscli.plots.origins import with_origins
 from mdscli.plots.picture import LABEL_FONT, POINTS_PER_INCH, Picture
 from mdscli.plots.scene import Style
+from mdscli.plots.sequence import sequence_picture
 from mdscli.plots.text import legible
 from mdscli.plots.views import VIEWS, has_source_weights
 
@@ -31,6 +33,7 @@ SMALLEST_SIDE = 2.6
 MAX_FRAMES = {"gif": 100, "html": 500}
 MAX_ANIMATED_POINTS = 2_500_000  # in all the frames together
 MIN_FRAMES = 8
+MAX_SNAPSHOT_PANELS = 12
 
 # The views that can show each option. The others in `MARK_OPTIONS` need `layout` or `frames`.
 LAYOUT_VIEWS = ("layout", "frames")
@@ -92,6 +95,11 @@ def _of_layouts(
     layouts: list[Layout], options: PlotOptions, observer: Observer, room: Room | None
 ) -> Picture:
     options.refuse("error", because="to a layout; it chooses the error of a comparison")
+    is_alone = len(layouts) == 1 and options.reference is None and room is None
+    if is_alone and is_sequence(layouts[0]) and options.views in ([], ["frames"]):
+        return _of_sequence(layouts[0], options, observer)
+    # In any other picture, a sequence is the last position of each vertex.
+    layouts = [replace(layout, frames=None) if is_sequence(layout) else layout for layout in layouts]
     notes: list[str] = []
     reference = None if options.reference is None else read_layout(options.reference)
     tilings = [_tiling(layout, reference, notes) for layout in layouts]
@@ -118,6 +126,16 @@ def _of_layouts(
         )
     style = _style(options, panel_count(views, len(layouts)), room, notes)
     return compose(scenes, base, views, style, _title(options))
+
+
+def _of_sequence(layout: Layout, options: PlotOptions, observer: Observer) -> Picture:
+    _refuse_unseen(options, ["frames"], is_grid=False)
+    notes: list[str] = []
+    moves = options.format in MAX_FRAMES and not options.views
+    chosen = _played(layout, MAX_FRAMES[str(options.format)] if moves else MAX_SNAPSHOT_PANELS, notes)
+    scene, snapshots = sequence_scene(layout, chosen, options, observer)
+    style = _style(options, 1 if moves else len(chosen), None, notes)
+    return sequence_picture(scene, snapshots, style, moves, _title(options))
 
 
 def _tiling(layout: Layout, reference: Layout | None, notes: list[str]) -> Tiling | None:
@@ -147,7 +165,8 @@ def _default_views(
     if is_recorded:
         first = "layout" if may_move else "frames"
         return [first, "trace"] if _has_trace(layout) else [first]
-    return ["layout", "sources"] if has_source_weights(layout) else ["layout"]
+    views = ["layout", "sources"] if has_source_weights(layout) else ["layout"]
+    return views + [view for view in ("dimensions", "permutations") if view in layout.diagnostics]
 
 
 def _spelt_out(views: list[str], layout: Layout) -> list[str]:
@@ -189,7 +208,7 @@ def _refuse_unseen(options: PlotOptions, views: list[str], is_grid: bool) -> Non
 
 
 def _played(layout: Layout, max_frames: int, notes: list[str]) -> Array:
-    """Return the recorded states that an animation has room for."""
+    """Return the recorded states that a picture has room for."""
     assert layout.frames is not None
     count = len(layout.frames.coordinates)
     limit = min(max(MAX_ANIMATED_POINTS // len(layout), MIN_FRAMES), max_frames)

@@ -19,6 +19,8 @@ VIEWS = [
     "shepard",
     "scree",
     "sources",
+    "dimensions",
+    "permutations",
     "diagnostics",
 ]
 

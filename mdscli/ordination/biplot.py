@@ -106,8 +106,13 @@ def normal_ellipse(points: Array, level: float = 0.95, *, of_mean: bool = False)
     covariance = np.cov(points.T)
     if of_mean:
         covariance /= len(points)
+    return Ellipse(points.mean(axis=0), covariance, ellipse_scale(level))
+
+
+def ellipse_scale(level: float) -> float:
+    """Return the scale at which an ellipse holds `level` of its normal distribution."""
     chi_squared = -2 * math.log1p(-level)  # the quantile, for two degrees of freedom
-    return Ellipse(points.mean(axis=0), covariance, math.sqrt(chi_squared))
+    return math.sqrt(chi_squared)
 
 
 def convex_hull(points: Array) -> Array:

@@ -161,18 +161,43 @@ def source_weights(names: Array, weights: Array, axes: list[int], style: Style) 
 
 def histogram(samples: list[Array], style: Style) -> Panel:
     """Draw the last sample of displacements, with a state for each sample on scales that suit them all."""
-    bin_count = int(np.clip(1.5 * np.sqrt(len(samples[-1])), 6, 40))
+    bin_count = _bin_count(len(samples[-1]))
     bounds = np.linspace(0, max(0.1, *(sample.max() for sample in samples)), bin_count + 1)
     counts = [np.histogram(sample, bounds)[0] for sample in samples]
-    # One outline goes up, across and down for each bar.
-    across = (bounds[:-1, None] + np.array([0.04, 0.04, 0.96, 0.96]) * bounds[1]).ravel()
-    bars: list[Layer] = [
-        Curve(np.column_stack([across, np.outer(heights, [0, 1, 1, 0]).ravel()]), BLUE, 0, fill_opacity=1)
-        for heights in counts
-    ]
+    bars: list[Layer] = [_bars(bounds, heights) for heights in counts]
     tallest = min(np.max(counts), 3 * counts[-1].max())  # at first every point is in the first bar
     x = axis_for(bounds, "displacement (cells)")
     y = counting(axis_for(np.array([0, tallest]), "points"))
     panel = chart(x, y, style, bars[-1:])
     panel.states = [[outline] for outline in bars]
     return panel
+
+
+def _bars(bounds: Array, heights: Array) -> Curve:
+    """Return one outline that goes up, across and down for each bar."""
+    across = bounds[:-1, None] + np.array([0.04, 0.04, 0.96, 0.96]) * (bounds[1] - bounds[0])
+    up = np.outer(heights, [0, 1, 1, 0])
+    return Curve(np.column_stack([across.ravel(), up.ravel()]), BLUE, 0, fill_opacity=1)
+
+
+def stress_by_dimension(dims: Array, stresses: Array, style: Style) -> Panel:
+    """Draw how the stress falls as dimensions are added."""
+    xy = np.column_stack([dims, stresses])[dims.argsort()]
+    x = counting(axis_for(dims, "dimensions"))
+    y = axis_for(np.append(stresses[np.isfinite(stresses)], 0), "stress-1")
+    return chart(x, y, style, [Curve(xy, BLUE), Points(xy, BLUE, 4)])
+
+
+def permutation_test(shuffled: Array, observed: float, p: float, style: Style) -> Panel:
+    """Draw a histogram of the stresses of shuffled inputs, with a line at that of the real one."""
+    heights, bounds = np.histogram(shuffled[np.isfinite(shuffled)], _bin_count(len(shuffled)))
+    x = axis_for(np.append(bounds, observed), "stress-1")
+    y = counting(axis_for(np.append(heights, 0), "permutations"))
+    line = Curve(np.array([[observed, y.low], [observed, y.high]]), RED, 1.3)
+    panel = chart(x, y, style, [_bars(bounds, heights), line])
+    panel.title = f"observed {observed:.3f}, p = {p:.2g}"
+    return panel
+
+
+def _bin_count(sample_size: int) -> int:
+    return int(np.clip(1.5 * np.sqrt(sample_size), 6, 40))

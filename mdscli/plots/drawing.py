@@ -9,7 +9,7 @@ from mdscli.data import Array
 from mdscli.errors import UsageError
 from mdscli.plots import mosaic, ordination, pens
 from mdscli.plots.labels import LabelPlacer
-from mdscli.plots.naming import items_of, naming_of, place_names
+from mdscli.plots.naming import items_of, naming_of, note_left_out, place_names
 from mdscli.plots.picture import POINTS_PER_INCH, Layer, Panel
 from mdscli.plots.scene import Scene, Style
 from mdscli.plots.space import beside_keys, corners_of, empty_panel, projection
@@ -34,7 +34,7 @@ def layout_panel(scene: Scene, style: Style, states: Sequence[Array] = ()) -> Pa
     states = list(map(project, states))
 
     colours = pens.point_colours(scene.points)
-    extras = ordination.extras_of(scene, xy, colours)
+    extras = ordination.extras_of(scene, xy, colours, axes)
     naming = naming_of(scene, style)
     if style.may_grow and naming.labelled > MANY_LABELS:
         style = replace(style, width=SIDE_FOR_MANY_LABELS, height=SIDE_FOR_MANY_LABELS)
@@ -66,6 +66,7 @@ def layout_panel(scene: Scene, style: Style, states: Sequence[Array] = ()) -> Pa
         placer.prefer_off(edges)
     foreground = extras.foreground(panel, placer, remark, style.label_size)
     labelled, labels = place_names(placer, xy, scene.names, pen.diameters, naming, style)
+    note_left_out(naming.labelled - len(labelled), naming.labelled, style)
     items = replace(items_of(scene, xy, pen.diameters, naming), colour=pen.colour)
 
     def moving_layers(xy: Array) -> list[Layer]:

@@ -33,6 +33,7 @@ HEAD_SAMPLES = np.array([1, 2, 3, 4, 5])[:, None, None]  # how far behind an arr
 COST_OF_COVERING = 2
 COST_OF_CROSSING = 4  # for a leader line through a label or another point
 MAX_COST_OF_EDGES = 0.45  # less than the shortest leader, so it only decides between places that are alike
+COST_OF_TURNING = 1.5  # a quarter turn from the direction that a label would rather lie in
 COST_OF_LEADER = 0.06  # for each point of its length
 COST_OF_CLASH = 1e6  # with another label, or with the panel's edge
 
@@ -125,8 +126,12 @@ class LabelPlacer:
         diameters: Size,
         required: int = 0,
         font_size: float = LABEL_FONT,
+        towards: Array | None = None,
     ) -> Placed:
-        """Label these points in order. The first `required` always get a label, and no label covers them."""
+        """Label these points in order. The first `required` always get a label, and no label covers them.
+
+        `towards` gives each label a unit vector in which it would rather lie.
+        """
         spots = self._panel.on_paper(xy)
         radii = np.broadcast_to(diameters, len(spots)) / 2
         rows, offsets, sides, leader_gaps = [], [], [], []
@@ -142,7 +147,10 @@ class LabelPlacer:
                 continue
             hidden = self._edges_under(centres, half)
             cost_of_edges = MAX_COST_OF_EDGES * hidden / (hidden + HEAD_WEIGHT * len(HEAD_SAMPLES))
-            best = np.argmin(faults + COST_OF_LEADER * places.leaders + cost_of_edges)
+            costs = faults + COST_OF_LEADER * places.leaders + cost_of_edges
+            if towards is not None:
+                costs -= COST_OF_TURNING * places.directions @ towards[row]
+            best = costs.argmin()
             self._reserve(centres[[best]], half)
             if places.leaders[best]:
                 self._reserve(spots[row] + LEADER_SAMPLES[:, 0] * reaches[best], np.zeros(2))
@@ -183,9 +191,10 @@ class LabelPlacer:
         crosses = has_leader & _overlaps(spot + LEADER_SAMPLES * reaches, np.zeros(2), boxes).any(axis=0)
 
         others, radii = self._others_near(spot, reach)
-        along = (reaches @ (others - spot).T / np.square(reaches).sum(axis=1, keepdims=True)).clip(0, 1)
-        from_leader = np.linalg.norm(spot + along[..., None] * reaches[:, None] - others, axis=-1)
-        crosses |= has_leader & (from_leader < radii + 0.5).any(axis=1)
+        lengths = np.hypot(*reaches.T)[:, None]
+        along = reaches / lengths @ (others - spot).T
+        aside = (reaches[:, ::-1] * [-1, 1]) / lengths @ (others - spot).T
+        crosses |= has_leader & ((along > 0) & (along < lengths) & (np.abs(aside) < radii + 0.5)).any(axis=1)
         gaps = _distances(centres, half, others) - radii
         covered = np.count_nonzero(gaps < 0, axis=1)
         too_near = np.count_nonzero(gaps < np.where(has_leader, GAP, CLEARANCE)[:, None], axis=1)

@@ -72,13 +72,13 @@ def unfolded_columns(layout: Layout) -> Array | None:
 def place_names(
     placer: LabelPlacer, xy: Array, names: Array, diameters: Size, naming: Naming, style: Style
 ) -> Placed:
-    """Label the points that have room, and note how many are left out. The rows are those of `xy`."""
-    tried = naming.order[: min(naming.labelled, MAX_TRIED)]
+    """Label the points that have room. The result's rows are those of `xy`."""
+    is_left_to_page = style.is_page and xy.shape[1] == 2
+    tried = naming.order[: 0 if is_left_to_page else min(naming.labelled, MAX_TRIED)]
     texts = [legible(text, MAX_LABEL) for text in texts_of(names[tried])]
     rows, labels = placer.place(
         xy[tried], texts, size_of(diameters, tried), naming.required, style.label_size
     )
-    note_left_out(naming.labelled - len(rows), naming.labelled, style)
     return Placed(tried[rows], replace(labels, names_items=True))
 
 

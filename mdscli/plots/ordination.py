@@ -14,7 +14,7 @@ from mdscli.ordination import biplot
 from mdscli.plots.keys import FONT, Entry, Key, Legend
 from mdscli.plots.labels import LabelPlacer
 from mdscli.plots.naming import ALL_REQUIRED
-from mdscli.plots.palettes import GREY, INK
+from mdscli.plots.palettes import BLUE, GREY, INK
 from mdscli.plots.picture import Curve, Layer, Panel, Points, Segments
 from mdscli.plots.scales import ColourScale
 from mdscli.plots.scene import Scene, Species
@@ -27,6 +27,7 @@ MARK_DIAMETER = 4.5  # of species and centroids
 ARROW_REACH = 0.8  # how far towards the panel's edge the arrow that comes nearest to it goes
 SHAFT_SAMPLES = np.linspace(0, 0.85, 18)  # labels keep off an arrow's shaft, and so go beyond its tip
 OUTLINE_FILL = 0.09
+SMALL_ELLIPSE_SIDES = 48
 MAX_GROUPS = 60  # with outlines or centroids; a variable of more classes is probably no grouping
 
 
@@ -42,7 +43,8 @@ def default_axes(scene: Scene) -> tuple[int, ...]:
     """Return the first two dimensions where more would not be drawn as they are, and else nothing."""
     dim = scene.layout.coordinates.shape[1]
     has_named_axes = not len(scene.edges) and (_is_pcoa(scene.layout) or _is_nmds(scene.layout))
-    return (0, 1) if (scene.needs_plane and dim > 2) or (has_named_axes and dim > 3) else ()
+    wants_plane = scene.needs_plane or "cov_1_2" in scene.layout.attributes
+    return (0, 1) if (wants_plane and dim > 2) or (has_named_axes and dim > 3) else ()
 
 
 def axis_titles(scene: Scene, axes: Sequence[int]) -> list[str]:
@@ -127,7 +129,8 @@ class Extras:
             layers.append(placer.place_in_corner(remark, FONT))
 
         if self.arrows:
-            layers.append(placer.place(tips, list(self.arrows), 1, len(tips), font_size + 1).labels)
+            onwards = (tips - self.centre) / np.maximum(np.hypot(*(tips - self.centre).T), 1e-300)[:, None]
+            layers.append(placer.place(tips, list(self.arrows), 1, len(tips), font_size + 1, onwards).labels)
         for marks in self.named:
             labels = placer.place(marks.xy, marks.names, MARK_DIAMETER, ALL_REQUIRED, font_size).labels
             if left_out := len(marks.names) - len(labels.texts):
@@ -147,7 +150,7 @@ class Extras:
         return self.centre + arrows * ARROW_REACH / (reach or 1)
 
 
-def extras_of(scene: Scene, xy: Array, colours: ColourScale | None) -> Extras:
+def extras_of(scene: Scene, xy: Array, colours: ColourScale | None, axes: Sequence[int]) -> Extras:
     """Work out the biplot that the scene asks for, on the two axes that are drawn."""
     asked = scene.biplot
     extras = Extras(xy.mean(axis=0) if asked else xy[0])
@@ -159,11 +162,36 @@ def extras_of(scene: Scene, xy: Array, colours: ColourScale | None) -> Extras:
     for groups, outline in (asked.hulls, biplot.convex_hull), (asked.ellipses, ellipse):
         if groups is not None:
             _add_outlines(extras, xy, groups, outline, colours if groups is scene.points.colour else None)
+    dimensions = axes or range(scene.layout.coordinates.shape[1])
+    if len(dimensions) == 2:
+        _add_uncertainty(extras, xy, scene, dimensions, colours)
     for variable in asked.vectors:
         _add_fit(extras, xy, variable)
     if asked.species is not None:
         _add_species(extras, xy, asked.species)
     return extras
+
+
+def _add_uncertainty(
+    extras: Extras, xy: Array, scene: Scene, axes: Sequence[int], colours: ColourScale | None
+) -> None:
+    """Give each point the ellipse of its own covariance, if `stability` has measured that."""
+    first, second = (axis + 1 for axis in axes)
+    names = [f"var_{first}", f"cov_{min(first, second)}_{max(first, second)}", f"var_{second}"]
+    columns = [scene.layout.attributes.get(name) for name in names]
+    if any(column is None or column.dtype.kind not in "if" for column in columns):
+        return
+    covariances = np.array(columns, float).T[:, [[0, 1], [1, 2]]]
+    rows = np.flatnonzero(np.isfinite(covariances).all(axis=(1, 2)))
+    if not len(rows):
+        return
+    scale = biplot.ellipse_scale(scene.layout.summary.get("level", 0.95))
+    outlines = [biplot.Ellipse(xy[row], covariances[row], scale).outline(SMALL_ELLIPSE_SIDES) for row in rows]
+    starts = np.arange(len(rows))[:, None] * (SMALL_ELLIPSE_SIDES + 1) + np.arange(SMALL_ELLIPSE_SIDES)
+    ends = np.column_stack([starts.ravel(), starts.ravel() + 1])
+    colour = scene.points.colour if isinstance(scene.points.colour, str) else BLUE
+    shades = colour if colours is None else colours.shades.take(rows.repeat(SMALL_ELLIPSE_SIDES))
+    extras.outlines.append(Segments(np.concatenate(outlines), shades, 0.6, 0.7, ends=ends))
 
 
 def _add_outlines(

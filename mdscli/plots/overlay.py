@@ -11,7 +11,7 @@ from mdscli.plots import pens
 from mdscli.plots.drawing import MARGIN, MARGIN_FOR_LABELS
 from mdscli.plots.keys import Entry, Legend
 from mdscli.plots.labels import LabelPlacer
-from mdscli.plots.naming import items_of, naming_of, place_names
+from mdscli.plots.naming import items_of, naming_of, note_left_out, place_names
 from mdscli.plots.picture import Panel, Points, Segments, Shades
 from mdscli.plots.scales import series_style
 from mdscli.plots.scene import Scene, Style
@@ -62,7 +62,9 @@ def overlay_panel(reference: Scene, others: list[Scene], style: Style) -> Panel:
     if naming.labelled:
         placer = LabelPlacer(panel)
         placer.avoid(clouds[0], widest)
-        panel.layers.append(place_names(placer, clouds[0], reference.names, widest, naming, style).labels)
+        labelled, labels = place_names(placer, clouds[0], reference.names, widest, naming, style)
+        note_left_out(naming.labelled - len(labelled), naming.labelled, style)
+        panel.layers.append(labels)
     if style.is_page:
         items = items_of(reference, np.concatenate(clouds), widest, naming)
         files = np.array([entry.name for entry in entries], TEXT).repeat(list(map(len, clouds)))

@@ -58,6 +58,14 @@ class PointPen:
     rows_by_symbol: dict[str, Array] = field(default_factory=dict)  # each in the order of drawing
     keys: list[Key] = field(default_factory=list)
 
+    def take(self, rows: Array) -> "PointPen":
+        """Return the pen of some of the points, whose rows are given in rising order."""
+        kept = {
+            symbol: np.searchsorted(rows, own[np.isin(own, rows)])
+            for symbol, own in self.rows_by_symbol.items()
+        }
+        return PointPen(colour_of(self.colour, rows), size_of(self.diameters, rows), self.opacity, kept)
+
     def layers(self, xy: Array) -> list[Layer]:
         return [
             Points(

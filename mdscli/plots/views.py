@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdscli.data import Array, Frames, Layout
+from mdscli.data import Array, Columns, Frames, Layout
 from mdscli.errors import UsageError
 from mdscli.grid.tiling import Tiling
 from mdscli.plots import charts, motion
@@ -114,6 +114,26 @@ def sources(scene: Scene, style: Style) -> list[Panel]:
     return [charts.source_weights(table["source"], weights, axes, style)]
 
 
+def dimensions(scene: Scene, style: Style) -> list[Panel]:
+    """Draw the stress for each number of dimensions."""
+    table = _stability_table(scene.layout, "dimensions", method="dimensions")
+    return [charts.stress_by_dimension(table["dim"], table["stress_1"], style)]
+
+
+def permutations(scene: Scene, style: Style) -> list[Panel]:
+    """Draw the permutation test of the stress."""
+    table = _stability_table(scene.layout, "permutations", method="permutation")
+    summary = scene.layout.summary
+    return [charts.permutation_test(table["stress_1"], summary["stress_1"], summary["p"], style)]
+
+
+def _stability_table(layout: Layout, name: str, method: str) -> Columns:
+    if name not in layout.diagnostics:
+        hint = f"make it with mdscli stability --method {method}, and save it as HDF5"
+        raise lacks(layout, f"table of {name}", hint)
+    return layout.diagnostics[name]
+
+
 def has_source_weights(layout: Layout) -> bool:
     """Return whether the view `sources` can be drawn."""
     is_indscal = layout.summary.get("model") == "indscal"
@@ -136,6 +156,8 @@ VIEWS = {
     "shepard": View(shepard),
     "scree": View(scree),
     "sources": View(sources),
+    "dimensions": View(dimensions),
+    "permutations": View(permutations),
 }
 
 

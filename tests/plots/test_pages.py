@@ -9,7 +9,7 @@ import pytest
 import mdscli
 from mdscli.data import Layout
 from mdscli.plots.plotly import layers
-from tests.support.pictures import CITIES, MESH, ODD_LABELS, odd_graph
+from tests.support.pictures import CITIES, MESH, ODD_LABELS, odd_graph, snapshots
 
 FLAGS = "gpu quic background-networking component-update sync"
 
@@ -180,6 +180,16 @@ def test_the_page_fills_its_window_and_zooming_reveals_labels(visit, mesh):
     page.wait_for_selector(".overlay text")
     assert labels(page) <= set(map(str, mesh.ids))
     assert len(labels(page)) > 10
+
+
+def test_a_chosen_vertex_is_followed_through_the_snapshots(visit):
+    page = visit(snapshots())
+    page.fill("#search", "c")
+    assert labels(page) == {"b", "c", "d"}
+    slide(page, 0)
+    assert page.inner_text("#caption") == "1990"
+    assert labels(page) == {"b", "c"}
+    assert page.locator("#details button").all_text_contents() == ["b"]
 
 
 def test_tiles_hold_their_labels_and_arrows_their_heads(visit, cities):

@@ -7,6 +7,8 @@ import numpy as np
 from scipy.sparse import coo_array, csgraph
 
 from mdscli.api.plot_plan import describe
+from mdscli.data import Frames, Layout
+from mdscli.files.ids import as_ids
 from mdscli.observer import Observer
 from mdscli.options.plot import PlotOptions
 from mdscli.plots.keys import Legend
@@ -64,3 +66,17 @@ def by_id(panel, layout, value_of):
 
 def colours_by_id(panel, layout):
     return by_id(panel, layout, lambda layer, at: layer.colour.colours[layer.colour.codes[at]])
+
+
+def snapshots():
+    """A result of `layout --sequence`, in which `a` leaves and `d` joins."""
+    absent = [np.nan, np.nan]
+    frames = np.array([[[0, 0], [1, 0], [2, 1], absent], [absent, [1, 0.5], [2, 1], [1, 2]]], np.float32)
+    edges = {"snapshot": [0, 0, 1, 1, 1], "source": [0, 1, 1, 1, 2], "target": [1, 2, 2, 3, 3]}
+    return Layout(
+        ids=as_ids("abcd"),
+        coordinates=np.vstack([frames[0, :1], frames[1, 1:]]).astype(float),
+        summary={"snapshots": 2},
+        diagnostics={"edges": {name: np.array(values) for name, values in edges.items()}},
+        frames=Frames(frames, {"snapshot": np.array(["1990", "2000"])}),
+    )

@@ -37,7 +37,9 @@ class Explorer {
   async show(layers) {
     const isNew = !this.layers;
     this.layers = layers;
+    const before = this.items;
     this.items = layers.find(layer => layer.kind === "Items");
+    if (before && (before.ids !== this.items.ids || before.edges !== this.items.edges)) this.follow(before);
     const traces = tracesOf(layers, this.type, this.items ? "skip" : "x+y");
     if (this.is3d && this.chosen >= 0) traces.push(this.highlightTrace());
     const layout = this.plot.layout ?? this.layout;
@@ -45,6 +47,12 @@ class Explorer {
     await Plotly.react(this.plot, traces, layout, PLOTLY_CONFIG);
     if (isNew) this.listen();
     this.redraw();
+  }
+
+  // In another snapshot of a network, the chosen vertex has another row and other neighbours, or is gone.
+  follow(before) {
+    this.searchable = null;
+    if (this.chosen >= 0) this.events.choose(this, this.items.ids.indexOf(before.ids[this.chosen]));
   }
 
   listen() {
