@@ -3,12 +3,20 @@
 import os
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mdscli.native.resources import require_memory
+
 Array = NDArray[Any]
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+    Features: TypeAlias = Array | csr_array  # a row an item; a sparse one is canonical, with no missing cell
+else:
+    Features = Any  # Importing scipy would delay every start.
 Columns = dict[str, Array]  # a table, as equally long columns; a gap is NaN among numbers, "" among text
 Summary = dict[str, Any]  # flat, and fit for JSON
 
@@ -76,19 +84,50 @@ class Graph(Items):
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class DistanceTable(Items):
+class Adjustable(Items):
+    """Items whose distances may be changed as a whole before they are fitted, in this order."""
+
+    stepacross: bool = False  # whether they become shortest paths through the pairs that share something
+    correction: str | None = None  # lingoes or cailliez
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class DistanceTable(Adjustable):
     """The distances between pairs of items."""
 
     distances: Array  # (n, n) floats: symmetric, zero diagonal, not negative, NaN where missing
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class PointTable(Items):
-    """Items with measured features, and the metric that gives their distances."""
+class PointTable(Adjustable):
+    """Items with measured features as they were given, and the way from those to their distances."""
 
-    points: Array  # (n, features) finite float64
+    points: Features  # (n, features) float64, NaN where a cell is missing
     feature_names: list[str] | None = None  # of the columns of `points`, if they have any
-    metric: str = "euclidean"  # a name that scipy's cdist knows
+    categories: dict[int, list[str]] = field(
+        default_factory=dict
+    )  # Such a column holds positions in its list.
+    standardize: tuple[str, ...] = ()  # in order
+    metric: str = "euclidean"  # its full name
+
+    @property
+    def is_sparse(self) -> bool:
+        return not isinstance(self.points, np.ndarray)
+
+    def dense_points(self) -> Array:
+        """Return `points` as an ordinary array."""
+        return as_dense(self.points)
+
+    def take_features(self, columns: Array) -> "PointTable":
+        """Return the table with these columns, which may repeat."""
+        points = self.points[:, columns]
+        chosen = list(enumerate(columns.tolist()))
+        return replace(
+            self,
+            points=np.ascontiguousarray(points) if isinstance(points, np.ndarray) else points.sorted_indices(),
+            feature_names=self.feature_names and [self.feature_names[old] for _, old in chosen],
+            categories={new: self.categories[old] for new, old in chosen if old in self.categories},
+        )
 
     def _contents(self) -> str:
         return f"{len(self):,} items, {self.points.shape[1]:,} features, {self.metric} distances"
@@ -158,6 +197,16 @@ class Layout(Items):
         shape = f"{len(self):,} items in {self.coordinates.shape[1]}-D"
         error = self.summary.get("normalized_error")
         return shape if error is None else f"{shape}, normalized_error {error:.4g}"
+
+
+def as_dense(features: Features) -> Array:
+    """Return the features with their zeros written out, if there is room for that."""
+    if isinstance(features, np.ndarray):
+        return features
+    rows, columns = features.shape
+    job = f"writing out the zeros of {rows:,} sparse rows of {columns:,} features"
+    require_memory(8 * rows * columns, job, "use fewer features")
+    return features.toarray()
 
 
 def pair_keys(first: Array, second: Array) -> Array:

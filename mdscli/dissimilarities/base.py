@@ -47,6 +47,7 @@ class Distances(ABC):
     dtype: np.dtype
     precise: bool  # Small inputs work in float64. Components follow their input, and so share its kernels.
     has_gaps = False  # whether a pair within one component can be unknown
+    added_constant: float | None = None  # of a --correction that these distances include
     is_stored = False  # whether all pairs are in memory already
 
     @abstractmethod

@@ -10,21 +10,37 @@ import numpy as np
 from mdscli.data import Array, DistanceTable, Graph, Input
 from mdscli.dissimilarities.base import Distances
 from mdscli.dissimilarities.graph import GraphDistances
-from mdscli.dissimilarities.points import PointDistances
 from mdscli.dissimilarities.table import TableDistances
 from mdscli.errors import DataError
 from mdscli.files.ids import quoted
+from mdscli.observer import Observer
 
 BUNDLE_LIMITS = (256, 128, 64, 32, 1)  # Components between two of these sizes are worked on together.
 
 
-def distances_of(source: Input, precise: bool = False) -> Distances:
-    """Return the distances of an input. With `precise`, they are float64 at any size."""
+def distances_of(
+    source: Input, precise: bool = False, threads: int = 1, observer: Observer | None = None
+) -> Distances:
+    """Return the distances of an input. With `precise`, they are float64 at any size.
+
+    This is quick, unless the whole table must be found first. The threads and the observer serve that work.
+    """
     if isinstance(source, Graph):
         return GraphDistances.from_graph(source, precise=precise)
+    plain: Distances
     if isinstance(source, DistanceTable):
-        return TableDistances.from_table(source.distances, precise)
-    return PointDistances.from_points(source, precise)
+        plain = TableDistances.from_table(source.distances, precise)
+        may_have_gaps = False
+    else:
+        from mdscli.dissimilarities.points import PointDistances  # The metrics would delay every other start.
+
+        plain = PointDistances.from_points(source, precise)
+        may_have_gaps = plain.may_have_gaps()
+    if not (source.stepacross or source.correction or may_have_gaps):
+        return plain
+    from mdscli.dissimilarities.adjusted import adjusted_distances  # Few runs need it.
+
+    return adjusted_distances(source, plain, threads, observer or Observer())
 
 
 @dataclass(eq=False)

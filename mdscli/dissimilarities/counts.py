@@ -5,19 +5,26 @@ import logging
 import numpy as np
 
 from mdscli.data import PointTable
+from mdscli.dissimilarities.metrics.arrays import rows_with
+from mdscli.dissimilarities.metrics.catalogue import METRICS
 from mdscli.files.ids import quoted
 
 log = logging.getLogger("mdscli")
-# These compare abundances or presences, and so mean nothing for a negative value or a row of zeros.
-COUNT_METRICS = ("braycurtis", "canberra", "jaccard", "dice", "sokalsneath", "jensenshannon")
 NAMED_ROWS = 5
 
 
 def warn_of_odd_counts(table: PointTable) -> None:
     """Name the empty rows, and the first negative value, of a table under a metric for counts."""
-    if table.metric not in COUNT_METRICS:
+    if not METRICS[table.metric].is_for_counts:
         return
-    if len(negative := np.flatnonzero((table.points < 0).any(axis=1))):
+    if "zscore" in table.standardize and table.metric != "chord":
+        log.warning(
+            "%s: zscore makes negative values, so %s distances may be meaningless; use --metric euclidean",
+            table.name,
+            table.metric,
+        )
+    negative = np.flatnonzero(rows_with(table.points, lambda values: values < 0))
+    if len(negative) and table.metric != "chord":  # The angle between two rows has a meaning at any sign.
         log.warning(
             "%s: %s has a negative value, so %s distances may be meaningless;"
             " correct it, or choose another --metric",
@@ -25,7 +32,7 @@ def warn_of_odd_counts(table: PointTable) -> None:
             quoted(table.ids[negative[0]]),
             table.metric,
         )
-    if len(empty := np.flatnonzero(~table.points.any(axis=1))):
+    if len(empty := np.flatnonzero(~rows_with(table.points, lambda values: np.abs(values) > 0))):
         names = ", ".join(map(quoted, table.ids[empty[:NAMED_ROWS]]))
         if len(empty) > NAMED_ROWS:
             names += f" and {len(empty) - NAMED_ROWS:,} more"

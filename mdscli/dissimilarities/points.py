@@ -5,77 +5,93 @@ from typing import Self
 
 import numpy as np
 
-from mdscli.data import Array, PointTable
+from mdscli.data import Array, Features, PointTable
 from mdscli.dissimilarities.base import SMALL
 from mdscli.dissimilarities.direct import DirectDistances
-from mdscli.errors import DataError
+from mdscli.dissimilarities.metrics import arrays
+from mdscli.dissimilarities.metrics.ruler import Ruler
+from mdscli.dissimilarities.metrics.sums import Selection
+from mdscli.dissimilarities.search import BATCH
 
-CACHED_POINTS = 2048  # The distances from a batch to this many points stay in the processor's cache.
-ANGULAR = ("cosine", "correlation")  # These metrics see only a row's direction.
+CACHED_POINTS = 1024  # The distances from a batch to this many points stay in the processor's cache.
+SAME_DIRECTION_DIGITS = 9  # Rows of length 1 that agree to this many digits differ by rounding alone.
 
 
 @dataclass
 class PointDistances(DirectDistances):
-    """The distances between points, under a metric that scipy's `cdist` knows."""
+    """The distances among some `members` of a table of points, which is never copied."""
 
-    points: Array
-    metric: str
-    constants: dict[str, Array]  # what cdist would otherwise estimate afresh from each batch
-    ids: Array
+    ruler: Ruler
+    members: Array
     unit: float = 1.0
     precise: bool = False
 
     def __post_init__(self) -> None:
-        self.size = len(self.points)
+        self.size = len(self.members)
 
     @classmethod
     def from_points(cls, table: PointTable, precise: bool = False) -> Self:
-        points = np.ascontiguousarray(table.points, float)
-        constants = {}
-        if table.metric == "seuclidean" and len(points) > 1:
-            constants["V"] = np.where(np.ptp(points, axis=0) > 0, points.var(axis=0, ddof=1), 1)
-        elif table.metric == "mahalanobis" and len(points) > 1:
-            constants["VI"] = np.linalg.pinv(np.atleast_2d(np.cov(points.T)), hermitian=True)
-        distances = cls(points, table.metric, constants, table.ids, precise=precise or len(table) <= SMALL)
-        distances.unit = float(distances.plain_rows(np.array([0])).max()) or 1.0
+        distances = cls(Ruler(table), np.arange(len(table)), precise=precise or len(table) <= SMALL)
+        distances.unit = float(np.nanmax(distances.plain_rows(np.array([0])))) or 1.0
         return distances
 
-    def _between(self, sources: Array, span: slice) -> Array:
-        """Return a row for each source with its distances to a span of points, in the input's units."""
-        from scipy.spatial.distance import cdist
+    def plain_block(self, rows: Array | slice, columns: Array | slice) -> Array:
+        """Return the float64 distances between two sets of items, in the input's units."""
+        table = self.ruler.rows
+        return self.ruler.between(
+            Selection(table, self.members[rows]), Selection(table, self.members[columns])
+        )
 
-        rows = cdist(self.points[sources], self.points[span], self.metric, **self.constants)
-        own = np.flatnonzero((span.start <= sources) & (sources < span.stop))
-        rows[own, sources[own] - span.start] = 0
-        if not (rows.min() > -1e-9 and np.isfinite(rows.max())):
-            lane, item = np.argwhere(~((rows > -1e-9) & np.isfinite(rows)))[0]
-            raise DataError(
-                f"the {self.metric} distance from {self.ids[sources[lane]]} to {self.ids[span][item]} is "
-                f"{rows[lane, item]:g}; choose another --metric, or drop the row at fault"
-            )
-        rows[rows < (1e-14 if self.metric in ANGULAR else 0)] = 0  # mere rounding
-        return rows
+    def block(self, rows: Array | slice, columns: Array | slice) -> Array:
+        """Return the distances between two sets of items, in multiples of the unit, as precise as `dtype`."""
+        if self.dtype == np.float32 and self.ruler.narrow:
+            return self.ruler.narrow.between(self.members[rows], self.members[columns], self.unit)
+        found = self.plain_block(rows, columns)
+        found /= self.unit
+        return found
 
     def plain_rows(self, sources: Array) -> Array:
-        return self._between(sources, slice(0, self.size))
+        rows = np.empty((len(sources), self.size))
+        step = CACHED_POINTS * max(1, BATCH // len(sources))
+        for start in range(0, self.size, step):
+            span = slice(start, start + step)
+            rows[:, span] = self.plain_block(span, sources).T
+        return rows
 
     def _fill(self, sources: Array, out: Array) -> None:
         for start in range(0, self.size, CACHED_POINTS):
             span = slice(start, start + CACHED_POINTS)
-            out[span, : len(sources)] = self._between(sources, span).T / self.unit
+            out[span, : len(sources)] = self.block(span, sources)
+
+    def euclidean_points(self) -> Features | None:
+        """Return points whose Euclidean distances these are, in the input's units, if the metric has them."""
+        embedding = self.ruler.metric.embedding
+        if embedding is None or embedding.factor_of_square is not None or self.ruler.embedded is None:
+            return None
+        is_whole = np.array_equal(self.members, np.arange(len(self.ruler.rows.ids)))
+        return self.ruler.embedded if is_whole else self.ruler.embedded[self.members]
+
+    def may_have_gaps(self) -> bool:
+        """Tell whether missing cells could leave some pair with nothing to compare."""
+        rows = self.ruler.rows
+        if not rows.has_missing:
+            return False
+        if self.ruler.metric.is_for_counts or self.ruler.metric_name in ("cosine", "correlation"):
+            return True  # These also fail where all the shared cells are zero, or equal.
+        is_known = ~np.isnan(rows.dense)
+        return not is_known.all(axis=0).any() and 2 * is_known.sum(axis=1).min() <= rows.width
 
     def take(self, members: Array | slice) -> Self:
-        return replace(self, points=self.points[members], ids=self.ids[members])
+        return replace(self, members=self.members[members])
 
     def components(self) -> tuple[Array, Array]:
         return np.arange(self.size), np.array([self.size])
 
     def merge_duplicates(self) -> tuple[Self, Array] | None:
-        points = self.points
-        if self.metric == "correlation":
-            points = points - points.mean(axis=1, keepdims=True)
-        if self.metric in ANGULAR:
-            points = np.round(points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-300), 9)
-        rows = (points + 0.0).view(f"V{points.strides[0]}").ravel()  # Adding zero turns -0 into 0.
-        _, first, position = np.unique(rows, return_index=True, return_inverse=True)
+        features = self.ruler.rows.features
+        embedding = self.ruler.metric.embedding
+        if embedding and (embedding.centres or embedding.normalizes) and self.ruler.embedded is not None:
+            features = arrays.mapped(self.ruler.embedded, lambda values: values.round(SAME_DIRECTION_DIGITS))
+        keys = arrays.row_keys(features[self.members])
+        _, first, position = np.unique(keys, return_index=True, return_inverse=True)
         return (self.take(first), position) if len(first) < self.size else None

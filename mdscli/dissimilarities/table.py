@@ -33,6 +33,7 @@ class TableDistances(DirectDistances):
     unit: float
     has_gaps: bool = False
     precise: bool = False
+    added_constant: float | None = None
     is_stored = True
 
     def __post_init__(self) -> None:
@@ -57,17 +58,18 @@ class TableDistances(DirectDistances):
     def take(self, members: Array | slice) -> Self:
         return replace(self, members=self.members[members])
 
-    def _own_table(self) -> Array:
+    def own_table(self) -> Array:
+        """Return the table of the members, which may be the whole one and so must not be changed."""
         is_whole = np.array_equal(self.members, np.arange(len(self.table)))
         return self.table if is_whole else self.table[np.ix_(self.members, self.members)]
 
     def count_gaps(self) -> int:
-        return int(np.count_nonzero(np.isnan(self._own_table()))) // 2 if self.has_gaps else 0
+        return int(np.count_nonzero(np.isnan(self.own_table()))) // 2 if self.has_gaps else 0
 
     def components(self) -> tuple[Array, Array]:
         if not self.has_gaps:
             return np.arange(self.size), np.array([self.size])
-        known = ~np.isnan(self._own_table())
+        known = ~np.isnan(self.own_table())
         component = np.full(self.size, -1)
         for seed in range(self.size):
             frontier = np.array([seed] if component[seed] < 0 else [], int)
@@ -78,7 +80,7 @@ class TableDistances(DirectDistances):
 
     def merge_duplicates(self) -> tuple[Self, Array] | None:
         """Joined items take the mean of their distances to each other item."""
-        table = self._own_table()
+        table = self.own_table()
         is_zero = table == 0
         if np.count_nonzero(is_zero) == self.size:
             return None

@@ -11,9 +11,21 @@ from typing import BinaryIO
 import numpy as np
 
 import mdscli
-from mdscli.data import Array, Columns, DistanceTable, Graph, Input, Layout, ModelInput, SourceTables, Summary
+from mdscli.data import (
+    Array,
+    Columns,
+    DistanceTable,
+    Graph,
+    Input,
+    Layout,
+    ModelInput,
+    PointTable,
+    SourceTables,
+    Summary,
+)
 from mdscli.files.formats.hdf5 import CHUNK_BYTES, VERSION, WRITER, Node, escaped
 from mdscli.files.ids import TEXT
+from mdscli.files.metrics import SCIPY_METRICS
 from mdscli.files.spelling import for_json
 
 Entries = dict[str, Array | Summary]  # by path, in order: a dataset's values, or a group's attributes
@@ -22,14 +34,14 @@ HEADER_BYTES = 8192  # more than HDF5 needs to describe one group or dataset
 CHUNKS_PER_WRITE = 32  # signals are seen between the writes
 
 
-def _write(file: BinaryIO, content: str, attributes: Summary, entries: Entries) -> None:
+def _write(file: BinaryIO, content: str, attributes: Summary, entries: Entries, version: int = 1) -> None:
     """Write the entries, and see that HDF5 meets no full disk, since it crashes when a write fails.
 
     A small file is built in memory. A large one might not fit there, so its room is claimed first.
     """
     own = {
         "format": WRITER,
-        "format_version": VERSION,
+        "format_version": version,
         "program_version": mdscli.__version__,
         "content": content,
     }
@@ -156,11 +168,43 @@ def _input(input: Input) -> Entries:
         arrays = {"edges": input.edges, "lengths": input.lengths}
         return _items("input", input, arrays, kind="graph") | _graph_groups(input)
     if isinstance(input, DistanceTable):
-        return _items("input", input, {"distances": input.distances}, kind="distances")
-    entries = _items("input", input, {"points": input.points}, kind="points", metric=input.metric)
-    if input.feature_names is not None:
-        entries |= _table("input/features", {"name": np.array(input.feature_names, TEXT)})
+        entries = _items("input", input, {"distances": input.distances}, kind="distances")
+    else:
+        entries = _points(input)
+    if input.stepacross or input.correction:
+        entries |= _table("input/adjustments", {}, stepacross=input.stepacross, correction=input.correction)
     return entries
+
+
+def _points(table: PointTable) -> Entries:
+    points = table.points
+    about = {"kind": "points", "metric": table.metric}
+    if table.standardize:
+        about["standardize"] = ",".join(table.standardize)
+    if isinstance(points, np.ndarray):
+        entries = _items("input", table, {"points": points}, **about)
+    else:
+        entries = _items("input", table, {}, **about)
+        parts = {"data": points.data, "indices": points.indices, "indptr": points.indptr}
+        entries |= _table("input/points", parts, shape=points.shape)
+    if table.feature_names is not None:
+        entries |= _table("input/features", {"name": np.array(table.feature_names, TEXT)})
+    if table.categories:
+        labels = {str(column): np.array(own, TEXT) for column, own in table.categories.items()}
+        entries |= _table("input/categories", labels)
+    return entries
+
+
+def _version_for(input: Input | None) -> int:
+    """Return the oldest version of the format whose readers would find the right distances."""
+    if input is None or isinstance(input, Graph):
+        return 1
+    if input.stepacross or input.correction:
+        return VERSION
+    if isinstance(input, DistanceTable):
+        return 1
+    is_plain = not (input.standardize or input.is_sparse or np.isnan(input.points).any())
+    return 1 if is_plain and input.metric in SCIPY_METRICS else VERSION
 
 
 def _model_input(input: ModelInput) -> Entries:
@@ -172,7 +216,7 @@ def _model_input(input: ModelInput) -> Entries:
 
 def write_input(input: Input, file: BinaryIO) -> None:
     """Write a file that holds only an input."""
-    _write(file, "input", {}, _input(input))
+    _write(file, "input", {}, _input(input), _version_for(input))
 
 
 def write_layout(layout: Layout, file: BinaryIO) -> None:
@@ -192,7 +236,8 @@ def write_layout(layout: Layout, file: BinaryIO) -> None:
         entries |= _table("frames", {"coordinates": layout.frames.coordinates})
         entries |= _table("frames/figures", layout.frames.figures)
     whole = {"options": layout.options, "summary": layout.summary, "has_ids": layout.has_ids}
-    _write(file, "layout", {"seed": layout.options.get("seed"), **layout.summary, **whole}, entries)
+    attributes = {"seed": layout.options.get("seed"), **layout.summary, **whole}
+    _write(file, "layout", attributes, entries, _version_for(layout.input))
 
 
 def write_tables(tables: dict[str, Columns], attributes: Summary, file: BinaryIO) -> None:

@@ -182,4 +182,4 @@ def write_input(input: Input, target: Target) -> None:
             rows = {"": input.ids, **{str(index): row for index, row in enumerate(input.distances)}}
             write_csv(rows, file, _separator(target), names=["", *input.ids.tolist()])
         else:
-            write_csv({"id": input.ids, **coordinate_columns(input.points)}, file, _separator(target))
+            write_csv({"id": input.ids, **coordinate_columns(input.dense_points())}, file, _separator(target))

@@ -15,6 +15,7 @@ from mdscli.data import (
     Columns,
     DistanceTable,
     Document,
+    Features,
     Frames,
     Graph,
     Input,
@@ -27,6 +28,7 @@ from mdscli.data import (
     SourceTables,
 )
 from mdscli.errors import MdsError
+from mdscli.files import metrics
 from mdscli.files.formats import Format
 from mdscli.files.ids import TEXT
 from mdscli.files.matrices import Matrix, to_layout
@@ -37,7 +39,7 @@ Node = Any  # a group or dataset of h5py, which is imported late
 SUFFIXES = (".h5", ".hdf5")
 SIGNATURE = b"\x89HDF\r\n\x1a\n"
 WRITER = "mdscli"
-VERSION = 1  # raised only if an older reader would misread a new file; it passes over a new group
+VERSION = 2  # A file states this only if a reader of version 1 would misread it, and not for a new group.
 CHUNK_BYTES = 1 << 20
 _HEAP = re.compile(rb"GCOL\x01.{3}(.{8})", re.S)  # a global heap's header, with its size
 _HEAP_OBJECT = struct.Struct("<H6xQ")  # index and size
@@ -162,9 +164,29 @@ def _get_graph(group: Node, ids: Array) -> Graph:
     return graph
 
 
+def _get_features(stored: Node) -> Features:
+    if _is_dataset(stored):
+        return _get(stored)
+    from scipy.sparse import csr_array
+
+    parts = _get(stored["data"]), _get(stored["indices"]), _get(stored["indptr"])
+    features = csr_array(parts, tuple(stored.attrs["shape"]), float)
+    features.check_format(full_check=True)
+    _require(features.has_canonical_format, stored)
+    return features
+
+
 def _get_points(group: Node, ids: Array) -> PointTable:
-    table = PointTable(ids=ids, points=_get(group["points"]), metric=group.attrs["metric"])
-    _require(table.points.ndim == 2 and len(table.points) == len(ids), group)
+    table = PointTable(
+        ids=ids,
+        points=_get_features(group["points"]),
+        standardize=metrics.standardizations(group.attrs.get("standardize")),
+        metric=metrics.full_name(group.attrs["metric"]),
+    )
+    _require(table.points.ndim == 2 and table.points.shape[0] == len(ids), group)
+    for column, labels in _get_table(group.get("categories", {})).items():
+        _require(0 <= int(column) < table.points.shape[1], group)
+        table.categories[int(column)] = labels.tolist()
     if "features" in group:
         table.feature_names = _get(group["features/name"]).tolist()
         _require(len(group["features/name"]) == table.points.shape[1], group)
@@ -187,6 +209,9 @@ def _get_input(group: Node, name: str) -> Input:
     else:
         input = DistanceTable(ids=ids, distances=_get(group["distances"]))
         _require(input.distances.shape == (len(ids), len(ids)), group)
+    if "adjustments" in group and not isinstance(input, Graph):
+        input.stepacross = bool(group["adjustments"].attrs["stepacross"])
+        input.correction = group["adjustments"].attrs.get("correction")
     _describe(input, group, name)
     return input
 
