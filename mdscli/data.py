@@ -8,8 +8,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from mdscli.native.resources import require_memory
-
 Array = NDArray[Any]
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -116,15 +114,18 @@ class PointTable(Adjustable):
 
     def dense_points(self) -> Array:
         """Return `points` as an ordinary array."""
-        return as_dense(self.points)
+        return self.points if isinstance(self.points, np.ndarray) else self.points.toarray()
 
     def take_features(self, columns: Array) -> "PointTable":
         """Return the table with these columns, which may repeat."""
-        points = self.points[:, columns]
+        if isinstance(self.points, np.ndarray):
+            points = self.points.take(columns, axis=1)
+        else:
+            points = self.points[:, columns].sorted_indices()
         chosen = list(enumerate(columns.tolist()))
         return replace(
             self,
-            points=np.ascontiguousarray(points) if isinstance(points, np.ndarray) else points.sorted_indices(),
+            points=points,
             feature_names=self.feature_names and [self.feature_names[old] for _, old in chosen],
             categories={new: self.categories[old] for new, old in chosen if old in self.categories},
         )
@@ -197,16 +198,6 @@ class Layout(Items):
         shape = f"{len(self):,} items in {self.coordinates.shape[1]}-D"
         error = self.summary.get("normalized_error")
         return shape if error is None else f"{shape}, normalized_error {error:.4g}"
-
-
-def as_dense(features: Features) -> Array:
-    """Return the features with their zeros written out, if there is room for that."""
-    if isinstance(features, np.ndarray):
-        return features
-    rows, columns = features.shape
-    job = f"writing out the zeros of {rows:,} sparse rows of {columns:,} features"
-    require_memory(8 * rows * columns, job, "use fewer features")
-    return features.toarray()
 
 
 def pair_keys(first: Array, second: Array) -> Array:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.lanczos import MAX_STEPS, leading_eigenpairs
+from mdscli.dissimilarities.lanczos import MAX_STEPS, leading_eigenpairs
 from mdscli.native.resources import require_memory
 from mdscli.observer import Observer
 

@@ -224,7 +224,7 @@ def test_a_large_hdf5_file_takes_no_second_copy_of_its_input(run, tmp_path, monk
 @pytest.mark.parametrize(
     "change, message",
     [
-        (lambda file: file.attrs.modify("format_version", 2), "format version 2.*upgrade"),
+        (lambda file: file.attrs.modify("format_version", 3), "format version 3.*upgrade"),
         (lambda file: file.attrs.pop("format"), "not written by mdscli"),
         (lambda file: file.pop("coordinates"), "damaged"),
         (lambda file: file["input/edges"].write_direct(np.full((2, 2), 9, np.int32)), "damaged"),

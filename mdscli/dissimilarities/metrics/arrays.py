@@ -4,7 +4,18 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mdscli.data import Array, Features, as_dense
+from mdscli.data import Array, Features
+from mdscli.native.resources import require_memory
+
+
+def as_dense(features: Features) -> Array:
+    """Return the features with their zeros written out, if there is room for that."""
+    if isinstance(features, np.ndarray):
+        return features
+    rows, columns = features.shape
+    job = f"writing out the zeros of {rows:,} sparse rows of {columns:,} features"
+    require_memory(8 * rows * columns, job, "use fewer features")
+    return features.toarray()
 
 
 def stored_values(features: Features) -> Array:

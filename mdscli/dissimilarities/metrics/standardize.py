@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdscli.data import Array, Features, PointTable, as_dense
+from mdscli.data import Array, Features, PointTable
 from mdscli.dissimilarities.metrics import arrays
 from mdscli.errors import DataError
 from mdscli.files.ids import quoted
@@ -47,7 +47,7 @@ def by_column_maxima(reference: Features) -> Step:
 
 def z_scores(reference: Features) -> Step:
     means, deviations = arrays.column_moments(reference)
-    return Step(lambda features: arrays.divided_by_column(as_dense(features) - means, deviations))
+    return Step(lambda features: arrays.divided_by_column(arrays.as_dense(features) - means, deviations))
 
 
 def by_deviations(reference: Features) -> Step:
@@ -65,14 +65,14 @@ def chi_square_profiles(reference: Features) -> Step:
 
 def whitened(reference: Features) -> Step:
     """Turn and stretch the axes until the covariance is the identity. Those of no variance are dropped."""
-    values = as_dense(reference)
+    values = arrays.as_dense(reference)
     means = values.mean(axis=0)
     centred = values - means
     variances, axes = np.linalg.eigh(centred.T @ centred / max(len(values) - 1, 1))
     is_real = variances > 1e-15 * variances[-1]  # as in numpy's pseudo-inverse
     matrix = axes / np.sqrt(np.where(is_real, variances, np.inf))
     # A matrix product may round equal rows differently, and duplicates must stay at distance zero.
-    return Step(lambda features: np.einsum("ij,jk->ik", as_dense(features) - means, matrix))
+    return Step(lambda features: np.einsum("ij,jk->ik", arrays.as_dense(features) - means, matrix))
 
 
 def from_row_minima(_: Features) -> Step:

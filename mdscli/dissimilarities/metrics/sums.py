@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdscli.data import Array, Features, as_dense
+from mdscli.data import Array, Features
 from mdscli.dissimilarities.metrics import arrays
 from mdscli.dissimilarities.metrics.kernels import SparseRows, Term, dense_sums, sparse_sums
 
@@ -33,7 +33,7 @@ class Rows:
 
     @cached_property
     def dense(self) -> Array:
-        return np.require(as_dense(self.features), float, ["C_CONTIGUOUS"])
+        return np.require(arrays.as_dense(self.features), float, ["C_CONTIGUOUS"])
 
     @cached_property
     def is_mostly_zeros(self) -> bool:
@@ -63,7 +63,7 @@ class Selection(NamedTuple):
     items: Array  # int64
 
     def dense(self) -> Array:
-        return as_dense(self.table.features[self.items])
+        return arrays.as_dense(self.table.features[self.items])
 
 
 class PairSums:
