@@ -1,8 +1,9 @@
 """Shortest paths in a graph."""
 
+import threading
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -16,6 +17,19 @@ from mdscli.observer import Observer
 SETTLED = 0.0015  # sweeping ends when it shortens paths by, on average, less than this share
 MAX_SWEEPS = 64
 WIDEST_SPAN = 1e15  # of the edge lengths
+
+_directions_lock = threading.Lock()
+
+
+def mean_log(distances: Array) -> float:
+    """Return the mean logarithm of the positive, known distances, which no far outlier decides."""
+    known = distances[(distances > 0) & (distances < unknown(distances.dtype))]
+    return float(np.log(known, dtype=np.float32).sum(dtype=float)) / max(1, len(known))
+
+
+def _ascending(distances: Array) -> Array:
+    """Return the order that sorts distances. numpy's stable sort is a quick radix sort for short integers."""
+    return np.argsort(distances, stable=distances.itemsize <= 2).astype(np.uint32)
 
 
 @dataclass
@@ -69,7 +83,7 @@ class GraphDistances(Distances):
         return float(self._cluster(self.size + 1)[2].max(initial=0))
 
     @cached_property
-    def _typed_lengths(self) -> Array:
+    def typed_lengths(self) -> Array:
         return (
             np.empty(0, self.dtype) if self.lengths is None else self.lengths.astype(self.dtype, copy=False)
         )
@@ -78,7 +92,7 @@ class GraphDistances(Distances):
         distances = np.full((self.size, search.BATCH), unknown(self.dtype), self.dtype)
         scratch = np.empty(self.size + search.BATCH, np.uint32), np.zeros(self.size, np.uint8)
         sources = np.ascontiguousarray(sources, np.uint32)
-        search.relax_batch(self.starts, self.neighbours, self._typed_lengths, sources, distances, *scratch)
+        search.relax_batch(self.starts, self.neighbours, self.typed_lengths, sources, distances, *scratch)
         return distances
 
     def from_source(self, source: int, ceiling: Array | None = None) -> Array:
@@ -89,44 +103,42 @@ class GraphDistances(Distances):
             )
         else:
             heap = (np.empty(len(self.neighbours) + 3, dtype) for dtype in (self.dtype, np.uint32))
-            search.dijkstra(self.starts, self.neighbours, self._typed_lengths, int(source), distances, *heap)
+            search.dijkstra(self.starts, self.neighbours, self.typed_lengths, int(source), distances, *heap)
         return distances
 
     @cached_property
     def _directions(self) -> tuple[list[Array], Array]:
+        """The orders that have been found, and each vertex's distance from the nearest of their roots."""
         return [], np.full(self.size, unknown(self.dtype), self.dtype)
 
-    def _direction(self, number: int) -> Array:
-        """The vertices by distance from a root. Each root is the farthest vertex from those before."""
-        orders, nearest = self._directions
-        if number == len(orders):
-            distances = self.from_source(int(nearest.argmax()) if orders else self.size - 1)
-            np.minimum(nearest, distances, out=nearest)
-            kind: Any = "stable" if distances.itemsize <= 2 else "quicksort"  # the quicker for each
-            orders.append(np.argsort(distances, kind=kind).astype(np.uint32))
-        return orders[number]
+    def direction(self, number: int) -> Array:
+        """Return the vertices by distance from a root. Each root is the farthest from those before."""
+        with _directions_lock:
+            orders, nearest = self._directions
+            while number >= len(orders):
+                distances = self.from_source(int(nearest.argmax()) if orders else self.size - 1)
+                np.minimum(nearest, distances, out=nearest)
+                orders.append(_ascending(distances))
+            return orders[number]
 
     def from_scattered(self, sources: Array, out: Array, threads: int, observer: Observer) -> None:
-        """No one order suits scattered sources, so sweep in one direction after another.
-
-        The last tenth of a percent would cost as much as all the rest, and a fit cannot tell. So these
-        are the lengths of real paths, but not always of the very shortest.
-        """
+        """Sweep in one direction after another, as sweeps.py explains."""
         out.fill(unknown(self.dtype))
         lanes = np.arange(len(sources))
         out[lanes // search.BATCH, sources, lanes % search.BATCH] = 0
-        sample, before = out[:, : self.size : 1 + self.size // 256], np.inf
+        sample = out[:, : self.size : 1 + self.size // 256]
+        before = np.inf
         for number in range(MAX_SWEEPS):
-            sweep = partial(
-                search.sweep_batch, self.starts, self.neighbours, self._typed_lengths, self._direction(number)
-            )
+            sweep = partial(self._sweep, order=self.direction(number))
             for _ in map_threads(sweep, out, threads):
                 observer.check("distances", number, max(8, number + 2))
-            known = sample[(sample > 0) & (sample < unknown(self.dtype))]
-            total = np.log(known, dtype=np.float32).sum(dtype=float)  # so that no far outlier decides
-            if number and before - total <= SETTLED * len(known):
+            after = mean_log(sample)
+            if number and before - after <= SETTLED:
                 break
-            before = total
+            before = after
+
+    def _sweep(self, distances: Array, order: Array) -> None:
+        search.sweep_batch(self.starts, self.neighbours, self.typed_lengths, distances, order)
 
     def _cluster(self, size: int) -> tuple[Array, Array, Array]:
         """An order of the vertices, the sizes of its clusters, and the depth of each vertex in its own."""

@@ -59,14 +59,14 @@ def spread_out(metric: Distances, count: int, rng: np.random.Generator, observer
     return np.array(chosen)
 
 
-def sampled(metric: Distances, count: int, rng: np.random.Generator) -> Array:
+def sampled(order: Array, count: int, rng: np.random.Generator) -> Array:
     """Every item has equal odds. One comes from each run of nearby items, which evens the sample out."""
-    cuts = np.arange(count + 1) * metric.size // count
-    return rng.permutation(metric.source_order[rng.integers(cuts[:-1], cuts[1:])]).astype(int)
+    cuts = np.arange(count + 1) * len(order) // count
+    return rng.permutation(order[rng.integers(cuts[:-1], cuts[1:])]).astype(int)
 
 
 @kernel
-def _transpose_squares(squares: Array) -> None:
+def transpose_squares(squares: Array) -> None:
     copy = simd.scratch(squares, BATCH * BATCH)
     for square in squares:
         for at in range(0, BATCH * BATCH, BATCH):
@@ -118,9 +118,11 @@ def build_pivots(
     squares = 2 * math.ceil(size / (2 * BATCH))  # kernels take two at a time
     job = f"holding {count:,} pivots for {size:,} items"
     require_memory((batches * BATCH * metric.dtype.itemsize + 400) * size, job, "lower --pivots")
-    pivots = spread_out(metric, count, rng, observer) if by_region else sampled(metric, count, rng)
+    pivots = (
+        spread_out(metric, count, rng, observer) if by_region else sampled(metric.source_order, count, rng)
+    )
     count = len(pivots)
-    sources = np.concatenate([pivots, sampled(metric, min(size, batches * BATCH - count), rng)])
+    sources = np.concatenate([pivots, sampled(metric.source_order, min(size, batches * BATCH - count), rng)])
     distances = simd.aligned_zeros((math.ceil(len(sources) / BATCH), squares * BATCH, BATCH), metric.dtype)
     metric.from_scattered(sources, distances, threads, observer)
     observer.raise_if_stopped()
@@ -139,6 +141,6 @@ def build_pivots(
     distances[-1, :, (len(sources) - 1) % BATCH + 1 :] = 0
     longest = distances[:, :: 1 + size // 2048].max(axis=1).ravel()[:count].astype(float)
     targets = distances.reshape(len(distances), squares, BATCH, BATCH)
-    list(map_threads(_transpose_squares, targets, threads))
+    list(map_threads(transpose_squares, targets, threads))
     observer.raise_if_stopped()
     return Pivots(sources, count, by_region, targets, counts, bin_scales, longest, cut)

@@ -149,7 +149,7 @@ def dijkstra(
 
 
 @kernel
-def sweep_batch(starts: Array, neighbours: Array, lengths: Array, order: Array, distances: Array) -> None:
+def sweep_batch(starts: Array, neighbours: Array, lengths: Array, distances: Array, order: Array) -> None:
     """Relax BATCH lanes of every vertex, backward through `order` and then forward."""
     last = len(order) - 1
     for step in range(-last, last + 1):

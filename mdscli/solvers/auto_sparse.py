@@ -1,119 +1,164 @@
-"""The default sparse fit: find the overall shape with the pivots, then settle it on more, fresh ones.
+"""The default fit of a large component, on terms at every scale.
 
-A layout fitted to h sources suits those too well, by about 300/h percent of stress. Ortmann's weights
-also misjudge trees and social networks, where a region is nothing like its pivot:
-there the fresh sources are a fair random sample.
+1. Make trial layouts from the first draw of terms: one from PivotMDS, and two from random starts.
+2. Anneal the best on fresh draws. A layout that is fitted to h sources suits those too well, by about
+   300/h percent of stress, so the rates end low enough to average over many draws.
+3. Go on cooling for as long as heavy terms still jostle their items.
+
+Annealing could only bend a path. So where landmark MDS fits better than any trial, it is just cooled.
 """
 
-import math
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from mdscli.dissimilarities.pivots import MIN_HELD_OUT
-from mdscli.dissimilarities.search import BATCH
-from mdscli.errors import Unfinished
+from mdscli.data import Array
 from mdscli.models.objective import Scaled
 from mdscli.models.pairs import PairObjective
-from mdscli.solvers.annealing import anneal, settled
+from mdscli.solvers.annealing import anneal
 from mdscli.solvers.fit import Fit, Run
+from mdscli.solvers.scales import falling
 from mdscli.solvers.trials import TRIAL_PASSES, melting_rate, trial_layout
-from mdscli.starts.pivot_mds import pivot_mds
-from mdscli.stress.sparse.terms import SparseTerms, Sparsity
+from mdscli.starts.axes import separated
+from mdscli.starts.pivot_mds import landmark_mds, pivot_mds
+from mdscli.stress.multiscale.terms import MultiscaleTerms
 
 TRIAL_UPDATES = 600  # for each item
-MIN_PASSES = 10
-EXACT = 1e-6  # A layout with a lower normalized error than this is a perfect fit.
-MAX_STRAIN = 1e-6  # The shortest edges may add this much relative stress for each pair.
-WIDENING = 3.5  # The fit settles on this many fresh sources for each pivot,
-MAX_WIDE_BYTES = 100e6  # as far as they fit in this.
-SMALL_WORLD = 35  # In a graph that is more edges across, regions are compact and like their pivots.
+LOOSENING = 1 / 30  # This share of the melting rate loosens a layout, and keeps its overall shape.
+FREEZING = 1 / 100  # Below this share, the overall shape no longer changes.
+REHEATING = 1 / 10  # At this one, even the remotest item finds its place in a pass.
+LAST_TRIAL_RATE = 0.1  # rate units
+
+# A schedule lists total steps, as `rate_for` takes them, at even intervals.
+SMOOTH_STEPS = 25, 8, 2.5, 0.6, 0.15  # A mesh or a map has one clear minimum, so most passes average.
+RUGGED_STEPS = 45, 30, 18, 9, 3, 0.4  # A tree or a small world has many, so most passes search.
+REFINING_STEPS = 5, 1.5, 0.5, 0.15
+COOLING_STEPS = 1, 0.15
+SMOOTH_PASSES, RUGGED_PASSES, REFINING_PASSES, COOLING_PASSES = 14, 22, 14, 4
+RUGGED_ERROR = 0.11  # A layout whose normalized error is higher than this has many minima nearby.
+LOOSE_EFFORT = 4  # Items that no heavy edges hold in place need this many times the updates.
+PASSES_PER_DECADE = 3  # Above and below a schedule, the rate falls at this pace.
+MAX_JOSTLING = 0.002  # Cooling ends when the noise of the steps adds less than this share to the stress.
+
+PATH_TOLERANCE = 0.005  # Errors in the targets stay within this share of the layout's own error.
+NEAR_PERFECT = 0.02  # Below this normalized error, a perfect fit may exist.
+PERFECT = 1e-4  # A layout is one if its error is below this,
+MAX_STRAIN = 0.02  # and no term is off by more than this share of its target.
+UNSEEN = 1e-3  # Noise of this many spacings lets a cluster leave the line that its start lies on.
 
 
-def _terms(objective: PairObjective) -> SparseTerms:
-    assert isinstance(objective.terms, SparseTerms)
+def _terms(objective: PairObjective) -> MultiscaleTerms:
+    assert isinstance(objective.terms, MultiscaleTerms)
     return objective.terms
 
 
 def fit(objective: PairObjective, run: Run) -> Fit:
-    """Anneal PivotMDS and two random starts quickly, and settle the best of them."""
     terms = _terms(objective)
-    rows = terms.pivots.rows(min(terms.pivots.count, BATCH), terms.group.size)
-    start = settled(objective, Fit(pivot_mds(rows, objective.model.dim), stages=("pivot",)))
+    start = _ranked(terms, Fit(pivot_mds(terms.pivot_rows(), objective.model.dim), stages=("pivot",)))
     run.observer.expect_result()
-    if run.should_stop() or _is_exact(terms, start):  # Annealing could only bend a path.
-        return replace(start, termination="closed_form")
-    jitter = run.rng.random(start.coordinates.shape) * terms.group.distances.spacing.nearest
-    start = start.moved(start.coordinates + jitter)
-    hot = melting_rate(objective)
-    warm = hot / 30  # This loosens a layout, and keeps its overall shape.
-    cool = min(0.1 * terms.rate_unit(), warm)
-    share = min(1, TRIAL_UPDATES / terms.pivots.count / TRIAL_PASSES)
-    trials = [anneal(objective, start, np.geomspace(warm, cool, TRIAL_PASSES), run, "sketch", share)]
-    for has_extra_dim in False, True:
-        if not run.should_stop():
-            trials.append(trial_layout(objective, has_extra_dim, share, cool, run))
-    best = min(trials, key=lambda trial: objective.rough_sums(trial.coordinates).stress)
-    return _settle(objective, best, max(2, hot / 100 / terms.rate_unit()), run)
+    best = start if run.should_stop() else _best_trial(objective, start, run)
+    if run.should_stop():
+        return _measured(terms, min(start, best, key=lambda fit: fit.stress))
+    if min(start.stress, best.stress) < NEAR_PERFECT:
+        coordinates = landmark_mds(terms.group.distances, objective.model.dim)
+        if terms.rough_sums(coordinates).normalized < best.stress:
+            return _complete_landmarks(objective, Fit(coordinates, stages=("landmarks",)), run)
+    best = _settle_wide_scales(objective, best, run)
+    error = terms.rough_sums(best.coordinates).normalized
+    terms.sharpen(PATH_TOLERANCE * min(error, start.stress))
+    return _cool(objective, best, _main_rates(terms, error), run)
 
 
 def refine(objective: PairObjective, start: Fit, run: Run, passes: int | None) -> Fit:
-    """Settle a given layout at rates that are too low to change its overall shape."""
-    return _settle(objective, start, 0.1, run, passes)
-
-
-def _is_exact(terms: SparseTerms, fit: Fit) -> bool:
-    """Far sources cannot see a collapsed cluster, so the near terms must fit as well."""
-    if terms.stress_sums(fit.coordinates).normalized >= EXACT:
-        return False
-    return terms.near_strain(fit.coordinates) < 0.01
-
-
-def _widened(objective: PairObjective, run: Run) -> PairObjective:
-    """Return the objective with more, fresh sources, wherever those are worth having."""
+    """Anneal a given layout at rates that are too low to change its overall shape."""
     terms = _terms(objective)
-    pivots = terms.pivots
+    terms.sharpen(PATH_TOLERANCE * terms.rough_sums(start.coordinates).normalized)
+    rates = _rates(terms, REFINING_STEPS, passes or REFINING_PASSES)
+    if passes is None:
+        return _cool(objective, start, rates, run)
+    return _measured(terms, anneal(objective, start, rates, run, "sgd"))
+
+
+def _effort(terms: MultiscaleTerms) -> int:
+    is_held_by_edges = terms.power > 0 and terms.group.distances.edges() is not None
+    return 1 if is_held_by_edges else LOOSE_EFFORT
+
+
+def _measured(terms: MultiscaleTerms, fit: Fit) -> Fit:
+    """The fit has seen far more sources than the measure has, so it keeps its own scale."""
+    return fit.at(Scaled(fit.coordinates, terms.stress_sums(fit.coordinates).stress))
+
+
+def _ranked(terms: MultiscaleTerms, fit: Fit) -> Fit:
+    """Return the fit at its best scale. Its `stress` is the normalized error of its overall shape."""
+    sums = terms.rough_sums(fit.coordinates)
+    return fit.at(Scaled(fit.coordinates * sums.best_scale, sums.at_best_scale().normalized))
+
+
+def _best_trial(objective: PairObjective, start: Fit, run: Run) -> Fit:
+    terms = _terms(objective)
+    warm = LOOSENING * melting_rate(objective)
+    cool = min(LAST_TRIAL_RATE * terms.rate_unit(), warm)
+    share = min(1, _effort(terms) * TRIAL_UPDATES / TRIAL_PASSES / terms.pivots)
+    jitter = run.rng.random(start.coordinates.shape) * terms.group.distances.spacing.nearest
+    with terms.unchanging():
+        rates = np.geomspace(warm, cool, TRIAL_PASSES)
+        trials = [anneal(objective, start.moved(start.coordinates + jitter), rates, run, "sketch", share)]
+        for has_extra_dim in False, True:
+            if not run.should_stop():
+                trials.append(trial_layout(objective, has_extra_dim, share, cool, run))
+    return min((_ranked(terms, trial) for trial in trials), key=lambda trial: trial.stress)
+
+
+def _settle_wide_scales(objective: PairObjective, fit: Fit, run: Run) -> Fit:
+    """Where the distances span many scales, a schedule suits only the middle ones. The wider go first."""
+    melting = melting_rate(objective)
+    scheduled = _terms(objective).rate_for(RUGGED_STEPS[0])
+    if FREEZING * melting <= scheduled:
+        return fit
+    return anneal(objective, fit, falling(REHEATING * melting, scheduled, PASSES_PER_DECADE), run, "reheat")
+
+
+def _rates(terms: MultiscaleTerms, total_steps: tuple[float, ...], passes: int) -> Array:
+    knots = np.linspace(0, 1, len(total_steps))
+    return terms.rate_for(1) * np.exp(np.interp(np.linspace(0, 1, passes), knots, np.log(total_steps)))
+
+
+def _main_rates(terms: MultiscaleTerms, error: float) -> Array:
+    effort = _effort(terms)
+    if error > RUGGED_ERROR:
+        return _rates(terms, RUGGED_STEPS, effort * RUGGED_PASSES)
+    return _rates(terms, SMOOTH_STEPS, effort * SMOOTH_PASSES)
+
+
+def _complete_landmarks(objective: PairObjective, landmarks: Fit, run: Run) -> Fit:
+    """Landmarks cannot tell the items of a cluster apart, so open up any that lie on one point or line."""
+    terms = _terms(objective)
     distances = terms.group.distances
-    by_region = pivots.by_region and terms.longest > SMALL_WORLD * distances.spacing.step
-    # Regions need fewer sources than a plain sample does, and lengths cost twice what hops do.
-    widening = WIDENING * (0.65 if by_region or distances.dtype.kind == "f" else 1)
-    room = MAX_WIDE_BYTES / distances.size / distances.dtype.itemsize - BATCH
-    count = max(int(min(widening * pivots.count, room)), pivots.count)
-    count = math.ceil((count + MIN_HELD_OUT) / BATCH) * BATCH - MIN_HELD_OUT  # Spare lanes are free.
-    if count > 1.5 * pivots.count or by_region != pivots.by_region:
-        sparsity = Sparsity(count, by_region, with_siblings=True)
-        with suppress(Unfinished):
-            wide = SparseTerms.from_group(
-                terms.group, terms.power, sparsity, run.rng, terms.threads, run.observer
-            )
-            return replace(objective, terms=wide)
-    return objective
+    parted = separated(landmarks.coordinates, run.rng)
+    # Rows of a table may be equal, but the vertices of a graph are all apart.
+    is_apart = parted is landmarks.coordinates or distances.edges() is None
+    misfit = terms.misfit(landmarks.coordinates)
+    if misfit.sums.normalized < PERFECT and misfit.worst_strain < MAX_STRAIN and (is_apart or terms.power):
+        return _measured(terms, replace(landmarks, termination="closed_form"))
+    terms.sharpen(PATH_TOLERANCE * misfit.sums.normalized)
+    noise = UNSEEN * distances.spacing.nearest * run.rng.standard_normal(parted.shape)
+    start = landmarks.moved(parted + noise)
+    return _cool(objective, start, _rates(terms, COOLING_STEPS, COOLING_PASSES), run)
 
 
-def _settle(objective: PairObjective, fit: Fit, warmth: float, run: Run, passes: int | None = None) -> Fit:
-    """Anneal from `warmth` times the rate unit."""
-    if run.should_stop():
-        return settled(objective, fit)
-    wide = _widened(objective, run)
-    passes = passes or max(MIN_PASSES, round(2 * np.log(warmth / 0.01)))
-    rates = wide.terms.rate_unit() * np.geomspace(warmth, 0.01, passes)
-    fit = anneal(wide, fit, rates, run, "sgd" if wide is objective else "wide sgd")
-    fit = settled(wide, _tighten(wide, fit, rates[-1], run))
-    # Rival fits are compared on the same held-out sources.
-    return fit.at(Scaled(fit.coordinates, objective.terms.stress_sums(fit.coordinates).stress))
-
-
-def _tighten(objective: PairObjective, fit: Fit, last_rate: float, run: Run) -> Fit:
-    """Very short edges weigh most, and others' steps keep them stretched until those are as short."""
+def _cool(objective: PairObjective, start: Fit, rates: Array, run: Run) -> Fit:
+    """Anneal at `rates`, and then further if short edges or dense clusters are still being jostled."""
     terms = _terms(objective)
-    rate = last_rate
-    while (
-        not run.should_stop()
-        and terms.near_strain(fit.coordinates, last_rate) > MAX_STRAIN * terms.group.size**2
-        and rate * terms.weight_range()[1] > 1e-4
-    ):
-        rates = rate * np.geomspace(0.1, 1e-4, 8)
-        fit = anneal(objective, fit, rates, run, "tighten")
-        rate = rates[-1]
-    return fit
+    fit = anneal(objective, start, rates, run, "sgd")
+    last = rates[-1]
+    while not run.should_stop() and _is_jostled(terms, fit, last):
+        last /= 10
+    if last < rates[-1]:
+        fit = anneal(objective, fit, falling(rates[-1], last, PASSES_PER_DECADE)[1:], run, "tighten")
+    return _measured(terms, fit)
+
+
+def _is_jostled(terms: MultiscaleTerms, fit: Fit, rate: float) -> bool:
+    misfit = terms.misfit(fit.coordinates, rate)
+    return misfit.jostling > MAX_JOSTLING * misfit.sums.stress

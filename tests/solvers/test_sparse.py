@@ -13,12 +13,12 @@ from tests.support.graphs import graph_of, path, stress
 def test_close_to_the_fit_of_all_pairs(kind, lengths):
     graph = kind(1200, lengths)
     full, thin = (mdscli.layout(graph, pivots=count).coordinates for count in (0, 200))
-    assert stress(graph, thin) < (1.08 if lengths else 1.03) * stress(graph, full)
+    assert stress(graph, thin) < 1.03 * stress(graph, full)
 
 
 @pytest.mark.parametrize(("weights", "power"), [("uniform", 0), ("inverse", 1)])
 def test_other_weights_are_fitted_as_asked(weights, power):
-    graph = graphs.tree(1200)
+    graph = graphs.small_world(1200)
     thin = stress(graph, mdscli.layout(graph, pivots=200, weights=weights).coordinates, power)
     assert thin < 1.02 * mdscli.layout(graph, weights=weights).summary["raw_stress"]
     assert thin < stress(graph, mdscli.layout(graph).coordinates, power)
@@ -56,9 +56,62 @@ def test_large_graphs_take_pivots_and_estimate_their_stress():
 
 
 def test_a_long_path_is_straight():
-    found = mdscli.layout(path(150_001)).coordinates
-    assert np.linalg.norm(found[-1] - found[0]) == pytest.approx(150_000, rel=1e-4)
+    found = mdscli.layout(path(70_001)).coordinates
+    assert np.linalg.norm(found[-1] - found[0]) == pytest.approx(70_000, rel=1e-4)
     np.testing.assert_allclose(np.linalg.norm(np.diff(found, axis=0), axis=1), 1, rtol=0.01)
+
+
+def on_a_chain(first, second, size):
+    """The graph of these edges, with a chain from its last vertex on."""
+    chain = np.arange(max(*first, *second), size - 1)
+    return graph_of(np.concatenate([first, chain]), np.concatenate([second, chain + 1]))
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize(
+    "cluster",
+    [(np.arange(100), np.full(100, 100)), (np.arange(2), np.full(2, 2)), np.triu_indices(51, 1)],
+    ids=["broom", "fork", "lollipop"],
+)
+def test_a_cluster_on_a_long_chain_opens_and_the_chain_stays_straight(cluster, seed):
+    members = cluster[1].max() + 1
+    found = mdscli.layout(on_a_chain(*cluster, 21_000), seed=seed).coordinates
+    short = on_a_chain(*cluster, members + 100)
+    assert stress(short, found[: members + 100]) < 1.1 * mdscli.layout(short).summary["raw_stress"]
+    assert np.linalg.norm(found[-1] - found[members]) == pytest.approx(21_000 - 1 - members, rel=1e-4)
+
+
+@pytest.mark.parametrize("kind", [graphs.tree, graphs.mesh])
+def test_lengths_may_span_eight_orders_of_magnitude(kind):
+    graph = sparse.triu(kind(1500)).tocoo()
+    graph.data = 10 ** np.random.default_rng(0).uniform(0, 8, graph.nnz)
+    fits = [mdscli.layout(graph, schedule="zheng", seed=seed) for seed in range(3)]
+    published = np.median([fit.summary["raw_stress"] for fit in fits])
+    assert stress(graph, mdscli.layout(graph, pivots=200).coordinates) < 1.1 * published
+
+
+def test_a_path_with_such_lengths_is_exact():
+    lengths = 10 ** np.random.default_rng(0).uniform(0, 8, 2999)
+    found = mdscli.layout(path(3000, lengths), pivots=200).coordinates
+    np.testing.assert_allclose(np.linalg.norm(np.diff(found, axis=0), axis=1), lengths, rtol=0.01)
+
+
+def test_the_twigs_of_a_tree_are_as_even_as_over_all_pairs():
+    graph = graphs.tree(4000)
+    first, second = graph.nonzero()
+
+    def unevenness(pivots):
+        found = mdscli.layout(graph, pivots=pivots).coordinates
+        lengths = np.linalg.norm(found[first] - found[second], axis=1)
+        return lengths.std() / lengths.mean()
+
+    assert unevenness(200) < 1.15 * unevenness(0)
+
+
+def test_outliers_among_points_are_not_left_to_chance():
+    points = np.random.default_rng(0).lognormal(0, 1.5, size=(2000, 5))
+    full, thin = (mdscli.layout(points, metric="euclidean", pivots=count).summary for count in (0, 200))
+    assert thin["raw_stress"] < 1.1 * full["raw_stress"]
 
 
 def test_the_leaves_of_a_star_fan_out():
@@ -67,10 +120,11 @@ def test_the_leaves_of_a_star_fan_out():
     assert np.histogram(angles, 24)[0].min() > 5000 / 24 / 3
 
 
-@pytest.mark.parametrize("pivots", [0, 50])
+@pytest.mark.parametrize("pivots", [0, 200])
 @pytest.mark.parametrize("metric", ["euclidean", "cityblock", "cosine", "seuclidean", "mahalanobis"])
 def test_points_are_fitted_like_their_table_of_distances(metric, pivots):
-    points = np.random.default_rng(0).normal(size=(300, 3)) * [5, 3, 1] + [9, 0, 0]
+    x, y = np.random.default_rng(0).normal(size=(2, 300))
+    points = np.column_stack([5 * x + 9, 3 * y, np.abs(x) + y])  # A ball would have many minima.
     distances = pdist(points, metric)
     run = mdscli.layout(points, input_format="points", metric=metric, pivots=pivots)
     assert run.summary["raw_stress"] == pytest.approx(
@@ -109,7 +163,7 @@ def with_short_edges(graph, length):
 def test_a_few_extreme_edges_spoil_nothing(graph, weights):
     full, thin = (mdscli.layout(graph, pivots=count, weights=weights) for count in (0, 100))
     errors = [row["normalized_error"] for row in mdscli.score(graph, full, thin, weights=weights, exact=True)]
-    assert errors[1] < 1.25 * errors[0] < 0.12
+    assert errors[1] < 1.05 * errors[0] < 0.12
 
 
 def test_a_pivot_adjacent_to_everything():

@@ -2,17 +2,17 @@
 
 import math
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.dissimilarities.base import Edges, coordinate_type
+from mdscli.dissimilarities.base import coordinate_type
 from mdscli.dissimilarities.components import ComponentGroup
 from mdscli.dissimilarities.pivots import BINS, Pivots, build_pivots
 from mdscli.dissimilarities.search import BATCH
 from mdscli.native.jit import sized
-from mdscli.native.simd import LANES, aligned_zeros
+from mdscli.native.simd import LANES
 from mdscli.native.threads import new_counters, run_together
 from mdscli.observer import Observer
 from mdscli.stress.dense.kernels import Update
@@ -25,10 +25,10 @@ from mdscli.stress.sparse.kernels import (
     held_out_stress,
     move_sparse,
 )
+from mdscli.stress.sparse.lanes import from_lanes, in_lanes
 from mdscli.stress.sums import StressSums
 from mdscli.stress.terms import State, Terms
 
-SIBLINGS = 3  # This many are drawn for each leaf.
 HELD_OUT_SQUARES = 256  # Their items are enough to rank layouts.
 MAX_TOTAL_STEP = 150  # An item's step sizes in one pass sum to no more at the rate unit.
 
@@ -38,54 +38,26 @@ class Sparsity(NamedTuple):
 
     pivots: int
     by_region: bool  # whether pivots are spread out and weighted by their regions, or a plain sample
-    with_siblings: bool  # whether leaves get terms with their siblings, which the published method lacks
+    with_siblings: bool  # whether the terms are at every scale, and not the published ones
 
 
 class NearPairs(NamedTuple):
     ends: Array
     lengths: Array
-    counts: Array  # how many pairs each stands for
 
 
-def _edge_pairs(edges: Edges) -> NearPairs:
+def _near_pairs(group: ComponentGroup, pivots: Pivots) -> NearPairs:
+    """Return each edge once, unless the pivots' terms stand for the edges too."""
+    edges = group.distances.edges()
+    if edges is None or not pivots.cut:
+        return NearPairs(np.empty((0, 2), np.uint32), np.empty(0, np.float32))
     tails = edges.tails()
     once = tails < edges.neighbours
-    ones = np.ones(once.sum(), np.float32)
-    lengths = ones if edges.lengths is None else edges.lengths[once]
-    return NearPairs(np.column_stack([tails[once], edges.neighbours[once]]), lengths, ones)
+    lengths = np.ones(once.sum(), np.float32) if edges.lengths is None else edges.lengths[once]
+    return NearPairs(np.column_stack([tails[once], edges.neighbours[once]]), lengths)
 
 
-def _sibling_pairs(edges: Edges, pivot_share: float, rng: np.random.Generator) -> NearPairs:
-    """The leaves of one vertex are alike to every pivot, and would pile up. A few pairs fan them out."""
-    degrees = np.diff(edges.starts).astype(int)
-    leaves = np.repeat(np.flatnonzero(degrees == 1), SIBLINGS)
-    stems = edges.starts[leaves]
-    parents = edges.neighbours[stems]
-    branches = edges.starts[parents] + rng.integers(degrees[parents])
-    siblings = edges.neighbours[branches]
-    if edges.lengths is None:
-        lengths = np.full(len(leaves), 2.0)
-    else:
-        lengths = edges.lengths[stems] + edges.lengths[branches]
-    expected_draws = SIBLINGS / degrees[parents] * np.where(degrees[siblings] == 1, 2, 1)
-    kept = siblings != leaves
-    ends = np.column_stack([leaves, siblings]).astype(np.uint32)
-    return NearPairs(ends[kept], lengths[kept], 1 / (expected_draws + pivot_share)[kept])
-
-
-def _near_pairs(
-    group: ComponentGroup, pivots: Pivots, with_siblings: bool, rng: np.random.Generator
-) -> NearPairs:
-    found = [NearPairs(np.empty((0, 2), np.uint32), np.empty(0, np.float32), np.empty(0, np.float32))]
-    edges = group.distances.edges()
-    if edges is not None and pivots.cut:
-        found.append(_edge_pairs(edges))
-        if with_siblings:
-            found.append(_sibling_pairs(edges, pivots.count / group.size, rng))
-    return NearPairs(*map(np.concatenate, zip(*found, strict=True)))
-
-
-def _weights(counts: Array, lengths: Array, power: int) -> Array:
+def _weights(counts: Array | int, lengths: Array, power: int) -> Array:
     return counts / np.where(lengths > 0, lengths, 1) ** power
 
 
@@ -128,11 +100,15 @@ class SparseTerms(Terms):
         rng: np.random.Generator,
         threads: int,
         observer: Observer,
-    ) -> Self:
+    ) -> Terms:
         """Choose pivots, and find their distances."""
         count, by_region, with_siblings = sparsity
+        if with_siblings:
+            from mdscli.stress.multiscale.terms import MultiscaleTerms
+
+            return MultiscaleTerms(group, power, count, rng, threads, observer)
         pivots = build_pivots(group.distances, count, by_region, rng, threads, observer, power > 0)
-        return cls(group, pivots, _near_pairs(group, pivots, with_siblings, rng), power, threads)
+        return cls(group, pivots, _near_pairs(group, pivots), power, threads)
 
     def _share_out(self, near: NearPairs) -> NearTerms:
         """Share the near terms among the visits, and within each among its tasks, keeping memory order."""
@@ -142,7 +118,7 @@ class SparseTerms(Terms):
         total = self.visit_count * self._task_count
         order = np.argsort(tasks.astype(np.min_scalar_type(total)), kind="stable")
         starts = np.bincount(tasks + 1, minlength=total + 1).cumsum()
-        weights = _weights(near.counts, near.lengths, self.power)
+        weights = _weights(1, near.lengths, self.power)
         values = np.column_stack([near.lengths, weights]).astype(self._dtype)
         return NearTerms(near.ends.take(order, axis=0), values.take(order, axis=0), starts)
 
@@ -178,21 +154,8 @@ class SparseTerms(Terms):
         d = self._sample[0]
         return math.sqrt(np.mean(d**2, where=d > 0)) if d.any() else 1.0
 
-    def near_strain(self, coordinates: Array, rate: float = math.inf) -> float:
-        """Sum the squared relative errors of the near terms that take full steps at this rate."""
-        lengths, weights = self._near.values.T
-        tight = (weights > 1 / rate) & (lengths > 0)
-        first, second = self._near.ends[tight].T
-        drawn = np.linalg.norm(coordinates[first] - coordinates[second], axis=1)
-        return float(np.sum((drawn / lengths[tight] - 1) ** 2))
-
     def _in_lanes(self, columns: Array) -> Array:
-        vectors = self._squares * BATCH // LANES
-        size, dim = columns.shape
-        values = aligned_zeros((vectors, dim, LANES), self._dtype)
-        padded = np.pad(columns.astype(self._dtype), [(0, vectors * LANES - size), (0, 0)])
-        values[:] = padded.reshape(vectors, LANES, dim).transpose(0, 2, 1)
-        return values
+        return in_lanes(columns, self._squares * BATCH // LANES, self._dtype)
 
     def to_state(self, coordinates: Array, movable: Array | None = None) -> State:
         held = None
@@ -201,8 +164,7 @@ class SparseTerms(Terms):
         return State(self._in_lanes(coordinates), coordinates.shape[1], held)
 
     def from_state(self, state: State) -> Array:
-        axes = state.values.transpose(1, 0, 2).astype(float, order="C").reshape(state.dim, -1)
-        return axes[:, : self.group.size].T
+        return from_lanes(state.values, self.group.size)
 
     def sgd_pass(self, state: State, rate: float, visits: Array, long_move: float | None) -> bool:
         values, _, held = state

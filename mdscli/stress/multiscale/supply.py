@@ -1,0 +1,120 @@
+"""Make one draw of terms after another, in buffers that are used again and again."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from mdscli.dissimilarities.base import Distances
+from mdscli.dissimilarities.graph import GraphDistances
+from mdscli.dissimilarities.nearest import Nearest, sample_shares
+from mdscli.dissimilarities.nearest_in_table import TableSearch
+from mdscli.dissimilarities.pivots import transpose_squares
+from mdscli.dissimilarities.search import BATCH
+from mdscli.dissimilarities.sweeps import GraphSearch
+from mdscli.native.resources import require_memory
+from mdscli.native.simd import LANES, aligned_zeros
+from mdscli.native.threads import map_threads
+from mdscli.observer import Observer
+from mdscli.stress.multiscale.kernels import (
+    BATCHES,
+    BLOCKS_PER_SQUARE,
+    SOURCES,
+    Draw,
+    FarTerms,
+    NearTerms,
+    weigh_near,
+)
+from mdscli.stress.multiscale.sources import Sources
+
+NEAR_BYTES = 3 * 4 * LANES  # for each item: targets, partners and counts
+OTHER_BYTES = 200  # for each item: copies of its coordinates, and the orders of searches
+SPARE_BYTES = 256e6  # Draws that are made before their turn, to keep threads busy, may take this much.
+MAX_FAR_SHARE = 0.02  # However small the input, near terms reach at least the inverse of this many items.
+
+Job = Callable[[], None]
+
+
+class Supply:
+    """A sequence of draws. Each depends only on the seed and its own number, so threads can work ahead."""
+
+    def __init__(self, distances: Distances, power: int, seed: int, threads: int, observer: Observer) -> None:
+        self.distances = distances
+        self.power = power
+        self.seed = seed
+        self.threads = threads
+        self.observer = observer
+        size = distances.size
+        draw_bytes = size * (SOURCES * distances.dtype.itemsize + (NEAR_BYTES if power else 0))
+        ahead = int(np.clip(SPARE_BYTES / draw_bytes, 1, threads))
+        job = f"fitting sparse stress to {size:,} items"
+        require_memory(ahead * draw_bytes + size * OTHER_BYTES, job, "use a machine with more memory")
+        self.squares = math.ceil(size / BATCH)
+        self._search = (
+            GraphSearch(distances, observer)
+            if isinstance(distances, GraphDistances)
+            else TableSearch(distances, observer)
+        )
+        self._sources = Sources(distances, power, seed)
+        self._buffers = [self._new_buffer() for _ in range(ahead)]
+        self._made = 0
+        self._is_learning = True
+
+    def _new_buffer(self) -> Draw:
+        """Uniform weights need no near terms, since a near pair counts for no more than a far one."""
+        blocks = self.squares * BLOCKS_PER_SQUARE
+        shape = blocks, LANES if self.power else 0, LANES
+        near = NearTerms(
+            targets=aligned_zeros(shape, np.float32),
+            partners=aligned_zeros(shape, np.uint32),
+            counts=aligned_zeros(shape, np.float32),
+            radii=aligned_zeros((blocks, LANES), np.float32),
+        )
+        far = FarTerms(
+            targets=aligned_zeros((BATCHES, self.squares, BATCH, BATCH), self.distances.dtype),
+            sources=np.zeros((BATCHES, BATCH), np.uint32),
+            pairs=np.zeros((BATCHES, BATCH), np.float32),
+        )
+        return Draw(near, far, self.power)
+
+    def draw(self, number: int) -> Draw:
+        """Return a draw, which may spoil all earlier ones. It raises `Unfinished` if the run must stop."""
+        if number >= self._made:
+            # A draw that settles the effort of later searches comes alone, on any count of threads.
+            numbers = range(number, number + (1 if self._is_learning else len(self._buffers)))
+            jobs: list[Job] = [partial(self._draw_near, later) for later in numbers if self.power]
+            jobs += [partial(self._draw_far, later, batch) for later in numbers for batch in range(BATCHES)]
+            for _ in map_threads(lambda job: job(), jobs, self.threads):
+                pass
+            self.observer.raise_if_stopped()
+            self._search.keep_effort()
+            self._is_learning = False
+            self._made = numbers.stop
+        return self._buffer(number)
+
+    def sharpen(self, tolerance: float, after: int) -> None:
+        """Make the draws that follow number `after` with distances within `tolerance` of the shortest."""
+        self._search.aim_at(tolerance)
+        self._is_learning = True
+        self._made = after + 1
+
+    def _buffer(self, number: int) -> Draw:
+        return self._buffers[number % len(self._buffers)]
+
+    def _draw_far(self, number: int, batch: int) -> None:
+        far = self._buffer(number).far
+        sources, pairs = self._sources.batch(number * BATCHES + batch)
+        far.sources[batch] = sources
+        far.pairs[batch] = pairs / BATCHES
+        rows = far.targets[batch].reshape(-1, BATCH)
+        self._search.from_sources(sources, rows)
+        rows[self.distances.size :] = 0
+        transpose_squares(far.targets[batch])
+
+    def _draw_near(self, number: int) -> None:
+        size = self.distances.size
+        near = self._buffer(number).near
+        nearest = Nearest(near.targets.reshape(-1, LANES), near.partners.reshape(-1, LANES))
+        self._search.find_nearest(nearest, np.random.default_rng([self.seed, number]))
+        weigh_near(near, sample_shares(size).astype(np.float32), min(SOURCES / size, MAX_FAR_SHARE))
