@@ -4,6 +4,7 @@ import re
 
 # Control codes but the line feed, bytes of a file name that are not UTF-8, and marks that reverse text.
 UNPRINTABLE = r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]"
+MAX_QUOTED = 40  # characters of a user's text in a message
 
 
 class MdsError(Exception):
@@ -45,6 +46,12 @@ class Unfinished(Stopped):
 def printable(text: str) -> str:
     """Spell out the control codes in a user's label or file name, which a terminal would obey."""
     return re.sub(UNPRINTABLE, lambda code: ascii(code[0])[1:-1], text)
+
+
+def quoted(label: object) -> str:
+    """Return a user's text, short enough for a message."""
+    text = str(label)
+    return repr(text if len(text) <= MAX_QUOTED else text[: MAX_QUOTED - 3] + "...")
 
 
 def is_lack_of_memory(error: BaseException) -> bool:

@@ -7,8 +7,8 @@ import numpy as np
 
 from mdscli.data import Array, Graph, Input, Items, pair_keys
 from mdscli.dissimilarities.components import distances_of
-from mdscli.errors import DataError, UsageError
-from mdscli.files.ids import as_ids, positions, quoted
+from mdscli.errors import DataError, UsageError, quoted
+from mdscli.files.ids import as_ids, positions
 from mdscli.models.constraints.base import Constraint
 from mdscli.models.constraints.combined import combined
 from mdscli.models.constraints.fixed import FixedPoints

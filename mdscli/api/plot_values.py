@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from mdscli.data import Array, Columns
-from mdscli.errors import UsageError
-from mdscli.files.ids import TEXT, quoted
+from mdscli.errors import UsageError, quoted
+from mdscli.files.ids import TEXT
 from mdscli.options.base import describe_value, flag
 from mdscli.plots.variables import Variable
 

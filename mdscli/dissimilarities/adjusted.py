@@ -12,8 +12,7 @@ from mdscli.dissimilarities.metrics.catalogue import METRICS
 from mdscli.dissimilarities.square import square_table
 from mdscli.dissimilarities.stepacross import MARGIN, shortest_paths
 from mdscli.dissimilarities.table import TableDistances
-from mdscli.errors import DataError, UsageError
-from mdscli.files.ids import quoted
+from mdscli.errors import DataError, UsageError, quoted
 from mdscli.native.resources import require_memory
 from mdscli.observer import Observer
 

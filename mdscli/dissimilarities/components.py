@@ -11,8 +11,7 @@ from mdscli.data import Array, DistanceTable, Graph, Input
 from mdscli.dissimilarities.base import Distances
 from mdscli.dissimilarities.graph import GraphDistances
 from mdscli.dissimilarities.table import TableDistances
-from mdscli.errors import DataError
-from mdscli.files.ids import quoted
+from mdscli.errors import DataError, quoted
 from mdscli.observer import Observer
 
 BUNDLE_LIMITS = (256, 128, 64, 32, 1)  # Components between two of these sizes are worked on together.

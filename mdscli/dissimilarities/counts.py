@@ -7,7 +7,7 @@ import numpy as np
 from mdscli.data import PointTable
 from mdscli.dissimilarities.metrics.arrays import rows_with
 from mdscli.dissimilarities.metrics.catalogue import METRICS
-from mdscli.files.ids import quoted
+from mdscli.errors import quoted
 
 log = logging.getLogger("mdscli")
 NAMED_ROWS = 5

@@ -7,8 +7,7 @@ from mdscli.dissimilarities.adjusted import ceiling_of, find_adjustments
 from mdscli.dissimilarities.metrics.sums import Selection
 from mdscli.dissimilarities.points import PointDistances
 from mdscli.dissimilarities.stepacross import paths_from_new_rows
-from mdscli.errors import DataError
-from mdscli.files.ids import quoted
+from mdscli.errors import DataError, quoted
 from mdscli.observer import Observer
 
 BLOCK_ROWS = 128  # The distances of a block stay in the processor's cache.

@@ -5,8 +5,8 @@ import logging
 import numpy as np
 
 from mdscli.data import Array, Columns, Items
-from mdscli.errors import DataError
-from mdscli.files.ids import TEXT, are_numbered, count_held, positions, quoted, require_distinct
+from mdscli.errors import DataError, quoted
+from mdscli.files.ids import TEXT, are_numbered, count_held, positions, require_distinct
 from mdscli.files.names import JUDGED_COLUMNS, id_column
 
 log = logging.getLogger("mdscli")

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from mdscli.data import Array, DistanceTable
-from mdscli.errors import DataError
-from mdscli.files.ids import quoted, require_distinct
+from mdscli.errors import DataError, quoted
+from mdscli.files.ids import require_distinct
 from mdscli.native.resources import require_memory
 from mdscli.options.reading import ReadOptions
 

@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from mdscli.data import Array, Columns, Document, Graph, Input
-from mdscli.errors import DataError, UsageError
+from mdscli.errors import DataError, UsageError, quoted
 from mdscli.files.edge_values import STRENGTHS, is_score
 from mdscli.files.graphs import AXES, Edges, from_edges
-from mdscli.files.ids import TEXT, as_ids, quoted, require_distinct
+from mdscli.files.ids import TEXT, as_ids, require_distinct
 from mdscli.files.names import is_length, is_weight
 from mdscli.files.spelling import for_json
 from mdscli.native.resources import require_memory

@@ -20,10 +20,10 @@ from mdscli.data import (
     subgraph,
     take_rows,
 )
-from mdscli.errors import DataError, UsageError
+from mdscli.errors import DataError, UsageError, quoted
 from mdscli.files.distances import from_similarities, reserve_table, to_distances
 from mdscli.files.edge_values import STRENGTHS, is_score, lengths_from_strengths, look_like_counts
-from mdscli.files.ids import numbered, quoted, two_sided
+from mdscli.files.ids import numbered, two_sided
 from mdscli.files.names import is_length, is_weight
 from mdscli.native.resources import require_memory
 from mdscli.options.reading import ReadOptions

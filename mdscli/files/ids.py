@@ -10,7 +10,7 @@ from unicodedata import normalize
 import numpy as np
 
 from mdscli.data import Array, Items, Layout
-from mdscli.errors import DataError
+from mdscli.errors import DataError, quoted
 from mdscli.files.names import is_id
 from mdscli.files.spelling import restored_labels
 
@@ -19,7 +19,6 @@ SomeItems = TypeVar("SomeItems", bound=Items)
 TEXT = np.dtypes.StringDType()
 CHECKED_LABELS = 20_000  # among which labels that differ only in letter case are sought
 MAX_EXACT_INTEGER = 2**53  # that a float holds
-MAX_QUOTED = 40  # characters of a user's text in a message
 FARTHEST = 1e100  # sums of squares must not overflow
 _WHOLE = re.compile(r"[0-9]+(\.0+)?|[1-9](\.[0-9]+)?e\+0[1-9]")  # R writes 100000 as 1e+05
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
@@ -118,12 +117,6 @@ def require_distinct(ids: Array, name: str, hint: str = "") -> None:
         ordered = np.sort(ids)
         repeat = ordered[1:][ordered[1:] == ordered[:-1]][0]
         raise DataError(f"{name}: the id {quoted(repeat)} is repeated; give each row its own{hint}")
-
-
-def quoted(label: object) -> str:
-    """Return a user's text, short enough for a message."""
-    text = str(label)
-    return repr(text if len(text) <= MAX_QUOTED else text[: MAX_QUOTED - 3] + "...")
 
 
 def positions(ids: Array, among: Array) -> Array:

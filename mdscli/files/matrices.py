@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from mdscli.data import Array, Columns, Input, Layout, PointTable
-from mdscli.errors import DataError
+from mdscli.errors import DataError, quoted
 from mdscli.files import metrics
 from mdscli.files.distances import reserve_table, to_distances
 from mdscli.files.graphs import AXES, Edges, could_be_lengths, from_edges
-from mdscli.files.ids import MAX_EXACT_INTEGER, TEXT, as_ids, factorize, numbered, quoted, require_distinct
+from mdscli.files.ids import MAX_EXACT_INTEGER, TEXT, as_ids, factorize, numbered, require_distinct
 from mdscli.files.questions import Choice, question
 from mdscli.options.reading import ReadOptions
 

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mdscli.data import Array, DistanceTable, Items, Layout, take_rows
-from mdscli.errors import DataError, UsageError
+from mdscli.errors import DataError, UsageError, quoted
 from mdscli.files.attributes import with_gaps
 from mdscli.files.distances import from_similarities
-from mdscli.files.ids import TEXT, are_numbered, as_ids, match_rows, numbered, quoted, require_distinct
+from mdscli.files.ids import TEXT, are_numbered, as_ids, match_rows, numbered, require_distinct
 from mdscli.files.matrices import Matrix
 from mdscli.files.read import read_layout, read_matrix, read_sources, read_weights, with_attributes
 from mdscli.options.layout import LayoutOptions

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mdscli.data import Array, Items, Layout
-from mdscli.errors import DataError
-from mdscli.files.ids import keyed_by, match_rows, positions, quoted, require_distinct
+from mdscli.errors import DataError, quoted
+from mdscli.files.ids import keyed_by, match_rows, positions, require_distinct
 
 log = logging.getLogger("mdscli")
 

@@ -10,8 +10,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from mdscli.data import Array
-from mdscli.errors import DataError, UsageError
-from mdscli.files.ids import quoted
+from mdscli.errors import DataError, UsageError, quoted
 from mdscli.native.threads import map_threads
 from mdscli.observer import Observer
 
@@ -42,7 +41,7 @@ def read_thumbnails(
             source if isinstance(source, Image.Image) else _from_pixels(np.asarray(source)), side
         )
 
-    thumbnails = []
+    thumbnails: list[Image.Image | None] = []
     for thumbnail in map_threads(read, sources, threads):
         observer.check("reading images", len(thumbnails), len(sources))
         thumbnails.append(thumbnail)

@@ -3,8 +3,8 @@
 from typing import Any
 
 from mdscli.data import Array
-from mdscli.errors import DataError
-from mdscli.files.ids import factorize_text, positions, quoted
+from mdscli.errors import DataError, quoted
+from mdscli.files.ids import factorize_text, positions
 from mdscli.files.read import open_source, read_labels
 from mdscli.files.source import Source
 

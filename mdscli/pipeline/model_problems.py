@@ -12,8 +12,7 @@ from mdscli.dissimilarities.graph import GraphDistances
 from mdscli.dissimilarities.merging import Merging
 from mdscli.dissimilarities.pair_weights import PairWeights
 from mdscli.dissimilarities.table import TableDistances
-from mdscli.errors import DataError
-from mdscli.files.ids import quoted
+from mdscli.errors import DataError, quoted
 from mdscli.models.model import Model
 from mdscli.models.objective import Objective
 from mdscli.models.pairs import PairObjective

@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mdscli.data import Array, Columns, Graph, Layout
-from mdscli.errors import UsageError
-from mdscli.files.ids import quoted
+from mdscli.errors import UsageError, quoted
 from mdscli.ordination import biplot
 from mdscli.plots.keys import FONT, Entry, Key, Legend
 from mdscli.plots.labels import LabelPlacer

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.errors import UsageError
-from mdscli.files.ids import quoted
+from mdscli.errors import UsageError, quoted
 from mdscli.options.marks import SYMBOLS
 from mdscli.plots import palettes
 from mdscli.plots.keys import ColourBar, Entry, Key, Legend

@@ -11,8 +11,7 @@ from mdscli.dissimilarities.metrics.embedding import NarrowPoints
 from mdscli.dissimilarities.metrics.kernels import CATEGORY_SPACING
 from mdscli.dissimilarities.metrics.standardize import Learner, Preparation, Step
 from mdscli.dissimilarities.metrics.sums import PairSums, Rows, Selection
-from mdscli.errors import DataError
-from mdscli.files.ids import quoted
+from mdscli.errors import DataError, quoted
 
 MIN_NARROW_WIDTH = 16  # With fewer features, float32 would save next to nothing.
 ROUNDING = 1e-9  # A formula may fall this far below zero by rounding alone.

@@ -7,8 +7,7 @@ import numpy as np
 
 from mdscli.data import Array, Features, PointTable
 from mdscli.dissimilarities.metrics import arrays
-from mdscli.errors import DataError
-from mdscli.files.ids import quoted
+from mdscli.errors import DataError, quoted
 
 
 class Step(NamedTuple):

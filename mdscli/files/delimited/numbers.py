@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.errors import DataError
-from mdscli.files.ids import MAX_EXACT_INTEGER, quoted
+from mdscli.errors import DataError, quoted
+from mdscli.files.ids import MAX_EXACT_INTEGER
 from mdscli.files.source import Source
 from mdscli.files.spelling import is_missing, is_number, is_value, number
 

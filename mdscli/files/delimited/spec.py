@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from mdscli.errors import quoted
 from mdscli.files.delimited.rows import split_line
-from mdscli.files.ids import quoted
 from mdscli.files.spelling import is_value
 
 Edit = Callable[[bytes], bytes]  # rewrites a block of text, and keeps its count of lines

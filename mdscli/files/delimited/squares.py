@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.errors import DataError
+from mdscli.errors import DataError, quoted
 from mdscli.files.distances import reserve_table
-from mdscli.files.ids import as_ids, quoted
+from mdscli.files.ids import as_ids
 from mdscli.files.matrices import Matrix
 from mdscli.files.spelling import restored_labels
 

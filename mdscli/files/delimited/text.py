@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from mdscli.data import Array
+from mdscli.errors import quoted
 from mdscli.files.delimited.numbers import NumberReader
 from mdscli.files.delimited.rows import COMMENT_MARKS, Row, cells_at, parse, split_plain
 from mdscli.files.delimited.spec import Dialect, Kind, TableSpec
 from mdscli.files.delimited.table import Contents
-from mdscli.files.ids import Coded, factorize_text, quoted
+from mdscli.files.ids import Coded, factorize_text
 from mdscli.files.names import end_columns
 from mdscli.files.source import Source
 

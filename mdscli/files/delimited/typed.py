@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.errors import DataError
+from mdscli.errors import DataError, quoted
 from mdscli.files.delimited.table import Contents
-from mdscli.files.ids import MAX_EXACT_INTEGER, TEXT, Coded, as_ids, factorize, quoted, require_distinct
+from mdscli.files.ids import MAX_EXACT_INTEGER, TEXT, Coded, as_ids, factorize, require_distinct
 
 
 def holds_numbers(column: Array) -> bool:

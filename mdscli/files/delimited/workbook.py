@@ -10,8 +10,7 @@ import zipfile
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-from mdscli.errors import MdsError, UsageError
-from mdscli.files.ids import quoted
+from mdscli.errors import MdsError, UsageError, quoted
 from mdscli.files.questions import Choice, question
 from mdscli.files.source import MAX_UNPACKED, Source
 

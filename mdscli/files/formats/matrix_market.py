@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mdscli.data import Array, Input
+from mdscli.errors import quoted
 from mdscli.files.distances import ROUNDING
 from mdscli.files.formats import Format
 from mdscli.files.graphs import from_sparse, reserve_graph
-from mdscli.files.ids import quoted
 from mdscli.files.matrices import Matrix
 from mdscli.files.source import Source, with_line_feeds
 from mdscli.options.reading import ReadOptions

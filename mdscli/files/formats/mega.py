@@ -4,9 +4,10 @@ import re
 
 import numpy as np
 
+from mdscli.errors import quoted
 from mdscli.files.distances import reserve_table
 from mdscli.files.formats import Format
-from mdscli.files.ids import as_ids, quoted
+from mdscli.files.ids import as_ids
 from mdscli.files.matrices import Matrix
 from mdscli.files.source import Source, with_line_feeds
 from mdscli.files.spelling import is_missing, number

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mdscli.data import Input
-from mdscli.errors import DataError
+from mdscli.errors import DataError, quoted
 from mdscli.files.formats import Format
 from mdscli.files.graphs import Edges, from_edges, reserve_graph
-from mdscli.files.ids import numbered, quoted
+from mdscli.files.ids import numbered
 from mdscli.files.source import Source, with_line_feeds
 from mdscli.options.reading import ReadOptions
 

@@ -8,11 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.errors import DataError
+from mdscli.errors import DataError, quoted
 from mdscli.files.delimited.squares import assemble
 from mdscli.files.distances import reserve_table
 from mdscli.files.formats import Format
-from mdscli.files.ids import quoted
 from mdscli.files.matrices import Matrix
 from mdscli.files.source import Source
 from mdscli.files.spelling import is_missing, is_number, is_value, is_whole

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from mdscli.files.ids import quoted
+from mdscli.errors import quoted
 from mdscli.files.source import Source
 
 MAX_DEPTH = 100  # of brackets in brackets; the parser recurses

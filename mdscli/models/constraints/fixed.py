@@ -5,8 +5,7 @@ import numpy as np
 from mdscli.data import Array, Items
 from mdscli.dissimilarities.components import ComponentGroup
 from mdscli.dissimilarities.merging import Merging
-from mdscli.errors import DataError
-from mdscli.files.ids import quoted
+from mdscli.errors import DataError, quoted
 from mdscli.models.constraints.base import Constraint, Unconstrained
 from mdscli.models.findings import Findings
 from mdscli.procrustes import best_motion

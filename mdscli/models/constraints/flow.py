@@ -12,8 +12,7 @@ import numpy as np
 from mdscli.data import Array, Items
 from mdscli.dissimilarities.components import ComponentGroup
 from mdscli.dissimilarities.merging import Merging
-from mdscli.errors import DataError
-from mdscli.files.ids import quoted
+from mdscli.errors import DataError, quoted
 from mdscli.models.constraints.acyclic import acyclic_edges
 from mdscli.models.constraints.base import Constraint
 from mdscli.models.findings import Findings

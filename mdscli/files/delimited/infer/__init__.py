@@ -16,7 +16,7 @@ import re
 from dataclasses import replace
 from itertools import islice
 
-from mdscli.errors import DataError
+from mdscli.errors import DataError, quoted
 from mdscli.files.delimited.infer import header
 from mdscli.files.delimited.infer.dialect import dictionary_keys, find_dialect
 from mdscli.files.delimited.infer.kind import specify
@@ -25,7 +25,6 @@ from mdscli.files.delimited.infer.titles import count_titles
 from mdscli.files.delimited.rows import Row, is_marked, parse
 from mdscli.files.delimited.spec import Dialect, Purpose, TableSpec
 from mdscli.files.delimited.typed import TypedTable, as_text, holds_numbers
-from mdscli.files.ids import quoted
 from mdscli.files.source import HEAD_ROWS, Source
 from mdscli.options.reading import ReadOptions
 

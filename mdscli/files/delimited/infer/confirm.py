@@ -3,11 +3,11 @@
 import numpy as np
 
 from mdscli.data import Array, Graph
+from mdscli.errors import quoted
 from mdscli.files.delimited.infer.edges import MAX_CHOICES
 from mdscli.files.delimited.infer.header import label_style
 from mdscli.files.delimited.spec import Role, TableSpec
 from mdscli.files.delimited.table import Table
-from mdscli.files.ids import quoted
 from mdscli.files.questions import Choice, question
 from mdscli.options.reading import ReadOptions
 

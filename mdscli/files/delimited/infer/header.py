@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 from enum import Enum, auto
 
+from mdscli.errors import quoted
 from mdscli.files import names
 from mdscli.files.delimited.infer.sample import Column, Sample, is_one_short, listed
 from mdscli.files.delimited.rows import COMMENT_MARKS, Row, cells_at, split_line
 from mdscli.files.delimited.spec import Dialect, RowShape
-from mdscli.files.ids import quoted
 from mdscli.files.questions import Choice, question
 from mdscli.files.spelling import counts_up, is_number, is_value, is_whole
 from mdscli.options.reading import ReadOptions

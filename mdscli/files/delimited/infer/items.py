@@ -3,11 +3,10 @@
 import logging
 from collections.abc import Iterator
 
-from mdscli.errors import UsageError
+from mdscli.errors import UsageError, quoted
 from mdscli.files import metrics, names
 from mdscli.files.delimited.infer.sample import Column, Grid, references
 from mdscli.files.delimited.spec import Role, Roles
-from mdscli.files.ids import quoted
 from mdscli.files.questions import Choice, question
 from mdscli.files.spelling import counts_up
 from mdscli.options.reading import ReadOptions

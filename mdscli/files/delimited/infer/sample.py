@@ -7,11 +7,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import repeat
 
-from mdscli.errors import DataError, UsageError
+from mdscli.errors import DataError, UsageError, quoted
 from mdscli.files import names
 from mdscli.files.delimited.rows import Row
 from mdscli.files.delimited.text import without_header
-from mdscli.files.ids import quoted
 from mdscli.files.spelling import any_number, counts_up, is_missing, is_number, is_whole, restored
 
 SAMPLE_ROWS = 300  # that a column is judged by
