@@ -28,7 +28,6 @@ from mdscli.stress.bins import (
     row,
     set_row,
 )
-from mdscli.stress.dense.kernels import TINY
 from mdscli.stress.pair_list import PairList
 
 LONG_STEP = 1.2  # Where V is a multiple of the identity, momentum is stable with steps of up to 4/3.
@@ -94,7 +93,7 @@ def _regress(loss: BinnedLoss, share: Share, lanes: _Lanes, axes: Sized) -> Vect
         for lane in range(WIDTH):
             if lanes.gain[lane] > 0:
                 fit_rising(levels, lane)
-    return simd.sqrt(loss.total / share.stride / (unclipped + clipped_squares(levels) + TINY))
+    return simd.sqrt(loss.total / share.stride / (unclipped + clipped_squares(levels)))
 
 
 @inline

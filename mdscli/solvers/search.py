@@ -8,7 +8,7 @@ lower minimum far more often than a new start does.
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -18,7 +18,7 @@ from mdscli.models.losses import TransformedLoss
 from mdscli.models.objective import Objective
 from mdscli.models.pairs import PairObjective
 from mdscli.native.threads import map_threads
-from mdscli.solvers.fit import Fit, Run
+from mdscli.solvers.fit import Fit, Run, Step
 from mdscli.solvers.lockstep import Batch, BinnedLoss, Pace
 from mdscli.starts.axes import unflattened
 from mdscli.starts.choose import MEAN_FILLED, Start
@@ -33,6 +33,7 @@ PAIRS_PER_THREAD = 10_000  # With fewer in an iteration, a batch is done before 
 FINALIST_SHARE = 1 / 3  # of the starts, unless the pairs are few
 SAME_LAYOUT = 0.01  # Layouts agree if no point's distance from the centre differs by this share of the size.
 AGREEMENT = 3e-5  # Fits whose stress-1 differs by less are equally good.
+NEGLIGIBLE = 1e-6  # The search cannot resolve a smaller difference in the square of stress-1.
 CONVINCING_SHARE = 1 / 3  # If this share of the finalists' starts end equally well, nothing is shaken.
 SHAKEN_SHARES = np.linspace(0.1, 0.45, WIDTH)  # of the points, in each layout of a round
 SHAKEN_SHARES_OF_FEW = np.linspace(0.1, 0.9, 3 * WIDTH)  # Few pairs leave time for bolder tries as well.
@@ -51,6 +52,7 @@ class Stage(NamedTuple):
 
     iterations: int
     partners: float = math.inf  # An iteration visits about this many of each item's pairs.
+    is_fine: bool = False  # whether it has MANY_BINS or FEW_BINS
     momentum: float = 0.0
     least_gain: float = 1e-6
     patience: float = 2000.0
@@ -61,14 +63,8 @@ SETTLE = Stage(iterations=100, partners=70, momentum=0.93)  # The slowest change
 CALM = Stage(
     iterations=12, partners=150, momentum=0.5
 )  # This stills the jitter that the momentum has built up.
-REFINE = Stage(iterations=150, least_gain=3e-8)
-REFINE_SPARINGLY = Stage(iterations=60, least_gain=2e-7, patience=50.0)
-
-
-class Frame(NamedTuple):
-    error: float  # stress-1 on the bins
-    coordinates: Array  # with no items unless they are recorded
-    pairs: int  # visited since the frame before
+REFINE = Stage(iterations=150, is_fine=True, least_gain=3e-8)
+REFINE_SPARINGLY = Stage(iterations=60, is_fine=True, least_gain=2e-7, patience=50.0)
 
 
 @dataclass(frozen=True)
@@ -79,7 +75,7 @@ class Candidate:
     origin: str  # the kind of its first start
     starts: int = 1
     error: float = math.inf  # stress-1 on the bins of its last descent
-    frames: tuple[Frame, ...] = ()
+    steps: tuple[Step, ...] = ()  # These are kept only if the run is traced.
 
 
 @dataclass
@@ -112,20 +108,25 @@ class Search:
         """
         starts = self._starts(max(count, WIDTH, math.floor(STARTS * self.run.spare_share)))
         self.run.observer.expect_result()
-        first, *others = self._descend(starts, self._rough_loss, UNTANGLE)
-        # The first start is not random, and always goes on.
-        finalists = _merged([first, *_best_first(others)])
+        first, *others = self._descend(starts, UNTANGLE)
+        finalists = _merged(
+            [first, *sorted(others, key=_error)]
+        )  # The first is not random, and always goes on.
         if len(self.pairs) > FEW_PAIRS:
             finalists = finalists[: max(WIDTH, math.floor(FINALIST_SHARE * len(starts)))]
         finalists = self._finished(finalists)
-        minima = [candidate.error for candidate in finalists for _ in range(candidate.starts)]
-        best = finalists[0]
-        agreeing = sum(minimum <= best.error + AGREEMENT for minimum in minima)
-        if agreeing < CONVINCING_SHARE * len(minima):
+        best = _winner(finalists)
+        rivals = [rival.error for rival in finalists if rival is not best for _ in range(rival.starts)]
+        agreeing = best.starts + sum(error <= best.error + AGREEMENT for error in rivals)
+        if agreeing < CONVINCING_SHARE * (best.starts + len(rivals)) and best.error**2 > NEGLIGIBLE:
             best = self._after_shaking(best, failures_allowed=2 if agreeing <= RARELY else 1)
-            minima[: best.starts] = [best.error] * best.starts
-        lags = [0.0 if minimum == best.error else minimum - best.error for minimum in minima]
-        return self._as_fit(best), lags + [math.inf] * (len(starts) - len(lags))
+        fit = Fit(self.objective.components.centred(best.coordinates.astype(float)), stages=(best.origin,))
+        if best.error < math.inf:
+            fit = fit.after("search", fit.coordinates, best.steps)
+        if self.run.should_stop() or best.error == math.inf:  # The starts cannot be compared.
+            return fit, [0.0]
+        lags = [0.0] * best.starts + [max(error - best.error, 0.0) for error in rivals]
+        return fit, lags + [math.inf] * (len(starts) - len(lags))
 
     @property
     def _size(self) -> int:
@@ -145,12 +146,13 @@ class Search:
         return math.floor(min(self._rough_loss.partners / partners, len(self.pairs) / FEW_PAIRS)) | 1
 
     def _finished(self, candidates: list[Candidate]) -> list[Candidate]:
-        """Bring candidates to rest, and return the best first."""
-        candidates = self._descend(candidates, self._rough_loss, SETTLE)
-        if self._stride(CALM) > 1:
-            candidates = self._descend(candidates, self._rough_loss, CALM)
-        last = REFINE_SPARINGLY if len(self.pairs) > MANY_PAIRS else REFINE
-        return _best_first(self._descend(_merged(candidates), self._fine_loss, last))
+        """Bring candidates to rest."""
+        candidates = self._descend(candidates, SETTLE)
+        if not self.run.should_stop() and self._stride(CALM) > 1:
+            candidates = self._descend(candidates, CALM)
+        return self._descend(
+            _merged(candidates), REFINE_SPARINGLY if len(self.pairs) > MANY_PAIRS else REFINE
+        )
 
     def _starts(self, count: int) -> list[Candidate]:
         objective = self.objective
@@ -176,7 +178,7 @@ class Search:
         """Shake a layout until so many rounds have found nothing better, or the work is spent."""
         rounds = MAX_SHAKES if len(self.pairs) <= MANY_PAIRS else MAX_SPARING_SHAKES
         for _ in range(math.floor(rounds * self.run.spare_share)):
-            rival = self._finished(self._shaken(best))[0]
+            rival = min(self._finished(self._shaken(best)), key=_error)
             if self.run.should_stop():
                 break
             if rival.error < best.error - AGREEMENT:
@@ -193,51 +195,62 @@ class Search:
         scattered = rng.standard_normal((len(shares), *points.shape)) * SCATTER * points.std()
         return [replace(candidate, coordinates=layout) for layout in np.where(is_moved, scattered, points)]
 
-    def _descend(self, candidates: list[Candidate], loss: BinnedLoss, stage: Stage) -> list[Candidate]:
-        """Bring candidates down, a batch at a time. After a stop, the rest come back as they are."""
-        run = self.run
+    def _descend(self, candidates: list[Candidate], stage: Stage) -> list[Candidate]:
+        """Bring candidates down, a batch at a time. After a stop, they come back as they are."""
+        if self.run.should_stop():
+            return candidates
+        loss = self._fine_loss if stage.is_fine else self._rough_loss
         pace = Pace(self._stride(stage), stage.momentum, stage.least_gain, stage.patience)
-        pair_count = len(self.pairs) // pace.stride
-        iterations_per_call = 1 if run.watch.trace else max(1, PAIRS_PER_CALL // pair_count)
-
-        def descend(members: list[Candidate]) -> list[Candidate]:
-            batch = Batch(loss, np.array([member.coordinates for member in members]), pace)
-            courses = [list(member.frames) for member in members]
-            while batch.iteration < stage.iterations and batch.is_moving.any() and not run.should_stop():
-                is_moving = batch.is_moving
-                before = batch.layouts if run.watch.record else np.empty((len(members), 0))
-                batch.descend(min(batch.iteration + iterations_per_call, stage.iterations))
-                if run.watch.trace and batch.iteration > 0:
-                    for lane in np.flatnonzero(is_moving):
-                        courses[lane].append(Frame(batch.errors[lane], before[lane], pair_count))
-            results = zip(members, batch.layouts, batch.errors.tolist(), courses, strict=True)
-            return [
-                replace(member, coordinates=layout, error=error, frames=tuple(course))
-                if math.isfinite(error) and np.isfinite(layout).all()
-                else member
-                for member, layout, error, course in results
-            ]
-
         batches = [candidates[first : first + WIDTH] for first in range(0, len(candidates), WIDTH)]
-        threads = min(self.objective.threads, len(batches)) if pair_count >= PAIRS_PER_THREAD else 1
+        is_worth_sharing = len(batches) > 1 and len(self.pairs) >= PAIRS_PER_THREAD * pace.stride
+        descend = partial(self._descend_together, loss=loss, pace=pace, iterations=stage.iterations)
         results: list[Candidate] = []
-        for finished in map_threads(descend, batches, threads):
+        for finished in map_threads(descend, batches, self.objective.threads if is_worth_sharing else 1):
             results += finished
-            run.observer.progress("search", len(results), len(candidates))
+            self.run.observer.progress("search", len(results), len(candidates))
         return results
 
-    def _as_fit(self, winner: Candidate) -> Fit:
-        start = Fit(winner.coordinates.astype(float), stages=(winner.origin,))
-        self.run.reserve_frames(start, len(winner.frames))
-        steps = [
-            self.run.step("search", iteration, frame.error, frame.coordinates.copy, frame.pairs)
-            for iteration, frame in enumerate(winner.frames)
-        ]
-        return start.after("search", self.objective.components.centred(start.coordinates), steps)
+    def _descend_together(
+        self, members: list[Candidate], loss: BinnedLoss, pace: Pace, iterations: int
+    ) -> list[Candidate]:
+        run = self.run
+        pair_count = len(self.pairs) // pace.stride
+        iterations_per_call = 1 if run.watch.trace else max(1, PAIRS_PER_CALL // pair_count)
+        batch = Batch(loss, np.array([member.coordinates for member in members]), pace)
+        courses = [list(member.steps) for member in members]
+        while batch.iteration < iterations and not run.should_stop():
+            moving = np.flatnonzero(batch.is_moving)
+            if not len(moving):
+                break
+            before = batch.layouts
+            batch.descend(min(batch.iteration + iterations_per_call, iterations))
+            if run.watch.trace and batch.iteration > 0:
+                for lane in moving:
+                    course = courses[lane]
+                    course.append(
+                        run.step("search", len(course), batch.errors[lane], before[lane].copy, pair_count)
+                    )
+        results = []
+        for member, layout, error, course in zip(members, batch.layouts, batch.errors, courses, strict=True):
+            # A stop can come before the first step, and extreme weights could overflow float32.
+            is_sound = np.isfinite(error) and np.isfinite(layout).all()
+            results.append(
+                Candidate(layout, member.origin, member.starts, error, tuple(course)) if is_sound else member
+            )
+        return results
 
 
-def _best_first(candidates: list[Candidate]) -> list[Candidate]:
-    return sorted(candidates, key=lambda candidate: candidate.error)
+def _error(candidate: Candidate) -> float:
+    return candidate.error
+
+
+def _winner(finalists: list[Candidate]) -> Candidate:
+    """Return the best, or the first if that is as good.
+
+    Many layouts can keep an order perfectly, and the classical start leads to one that is true to scale.
+    """
+    best = min(finalists, key=_error)
+    return finalists[0] if finalists[0].error ** 2 <= best.error**2 + NEGLIGIBLE else best
 
 
 def _merged(candidates: list[Candidate]) -> list[Candidate]:

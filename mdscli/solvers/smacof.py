@@ -176,7 +176,7 @@ class Smacof(Solver[Objective]):
 
 def _best_repeats(run: Run) -> int:
     least = min(run.minima)
-    return sum(minimum <= least + SAME_SOLUTION for minimum in run.minima)
+    return len([minimum for minimum in run.minima if minimum <= least + SAME_SOLUTION])
 
 
 def _stress_1(fit: Fit) -> float:

@@ -231,8 +231,8 @@ def fit_rising(levels: Levels, lane: int) -> None:
 
 @inline
 def clipped_squares(levels: Levels) -> Vector:
-    """Return Σw·disparity² over the pairs that are clipped to a level."""
-    total = simd.full(row(levels.values, 0), 0)
+    """Return Σw·disparity² over the pairs that are clipped to a level. It is never quite zero."""
+    total = simd.full(row(levels.values, 0), TINY)
     for level in range(len(levels.values)):
         value = row(levels.values, level)
         total += row(levels.masses, level) * value * value

@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist, pdist
 
 import mdscli
 from mdscli.files.read import read_columns, read_layout
-from tests.models.test_models import cloud, random_weights, table
+from tests.support.tables import cloud, random_weights, table
 
 NAMES = np.array(list("abcdefgh"))
 POINTS = cloud(8)
@@ -17,7 +17,7 @@ POINTS = cloud(8)
 
 def save(name, values, rows=NAMES, columns=NAMES):
     cells = [
-        [row, *("" if np.isnan(each) else repr(each) for each in line)]
+        [row, *("" if np.isnan(value) else repr(value) for value in line)]
         for row, line in zip(rows, values.tolist(), strict=True)
     ]
     Path(name).write_text("\n".join(",".join(line) for line in [["", *columns], *cells]) + "\n")
@@ -32,7 +32,9 @@ def files(cli):
 
 
 def test_weights_are_matched_by_label_in_any_form(cli):
-    distances, weights, order = table(cloud(8, 4)), random_weights(8, 0.2), [3, 1, 7, 0, 2, 6, 5, 4]
+    distances = table(cloud(8, 4))
+    weights = random_weights(8, 0.2)
+    order = [3, 1, 7, 0, 2, 6, 5, 4]
     save("d.csv", distances)
     save("square.csv", (weights + 9 * np.eye(8))[order][:, order], NAMES[order], NAMES[order])
     np.savetxt("bare.txt", weights)
@@ -61,19 +63,22 @@ def test_pins_come_back_as_typed(cli):
 
 def test_diagnostics_are_written(cli):
     run = cli("layout", "d.csv", "--transform", "ordinal", "--diagnostics", "fit.csv", "--summary", "s.json")
-    summary, pairs = json.loads(Path("s.json").read_text()), read_columns("fit.pairs.csv")
+    summary = json.loads(Path("s.json").read_text())
+    pairs = read_columns("fit.pairs.csv")
     assert (summary["backend"], summary["transform"], summary["ties"]) == ("smacof", "ordinal", "primary")
-    assert pairs["dissimilarity"] == pytest.approx(pdist(POINTS)) and "stress_1" in run.err
+    assert pairs["dissimilarity"] == pytest.approx(pdist(POINTS))
+    assert "stress_1" in run.err
     assert read_columns("fit.points.csv")["id"].tolist() == NAMES.tolist()
 
 
 def test_several_tables_and_one_long_file_agree(cli):
-    tables, order = {"one": table(POINTS * [1, 2]), "two": table(POINTS * [3, 1])}, np.arange(8)[::-1]
+    tables = {"one": table(POINTS * [1, 2]), "two": table(POINTS * [3, 1])}
+    order = np.arange(8)[::-1]
     save("one.csv", tables["one"])
     save("two.csv", tables["two"][order][:, order], NAMES[order], NAMES[order])
     rows = [
-        f"{name},{NAMES[i]},{NAMES[j]},{float(each[i, j])}\n"
-        for name, each in tables.items()
+        f"{name},{NAMES[i]},{NAMES[j]},{float(distances[i, j])}\n"
+        for name, distances in tables.items()
         for i, j in zip(*np.triu_indices(8, 1), strict=True)
     ]
     Path("long.csv").write_text("".join(["source,a,b,distance\n", *rows]))
@@ -132,7 +137,8 @@ def test_ratings_are_unfolded_as_similarities():
 )
 def test_a_meaningless_combination_names_both_options(cli, options, words):
     run = cli("layout", "d.csv", *options.split())
-    assert run.code == 2 and all(word in run.err for word in words.split()), run.err
+    assert run.code == 2, run.err
+    assert all(word in run.err for word in words.split()), run.err
 
 
 @pytest.mark.parametrize(
@@ -142,7 +148,7 @@ def test_a_meaningless_combination_names_both_options(cli, options, words):
         (",a,b\na,0,1\nb,2,0", "d.csv --weights bad.csv", "weight 'a' 'b' other"),
         (",a,b\na,0,1\nb,1,0", "d.csv --weights bad.csv", "'c' missing"),
         ("a,b,0\nb,c,0", "d.csv --weights bad.csv", "every zero"),
-        ("id,x,y\nq,0,0", "d.csv --fix bad.csv", "'q' extra"),
+        ("id,x,y\nq,0,0", "d.csv --fix bad.csv", "'q' right file"),
         ("id,x,y,z\na,0,0,0", "d.csv --fix bad.csv", "--dim 3"),
         ("id,p,q\na,1,\nb,2,3", "d.csv --constraint linear --external bad.csv", "'a' 'q' missing"),
         (
@@ -172,7 +178,8 @@ def test_a_meaningless_combination_names_both_options(cli, options, words):
 def test_bad_data_is_named(cli, content, options, words):
     Path("bad.csv").write_text(content + "\n")
     run = cli("layout", *options.split(), "-o", "out.csv")
-    assert run.code == 1 and all(word in run.err for word in ["bad.csv", *words.split()]), run.err
+    assert run.code == 1, run.err
+    assert all(word in run.err for word in ["bad.csv", *words.split()]), run.err
     assert not Path("out.csv").exists()
 
 

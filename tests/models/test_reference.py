@@ -30,7 +30,8 @@ def cases(*models):
 
 
 def fit(case, **more):
-    given, data = case["options"], case["data"]
+    given = case["options"]
+    data = case["data"]
     options = {ours: given[theirs] for theirs, ours in NAMES.items() if theirs in given}
     options |= {"backend": "smacof", "transform": given["transformation"].replace("mspline", "spline")}
     if given.get("weights", "1") != "1":
@@ -45,7 +46,7 @@ def fit(case, **more):
         options["surface"] = "sphere"
     if case["model"] == "unfolding":
         options |= {"model": "unfolding", "row_conditional": given["conditionality"] == "row"}
-    source = [CLASSIC / each for each in data] if isinstance(data, list) else CLASSIC / data
+    source = [CLASSIC / name for name in data] if isinstance(data, list) else CLASSIC / data
     return mdscli.layout(source, **options, **more)
 
 
@@ -97,7 +98,7 @@ def test_square_tables(case):
 def test_three_way(case):
     result = fit(case, max_iter=10_000, tol=1e-13)
     files = case["data"] if isinstance(case["data"], list) else [case["data"]]
-    tables = [table for each in files for table in read_sources(CLASSIC / each).values()]
+    tables = [table for name in files for table in read_sources(CLASSIC / name).values()]
     sources = result.diagnostics["sources"]
     weights = np.column_stack([values for name, values in sources.items() if name.startswith("weight")])
     assert result.summary["stress_1"] == pytest.approx(case["stress_1"], abs=1e-7)
@@ -115,11 +116,13 @@ def test_unfolding(case):
     if case["compare"] == "bound":
         summary = fit(case).summary
         assert summary["penalized_stress"] <= case["criterion_F"]
-        assert summary["disparity_variation"] > 0.4 and not summary["collapsed"]
+        assert summary["disparity_variation"] > 0.4
+        assert not summary["collapsed"]
         return
     result = fit(case, max_iter=10_000, tol=1e-12)
     assert result.summary["stress_1"] == pytest.approx(case["stress_1"], abs=1e-7)
-    ours, theirs = pdist(result.coordinates), pdist(case["row_configuration"] + case["column_configuration"])
+    ours = pdist(result.coordinates)
+    theirs = pdist(case["row_configuration"] + case["column_configuration"])
     assert ours * (theirs.mean() / ours.mean()) == pytest.approx(theirs, abs=1e-3)
 
 
