@@ -22,6 +22,8 @@ def announce(result: "Layout") -> None:
     stages = " > ".join(summary["stages"]) or "nothing to fit"
     figures = describe(summary, *_leading_figures(summary), "iterations", "termination", "seconds")
     log.info("%s: %s%s", stages, "estimated " if summary["estimated"] else "", figures)
+    if "axis_shares" in summary:
+        _describe_axes(summary)
     if summary.get("starts", 1) > 1:
         log.info("%s of %s starts reached the best solution", summary["best_repeats"], summary["starts"])
 
@@ -33,6 +35,19 @@ def _leading_figures(summary: "Summary") -> list[str]:
     if "transform" in summary or "sources" in summary or summary.get("constraint") == "unique":
         return ["stress_1"]
     return ["raw_stress", "normalized_error", "normalized_error_margin"]
+
+
+def _describe_axes(summary: "Summary") -> None:
+    """Give the share of each axis of classical scaling, and say how far the distances are from Euclidean."""
+    shares = ", ".join(f"PCoA{axis} {share:.1%}" for axis, share in enumerate(summary["axis_shares"], 1))
+    log.info("%s of the %s", shares, summary["axis_shares_of"])
+    if summary.get("negative_eigenvalues"):
+        log.info(
+            "negative eigenvalues: %s, with %s of the sum of all absolute values%s",
+            summary["negative_eigenvalues"],
+            f"{summary['negative_share']:.1%}",
+            "; --correction lingoes or cailliez removes them" if summary["edges"] is None else "",
+        )
 
 
 def _list_source_weights(sources: "Columns") -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from mdscli.data import Array
+from mdscli.data import Array, Features
 from mdscli.dissimilarities.search import BATCH
 from mdscli.native.threads import map_threads
 from mdscli.observer import Observer
@@ -48,6 +48,7 @@ class Distances(ABC):
     precise: bool  # Small inputs work in float64. Components follow their input, and so share its kernels.
     has_gaps = False  # whether a pair within one component can be unknown
     added_constant: float | None = None  # of a --correction that these distances include
+    has_blocks = False  # whether `block` can find some pairs without finding whole rows
     is_stored = False  # whether all pairs are in memory already
 
     @abstractmethod
@@ -85,6 +86,14 @@ class Distances(ABC):
     def edges(self) -> Edges | None:
         """Return the edges, if these are the distances of a graph."""
         return None
+
+    def euclidean_points(self) -> Features | None:
+        """Return points whose Euclidean distances these are, in the input's units, if such are at hand."""
+        return None
+
+    def block(self, rows: Array, columns: Array) -> Array:
+        """Return the distances between two sets of items. This is only for those that have `has_blocks`."""
+        raise NotImplementedError
 
     def count_gaps(self) -> int:
         """Count the pairs whose distance is unknown."""

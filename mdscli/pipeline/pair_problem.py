@@ -22,6 +22,8 @@ from mdscli.native.resources import require_memory
 from mdscli.observer import Observer
 from mdscli.pipeline.plan import Plan
 from mdscli.pipeline.problem import RESIDUALS_COST, TRANSFORM_COST, Problem, is_brief
+from mdscli.solvers.base import Shortcut
+from mdscli.solvers.fit import Run
 from mdscli.starts.choose import Start, fallback_layout
 from mdscli.starts.newcomers import with_newcomers
 from mdscli.stress.dense.terms import DenseTerms
@@ -93,7 +95,7 @@ class PairProblem(Problem):
         weights = None if model.weights is None else PairWeights(model.weights)
         if shared is None:
             # Rounding to float32 would make ties, which a transform would see.
-            whole = distances_of(source, precise=model.transform.is_free)
+            whole = distances_of(source, model.transform.is_free, plan.threads, observer)
             shared = SharedDistances(weights.without_unweighted(whole) if weights else whole, is_kept=False)
         else:
             whole = shared.distances
@@ -123,6 +125,12 @@ class PairProblem(Problem):
     def pivots(self) -> int:
         sparsity = self._sparsity(self.groups[0]) if self.groups else None
         return sparsity.pivots if sparsity else 0
+
+    def shortcut(self, number: int, run: Run) -> Shortcut | None:
+        model = self.plan.model
+        if model.power or self.weights or model.constraint.binds:
+            return None
+        return self.plan.solver.shortcut(self.groups[number], model.dim, self.merging.unit, run)
 
     def objective(self, number: int) -> Objective:
         group = self.groups[number]
@@ -181,6 +189,8 @@ class PairProblem(Problem):
             if self.weights:  # A search knows nothing of the given weights.
                 found |= dict.fromkeys(WEIGHTED_FIGURES)
                 found.pop("normalized_error_margin", None)
+        if self.whole.added_constant is not None:
+            found["correction_constant"] = self.whole.added_constant
         if self.whole is not self.shared.distances:  # A pair of no weight still counts in the other figures.
             plain = UNMEASURED
             with (

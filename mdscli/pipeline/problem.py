@@ -13,6 +13,8 @@ from mdscli.models.constraints.base import Constraint
 from mdscli.models.objective import Objective
 from mdscli.observer import Observer
 from mdscli.pipeline.plan import Plan
+from mdscli.solvers.base import Shortcut
+from mdscli.solvers.fit import Run
 from mdscli.starts.choose import Start
 from mdscli.stress.sums import SummarySums, figures
 
@@ -70,6 +72,10 @@ class Problem(ABC):
     def start_of(self, number: int, given: Array) -> Array | None:
         """Complete a group's part of the given layout, which has NaN for the items that it lacks."""
         return np.where(np.isnan(given), np.nanmean(given, axis=0), given)
+
+    def shortcut(self, number: int, run: Run) -> Shortcut | None:
+        """Return a group's layout if the solver needs no objective for it. This may raise `Unfinished`."""
+        return None
 
     def fallback(self, number: int, given: Array | None) -> tuple[Start, Constraint]:
         """Return a rough layout and its constraint, for a group whose objective raised `Unfinished`."""

@@ -59,14 +59,6 @@ def solve(problem: Problem) -> Solution:
 def _solve_group(problem: Problem, number: int, given: Array | None) -> GroupSolution:
     plan = problem.plan
     observer = problem.observer
-    try:
-        objective = problem.objective(number)
-    except Unfinished:
-        observer.expect_result()
-        start, constraint = problem.fallback(number, given)
-        placed = constraint.enforce(constraint.place(start.coordinates))
-        return GroupSolution(Fit(placed * constraint.enlargement + constraint.origin, stages=(start.stage,)))
-
     is_largest = number == 0
     run = Run(
         np.random.default_rng([plan.seed, number]),
@@ -74,6 +66,18 @@ def _solve_group(problem: Problem, number: int, given: Array | None) -> GroupSol
         watch=plan.watch if is_largest else Watch(),
         spare_share=1.0 if is_largest else min(1.0, FULLY_SEARCHED_GROUPS / len(problem.groups)),
     )
+    try:
+        if shortcut := problem.shortcut(number, run):
+            seconds = time.perf_counter() - run.began
+            return GroupSolution(shortcut.fit, seconds, shortcut.sums, findings=shortcut.findings)
+        objective = problem.objective(number)
+    except Unfinished:
+        observer.expect_result()
+        start, constraint = problem.fallback(number, given)
+        placed = constraint.enforce(constraint.place(start.coordinates))
+        return GroupSolution(Fit(placed * constraint.enlargement + constraint.origin, stages=(start.stage,)))
+
+    run = replace(run, began=time.perf_counter())  # Finding the distances is no part of the fit.
     fit = _best_fit(objective, plan, given, run)
     observer.expect_result()
     constraint = objective.model.constraint

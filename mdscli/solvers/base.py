@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from mdscli.data import Array
 from mdscli.dissimilarities.components import ComponentGroup
@@ -10,8 +10,17 @@ from mdscli.models.findings import Findings
 from mdscli.models.objective import Objective
 from mdscli.solvers.fit import Fit, Run, best_of
 from mdscli.stress.sparse.terms import Sparsity
+from mdscli.stress.sums import SummarySums
 
 Kind = TypeVar("Kind", bound=Objective)
+
+
+class Shortcut(NamedTuple):
+    """A group's finished layout, found with no terms."""
+
+    fit: Fit
+    sums: SummarySums  # in the input's units
+    findings: Findings
 
 
 class Solver(ABC, Generic[Kind]):
@@ -25,6 +34,10 @@ class Solver(ABC, Generic[Kind]):
 
     def sparsity(self, group: ComponentGroup, power: int) -> Sparsity | None:
         """Choose the terms that stand for a group's pairs, or return None to have them all."""
+        return None
+
+    def shortcut(self, group: ComponentGroup, dim: int, unit: float, run: Run) -> Shortcut | None:
+        """Lay out a group under the plain model without finding its pairs, if there is a way to."""
         return None
 
     def best_fit(self, objective: Kind, first: str | Array, count: int, run: Run) -> Fit:

@@ -2,16 +2,20 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from mdscli.data import Array
 from mdscli.dissimilarities.components import ComponentGroup
-from mdscli.limits import DEFAULT_PIVOTS
+from mdscli.limits import DEFAULT_PIVOTS, MAX_ALL_PAIRS
 from mdscli.models.findings import Findings
 from mdscli.models.pairs import PairObjective
-from mdscli.solvers.base import Solver
+from mdscli.solvers.base import Shortcut, Solver
 from mdscli.solvers.fit import Fit, Run
 from mdscli.solvers.sparsity import pivot_count
-from mdscli.starts.spectrum import spectrum
+from mdscli.starts.spectrum import euclidean_spectrum, spectrum
 from mdscli.stress.sparse.terms import Sparsity
+
+MAX_MEASURED_POINTS = 1000  # The exact stress of so few points takes only a moment.
 
 
 class ClosedForm(Solver[PairObjective]):
@@ -40,11 +44,32 @@ class Classical(ClosedForm):
     name = "classical"
     reports_residuals = True
 
+    def shortcut(self, group: ComponentGroup, dim: int, unit: float, run: Run) -> Shortcut | None:
+        """Many Euclidean points are projected on their principal axes, and their stress is estimated."""
+        most = MAX_ALL_PAIRS if run.watch.trace else MAX_MEASURED_POINTS
+        if group.size <= max(most, 8 * dim) or (points := group.distances.euclidean_points()) is None:
+            return None
+        from mdscli.starts.principal_components import CentredPoints  # Only tables of points need these.
+        from mdscli.stress.projection_estimate import estimate_projection
+
+        centred = CentredPoints(points, unit)
+        coordinates = centred.leading_axes(dim, run.observer)
+        run.observer.expect_result()
+        stress = estimate_projection(points, unit, centred.squared_lengths, coordinates, run.rng)
+        values = np.square(coordinates).sum(axis=0) if centred.eigenvalues is None else centred.eigenvalues
+        table, summary = euclidean_spectrum(values, dim, unit, centred.squared_lengths.sum())
+        summary |= {"estimated": True, "normalized_error_margin": stress.margin}
+        return Shortcut(
+            Fit(coordinates, stages=(self.name,), termination="closed_form"),
+            stress.sums.in_input_units(unit, power=0),
+            Findings(summary, tables={"eigenvalues": table}),
+        )
+
     def findings(self, objective: PairObjective, coordinates: Array, run: Run) -> Findings:
         findings = super().findings(objective, coordinates, run)
         if run.should_stop():
             return findings
-        table, summary = spectrum(objective.terms.group, coordinates, objective.unit, run.watch.trace)
+        table, summary = spectrum(objective.dense_terms, coordinates, objective.unit, run.watch.trace)
         return findings | Findings(summary, tables={"eigenvalues": table})
 
 

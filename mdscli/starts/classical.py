@@ -1,17 +1,15 @@
 """Classical (Torgerson) scaling: the leading eigenvectors of the double-centred squared distances."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from mdscli.data import Array
 from mdscli.dissimilarities.base import SMALL
 from mdscli.dissimilarities.components import ComponentGroup
 from mdscli.dissimilarities.gaps import with_gaps_filled
+from mdscli.dissimilarities.lanczos import MAX_STEPS, leading_eigenpairs
 from mdscli.observer import Observer
 from mdscli.stress.dense.terms import DenseTerms
 
-MAX_LANCZOS_STEPS = 100
 ROUNDING = 1e-13  # An eigenvalue this far below the greatest is taken for zero.
 STACKED_ITEMS = 64  # Small components are searched together, this many items at a time.
 
@@ -28,8 +26,12 @@ def classical(terms: DenseTerms, dim: int, threads: int, observer: Observer, by_
         products = terms.multiply_by_squares(vectors)
         return -0.5 * (products - products.mean(axis=0))
 
+    def after_step(step: int) -> None:
+        observer.expect_result()
+        observer.check("classical", step, MAX_STEPS)
+
     tolerance = 1e-9 if terms.coordinate_type == np.float64 else 1e-5
-    return _block_lanczos(multiply, group.size, dim, tolerance, observer)
+    return from_eigenpairs(*leading_eigenpairs(multiply, group.size, dim, tolerance, after_step), dim)
 
 
 def small_classical(group: ComponentGroup, dim: int) -> Array:
@@ -60,28 +62,3 @@ def from_eigenpairs(values: Array, vectors: Array, dim: int) -> Array:
     values = values[..., None, leading]
     scaled = vectors[..., leading] * np.sqrt(np.where(values > ROUNDING * values[..., :1], values, 0))
     return np.pad(scaled, [(0, 0)] * (scaled.ndim - 1) + [(0, dim - scaled.shape[-1])])
-
-
-def _block_lanczos(
-    multiply: Callable[[Array], Array], size: int, dim: int, tolerance: float, observer: Observer
-) -> Array:
-    """Unlike ARPACK's one vector, a block shares each pass and finds equal eigenvalues, as a square has."""
-    width = dim + 2
-    basis = np.full((size, 1), size**-0.5)
-    products = np.zeros((size, 1))
-    block = np.random.default_rng(0).standard_normal((size, width))
-    for step in range(min(MAX_LANCZOS_STEPS, (size - 1) // width)):
-        for _ in range(2):  # Twice is enough, even where the block has all but vanished.
-            block = np.linalg.qr(block - basis @ (basis.T @ block))[0]
-        basis = np.hstack([basis, block])
-        block = multiply(block)
-        products = np.hstack([products, block])
-        values, vectors = np.linalg.eigh(products.T @ basis)
-        leading = vectors[:, -dim:]
-        residual = np.linalg.norm(products @ leading - basis @ (leading * values[-dim:]), axis=0).max()
-        observer.expect_result()
-        observer.progress("classical", step + 1, MAX_LANCZOS_STEPS)
-        if residual <= tolerance * np.abs(values).max():
-            break
-        observer.raise_if_stopped()
-    return from_eigenpairs(values, basis @ vectors, dim)

@@ -1,4 +1,4 @@
-"""The eigenvalues behind a classical layout."""
+"""The eigenvalues behind a classical layout, and each axis's share of them."""
 
 from typing import NamedTuple
 
@@ -6,10 +6,10 @@ import numpy as np
 
 from mdscli.data import Array, Columns, Summary
 from mdscli.dissimilarities.base import SMALL
-from mdscli.dissimilarities.components import ComponentGroup
 from mdscli.dissimilarities.gaps import with_gaps_filled
 from mdscli.observer import Observer
 from mdscli.starts.classical import inner_products
+from mdscli.stress.dense.terms import DenseTerms
 
 MAX_WHOLE_SPECTRUM = 2500  # With more items, finding every eigenvalue takes over a second.
 
@@ -19,26 +19,61 @@ class Spectrum(NamedTuple):
     summary: Summary
 
 
-def spectrum(group: ComponentGroup, coordinates: Array, unit: float, is_wanted: bool) -> Spectrum:
+def spectrum(terms: DenseTerms, coordinates: Array, unit: float, is_wanted: bool) -> Spectrum:
     """Return the largest component's eigenvalues: all where that is cheap, or else those of its axes."""
+    group = terms.group
     size = int(group.sizes[0])
-    summary: Summary = {}
-    if size > (MAX_WHOLE_SPECTRUM if is_wanted else SMALL):
-        values = coordinates.var(axis=0) * size
-        shares = positive_shares = np.full(len(values), np.nan)
-    else:
+    dim = coordinates.shape[1]
+    if size <= (MAX_WHOLE_SPECTRUM if is_wanted else SMALL):
         largest = with_gaps_filled(group.between(0, 1), Observer())
         values = np.linalg.eigvalsh(inner_products(largest.distances.square()))[::-1]
+        trace = values.sum()
         rounding = 1e-6 if group.distances.dtype == np.float32 else 1e-11
         values[np.abs(values) < rounding * values[0]] = 0
-        shares = values / (np.abs(values).sum() or 1)
-        positive_shares = values / (values[values > 0].sum() or 1)
-        summary["negative_eigenvalues"] = int((values < 0).sum())
-        summary["eigenvalue_share"] = float(shares[: coordinates.shape[1]].clip(0).sum())
-    table = {
-        "axis": np.arange(1, len(values) + 1),
-        "eigenvalue": values * unit**2,
-        "share": shares,
-        "share_of_positive": positive_shares,
+        return _described(values, dim, unit, trace, _whole_totals(values))
+    if group.distances.has_gaps:
+        trace = np.square(with_gaps_filled(group, Observer()).distances.square()).sum() / (2 * size)
+    else:
+        trace = terms.multiply_by_squares(np.ones((size, 1))).sum() / (2 * size)
+    values = coordinates.var(axis=0) * size
+    if group.distances.euclidean_points() is not None:
+        return euclidean_spectrum(values, dim, unit, trace)
+    return _described(values, dim, unit, trace, None)
+
+
+def euclidean_spectrum(values: Array, dim: int, unit: float, trace: float) -> Spectrum:
+    """Describe the leading eigenvalues of distances that are known to have no negative one."""
+    return _described(values, dim, unit, trace, _Totals(positive=trace, negative=0.0, negative_count=0))
+
+
+class _Totals(NamedTuple):
+    """Sums over all eigenvalues."""
+
+    positive: float
+    negative: float  # of their absolute values
+    negative_count: int
+
+
+def _whole_totals(values: Array) -> _Totals:
+    return _Totals(values[values > 0].sum(), np.abs(values[values < 0]).sum(), int((values < 0).sum()))
+
+
+def _described(values: Array, dim: int, unit: float, trace: float, totals: _Totals | None) -> Spectrum:
+    denominators = {
+        "share": totals.positive + totals.negative if totals else np.nan,
+        "share_of_positive": totals.positive if totals else np.nan,
+        "share_of_trace": trace,
     }
+    shares = {name: values / (total or 1) for name, total in denominators.items()}
+    table = {"axis": np.arange(1, len(values) + 1), "eigenvalue": values * unit**2, **shares}
+    name = "share_of_positive" if totals else "share_of_trace"
+    summary: Summary = {
+        "axis_shares": shares[name][:dim].clip(0).tolist(),
+        "axis_shares_of": "positive eigenvalues" if totals else "trace",
+        "share_of_trace": float(shares["share_of_trace"][:dim].clip(0).sum()),
+    }
+    if totals:
+        summary["eigenvalue_share"] = float(shares["share"][:dim].clip(0).sum())
+        summary["negative_eigenvalues"] = totals.negative_count
+        summary["negative_share"] = float(totals.negative / (denominators["share"] or 1))
     return Spectrum(table, summary)

@@ -37,6 +37,13 @@ def sums(features: Features, axis: int) -> Array:
     return np.nansum(features, axis=axis) if np.isnan(found).any() else found
 
 
+def squared_lengths(features: Features) -> Array:
+    """Return the sum of the squares of each row of a table that has no missing cell."""
+    if isinstance(features, np.ndarray):
+        return np.einsum("ij,ij->i", features, features)
+    return mapped(features, np.square).sum(axis=1)
+
+
 def column_extremes(features: Features) -> tuple[Array, Array]:
     """Return the least and the greatest value of each column."""
     if isinstance(features, np.ndarray):

@@ -24,8 +24,7 @@ class Embedding(NamedTuple):
         if self.centres:
             features = arrays.centred_rows(features)
         if self.normalizes:
-            lengths = np.sqrt(arrays.sums(arrays.mapped(features, np.square), 1))
-            features = arrays.divided_by_row(features, lengths)
+            features = arrays.divided_by_row(features, np.sqrt(arrays.squared_lengths(features)))
         return features
 
 
@@ -38,7 +37,7 @@ class NarrowPoints:
         self._narrow = np.empty(points.shape, np.float32)
         self._scale = float(np.ptp(points, axis=0).max()) or 1.0
         np.divide(points - points.mean(axis=0), self._scale, out=self._narrow)
-        self._near = NEAR * np.einsum("ij,ij->i", self._narrow, self._narrow)
+        self._near = NEAR * arrays.squared_lengths(self._narrow)
 
     def between(self, rows: Array, columns: Array, unit: float) -> Array:
         """Return float32 distances, in multiples of `unit`."""
@@ -50,7 +49,7 @@ class NarrowPoints:
         elif len(near):
             row, column = np.divmod(near, len(columns))
             differences = (self._points[rows[row]] - self._points[columns[column]]) / self._scale
-            squares[row, column] = np.einsum("ij,ij->i", differences, differences)
+            squares[row, column] = arrays.squared_lengths(differences)
         if self._factor_of_square is None:
             np.sqrt(squares, out=squares)
             squares *= self._scale / unit

@@ -10,14 +10,16 @@ move at once. Zero means no pair.
 import math
 from dataclasses import dataclass, field
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from mdscli.data import Array
 from mdscli.dissimilarities.base import SMALL, Distances, coordinate_type, unknown
 from mdscli.dissimilarities.components import ComponentGroup
+from mdscli.dissimilarities.table import TableDistances
 from mdscli.native import simd
-from mdscli.native.jit import kernel
+from mdscli.native.jit import inline, kernel
 from mdscli.native.resources import require_memory
 from mdscli.native.simd import LANES
 from mdscli.native.threads import map_threads
@@ -104,8 +106,8 @@ def _round_robin(count: int) -> tuple[Array, Array]:
     return blocks, rounds
 
 
-@kernel
-def _scatter(
+@inline
+def _scatter_rows(
     distances: Array, sources: Array, items: Array, slots: Array, missing: float, zero: float, out: Array
 ) -> None:
     """Write each source's row into the tiles whose second block holds it, as out[tile, lane, group]."""
@@ -124,6 +126,32 @@ def _scatter(
                     simd.store(row, slot, simd.where(found < missing, simd.maximum(found, zero), 0))
                 if first == second:
                     row[place] = 0
+
+
+@kernel
+def _scatter(
+    distances: Array, sources: Array, items: Array, slots: Array, missing: float, zero: float, out: Array
+) -> None:
+    _scatter_rows(distances, sources, items, slots, missing, zero, out)
+
+
+class StoredTable(NamedTuple):
+    table: Array
+    members: Array
+    factor: float  # from the table's units to those of the fit
+
+
+@kernel
+def _scatter_stored(
+    stored: StoredTable, sources: Array, items: Array, slots: Array, zero: float, buffer: Array, out: Array
+) -> None:
+    """Read each source's row in order, which is quickest, and then shuffle it from the processor's cache."""
+    table, members, factor = stored
+    for number in range(len(sources)):
+        row = table[members[sources[number]]]
+        for item in range(len(row)):
+            buffer[item, 0] = row[item] * factor
+        _scatter_rows(buffer, sources[number : number + 1], items, slots, np.inf, zero, out)
 
 
 @kernel
@@ -224,6 +252,22 @@ def arrange(
     def fill_batch(sources: Array) -> None:
         _scatter(values.from_sources(sources), sources, items, tiles.slots, missing, floor, rows)
 
+    def fill_stored(sources: Array) -> None:
+        assert isinstance(values, TableDistances)
+        stored = StoredTable(values.table, values.members, 1 / values.unit)
+        buffer = np.empty((len(values.table), 1), dtype)
+        _scatter_stored(stored, sources, values.members[items], tiles.slots, floor, buffer, rows)
+
+    def fill_tile(number: int) -> None:
+        first, second = tiles.blocks[number]
+        places = np.arange(side).reshape(groups, LANES).T.ravel()  # of the tile's rows, in their block
+        found = values.block(items.reshape(-1, side)[second, places], items.reshape(-1, side)[first])
+        tile = rows[number].reshape(side, side)
+        np.maximum(found, floor, out=tile, casting="same_kind")
+        tile[empty.reshape(-1, side)[second, places] > 0] = 0
+        if first == second:
+            tile[np.arange(side), places] = 0
+
     def fill_block(run: slice) -> None:
         piece = values.take(run)
         piece.dtype = dtype
@@ -246,9 +290,15 @@ def arrange(
         for done, run in enumerate(tiles.group.runs(side), 1):
             fill_block(run)
             observer.check("distances", done, tiles.block_count)
+    elif values.has_blocks and values.size > SMALL:
+        for done, _ in enumerate(map_threads(fill_tile, range(len(out)), tiles.threads), 1):
+            observer.check("distances", done, len(out))
     else:
         batches = values.batches()
-        for done, _ in enumerate(map_threads(fill_batch, batches, tiles.threads), 1):
+        is_stored = isinstance(values, TableDistances) and values.size > max(SMALL, len(values.table) // 2)
+        for done, _ in enumerate(
+            map_threads(fill_stored if is_stored else fill_batch, batches, tiles.threads), 1
+        ):
             observer.check("distances", done, len(batches))
     step = PAIRS_PER_TASK // side**2
     spans = [slice(start, start + step) for start in range(0, len(out), step)]
