@@ -6,8 +6,8 @@ import numpy as np
 
 from mdscli.data import PointTable
 from mdscli.dissimilarities.metrics.arrays import rows_with
-from mdscli.dissimilarities.metrics.catalogue import METRICS
 from mdscli.errors import quoted
+from mdscli.files.metrics import FOR_COUNTS
 
 log = logging.getLogger("mdscli")
 NAMED_ROWS = 5
@@ -15,7 +15,7 @@ NAMED_ROWS = 5
 
 def warn_of_odd_counts(table: PointTable) -> None:
     """Name the empty rows, and the first negative value, of a table under a metric for counts."""
-    if not METRICS[table.metric].is_for_counts:
+    if table.metric not in FOR_COUNTS:
         return
     if "zscore" in table.standardize and table.metric != "chord":
         log.warning(

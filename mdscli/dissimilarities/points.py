@@ -12,6 +12,7 @@ from mdscli.dissimilarities.metrics import arrays
 from mdscli.dissimilarities.metrics.ruler import Ruler
 from mdscli.dissimilarities.metrics.sums import Selection
 from mdscli.dissimilarities.search import BATCH
+from mdscli.files.metrics import FOR_COUNTS
 
 CACHED_POINTS = 1024  # The distances from a batch to this many points stay in the processor's cache.
 SAME_DIRECTION_DIGITS = 9  # Rows of length 1 that agree to this many digits differ by rounding alone.
@@ -25,6 +26,7 @@ class PointDistances(DirectDistances):
     members: Array
     unit: float = 1.0
     precise: bool = False
+    has_blocks = True
 
     def __post_init__(self) -> None:
         self.size = len(self.members)
@@ -43,7 +45,6 @@ class PointDistances(DirectDistances):
         )
 
     def block(self, rows: Array | slice, columns: Array | slice) -> Array:
-        """Return the distances between two sets of items, in multiples of the unit, as precise as `dtype`."""
         if self.dtype == np.float32 and self.ruler.narrow:
             return self.ruler.narrow.between(self.members[rows], self.members[columns], self.unit)
         found = self.plain_block(rows, columns)
@@ -64,7 +65,6 @@ class PointDistances(DirectDistances):
             out[span, : len(sources)] = self.block(span, sources)
 
     def euclidean_points(self) -> Features | None:
-        """Return points whose Euclidean distances these are, in the input's units, if the metric has them."""
         embedding = self.ruler.metric.embedding
         if embedding is None or embedding.factor_of_square is not None or self.ruler.embedded is None:
             return None
@@ -76,7 +76,7 @@ class PointDistances(DirectDistances):
         rows = self.ruler.rows
         if not rows.has_missing:
             return False
-        if self.ruler.metric.is_for_counts or self.ruler.metric_name in ("cosine", "correlation"):
+        if self.ruler.metric_name in {*FOR_COUNTS, "cosine", "correlation"}:
             return True  # These also fail where all the shared cells are zero, or equal.
         is_known = ~np.isnan(rows.dense)
         return not is_known.all(axis=0).any() and 2 * is_known.sum(axis=1).min() <= rows.width

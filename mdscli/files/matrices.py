@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from mdscli.data import Array, Columns, Input, Layout, PointTable
+from mdscli.data import Array, Columns, Features, Input, Layout, PointTable
 from mdscli.errors import DataError, quoted
-from mdscli.files import metrics
+from mdscli.files import metrics, points
 from mdscli.files.distances import reserve_table, to_distances
 from mdscli.files.graphs import AXES, Edges, could_be_lengths, from_edges
 from mdscli.files.ids import MAX_EXACT_INTEGER, TEXT, as_ids, factorize, numbered, require_distinct
@@ -24,7 +24,7 @@ _TOTALS = ("total", "totals", "sum", "grand total")
 class Matrix:
     """Numbers whose meaning is still open."""
 
-    values: Array  # (rows, columns) floats, NaN where a cell is empty
+    values: Any  # (rows, columns) floats, NaN where a cell is empty; sparse only if the rows are points
     ids: Array | None = None  # the rows' labels
     names: list[str] | None = None  # the columns'
     name: str = "input"
@@ -34,10 +34,15 @@ class Matrix:
     nodes: list[Hashable] | None = None
     details: str = ""  # how its columns were read, as the end of a `reading`
     distances_form: str | None = None  # the name of its format, if that holds nothing but distances
+    categories: dict[int, list[str]] = field(default_factory=dict)  # as in a PointTable
+
+    @property
+    def is_sparse(self) -> bool:
+        return not isinstance(self.values, np.ndarray)
 
     @property
     def row_ids(self) -> Array:
-        return numbered(len(self.values), self.first_id) if self.ids is None else self.ids
+        return numbered(self.values.shape[0], self.first_id) if self.ids is None else self.ids
 
 
 def from_array(data: Any, name: str = "array", owned: bool = False) -> Matrix:
@@ -58,8 +63,9 @@ def from_array(data: Any, name: str = "array", owned: bool = False) -> Matrix:
 
 def transposed(matrix: Matrix) -> Matrix:
     """Return the table with its columns as the items. What it said of its rows is dropped."""
+    values = matrix.values
     return Matrix(
-        matrix.values.reshape(len(matrix.values), -1).T,
+        values.T.tocsr() if matrix.is_sparse else values.reshape(len(values), -1).T,
         ids=as_ids(matrix.names) if matrix.names else None,
         names=None if matrix.ids is None else matrix.ids.astype(TEXT).tolist(),
         name=matrix.name,
@@ -69,12 +75,15 @@ def transposed(matrix: Matrix) -> Matrix:
     )
 
 
-def _checked_rows(matrix: Matrix, noun: str, if_missing: str | None, if_repeated: str = "") -> Array:
-    """Return the values of a table with a row for each item. The `noun` says what a column is.
+def _as_rows(matrix: Matrix) -> Array:
+    return np.ascontiguousarray(matrix.values.reshape(len(matrix.values), -1), float)
+
+
+def _check_cells(matrix: Matrix, values: Array, noun: str, if_missing: str | None) -> None:
+    """Refuse a value that is not finite. The `noun` says what a column is.
 
     `if_missing` is the remedy for a gap, or None where gaps are allowed.
     """
-    values = np.ascontiguousarray(matrix.values.reshape(len(matrix.values), -1), float)
     is_faulty = np.isinf(values) if if_missing is None else ~np.isfinite(values)
     if is_faulty.any():
         row, column = np.argwhere(is_faulty)[0]
@@ -82,16 +91,19 @@ def _checked_rows(matrix: Matrix, noun: str, if_missing: str | None, if_repeated
         axis = quoted(matrix.names[column]) if matrix.names else column + matrix.first_id
         fault = f"is missing or NaN; {if_missing}" if np.isnan(values[row, column]) else "is infinite"
         raise DataError(f"{matrix.name}: {noun} {axis} of {item} {fault}")
+
+
+def _check_ids(matrix: Matrix, values: Features, if_repeated: str = "") -> None:
     if matrix.ids is not None:
         require_distinct(matrix.ids, matrix.name, if_repeated)
         if _ends_in_total(str(matrix.ids[-1]), values):
             raise DataError(f"{matrix.name}: the last row is the total of the others; remove it")
-    return values
 
 
-def _ends_in_total(last_label: str, rows: Array) -> bool:
-    is_named = last_label.lower().strip(":") in _TOTALS
-    return is_named and len(rows) > 2 and np.allclose(rows[:-1].sum(axis=0), rows[-1], rtol=1e-3, atol=0)
+def _ends_in_total(last_label: str, rows: Features) -> bool:
+    if last_label.lower().strip(":") not in _TOTALS or rows.shape[0] <= 2:
+        return False
+    return np.allclose(rows[:-1].sum(axis=0), rows[-1:].sum(axis=0), rtol=1e-3, atol=0)
 
 
 def _on_named_axes(matrix: Matrix) -> Matrix:
@@ -109,11 +121,14 @@ def to_layout(matrix: Matrix, *, allows_gaps: bool = False, **more: Any) -> Layo
     """Return the rows as positions. Further keywords are fields of the layout."""
     if allows_gaps:
         matrix = _on_named_axes(matrix)
+    coordinates = _as_rows(matrix)
+    _check_cells(
+        matrix, coordinates, "coordinate", None if allows_gaps else "every coordinate must be finite"
+    )
+    _check_ids(matrix, coordinates)
     return Layout(
         ids=matrix.row_ids,
-        coordinates=_checked_rows(
-            matrix, "coordinate", None if allows_gaps else "every coordinate must be finite"
-        ),
+        coordinates=coordinates,
         has_ids=matrix.ids is not None,
         name=matrix.name,
         reading="layout",
@@ -122,33 +137,36 @@ def to_layout(matrix: Matrix, *, allows_gaps: bool = False, **more: Any) -> Layo
 
 
 def to_points(matrix: Matrix, options: ReadOptions) -> PointTable:
-    metric = metrics.full_name(options.metric)
-    if options.input_format == "counts":
+    if options.input_format == "counts" and not matrix.is_sparse:
         matrix = replace(matrix, values=np.where(np.isnan(matrix.values), 0, matrix.values))
     if options.transpose:
         matrix = transposed(matrix)
-    points = _checked_rows(
-        matrix,
-        "feature",
-        if_missing="fill it in, give --drop-columns, or give --input-format counts if an empty cell means 0",
-        if_repeated=", or give --id-column or --no-ids",
-    )
-    if matrix.names and _ends_in_total(matrix.names[-1], points.T):
+    values = matrix.values if matrix.is_sparse else _as_rows(matrix)
+    is_whole = matrix.is_sparse or np.isfinite(values.sum())  # That is quicker than a test of each cell.
+    if not is_whole:
+        _check_cells(matrix, values, "feature", if_missing=None)
+    _check_ids(matrix, values, if_repeated=", or give --id-column or --no-ids")
+    if matrix.names and _ends_in_total(matrix.names[-1], values.T):
         raise DataError(
             f"{matrix.name}: the feature {quoted(matrix.names[-1])} is the total of the others;"
             " remove it, or give --drop-columns"
         )
-    features = "1 feature" if points.shape[1] == 1 else f"{points.shape[1]} features"
-    return PointTable(
+    table = PointTable(
         ids=matrix.row_ids,
-        points=points,
+        points=values,
         feature_names=matrix.names,
-        metric=metric,
+        categories=matrix.categories,
+        standardize=metrics.standardizations(options.standardize),
+        metric=metrics.full_name(options.metric),
         name=matrix.name,
-        reading=f"points with {features}, {metric} distances{matrix.details}",
         attributes=matrix.attributes,
         nodes=matrix.nodes,
     )
+    table.reading = points.describe_points(table) + matrix.details
+    points.check_categories(table)
+    if not is_whole and np.isnan(values).any():
+        points.check_missing_cells(table, options)
+    return table
 
 
 def _from_condensed(matrix: Matrix) -> Matrix:
@@ -228,7 +246,9 @@ def holds_points(matrix: Matrix, options: ReadOptions) -> bool:
     """Tell whether the options say that the rows are points. `--metric` does, unless they are distances."""
     if options.input_format:
         return options.input_format in ("points", "counts")
-    return options.transpose or (bool(options.metric) and not _looks_like_distances(matrix))
+    if options.transpose or matrix.is_sparse:
+        return True
+    return options.measures_rows and not _looks_like_distances(matrix)
 
 
 def interpret(matrix: Matrix, options: ReadOptions) -> Input | Layout:

@@ -1,6 +1,7 @@
 """The names of the standardisations of points, and of the distances between them."""
 
 from mdscli.errors import UsageError
+from mdscli.options.reading import STANDARDIZATIONS
 
 # Each metric, with its other names. The numerics know a metric only by its full name.
 SCIPY_METRICS = {
@@ -44,7 +45,12 @@ _MEANINGS = {
     "canberra": "summed as in scipy, where vegan takes the mean",
     "aitchison": "with 1 added to each count",
 }
-STANDARDIZATIONS = ("total", "max", "sqrt", "root4", "log1p", "presence", "zscore", "wisconsin")
+# These take every feature for an amount of something, such as of a species.
+FOR_COUNTS = {
+    "aitchison", "braycurtis", "canberra", "chisquare", "chord", "dice", "hellinger", "horn", "jaccard",
+    "jensenshannon", "kulczynski", "ruzicka", "sokalsneath",
+}  # fmt: skip
+_STANDARDIZATIONS_FOR_COUNTS = {"total", "presence", "wisconsin"}
 # What those who know other packages may try, with the options that they want.
 _METRIC_HINTS = {
     "sorensen": "--metric braycurtis --standardize presence",
@@ -86,6 +92,11 @@ def standardizations(listed: str | None) -> tuple[str, ...]:
             hint = _hint(name, "--standardize", list(STANDARDIZATIONS), _STANDARDIZATION_HINTS)
             raise UsageError(f"--standardize takes {', '.join(STANDARDIZATIONS)}, not {name!r}{hint}")
     return names
+
+
+def compares_counts(metric: str, standardize: tuple[str, ...] = ()) -> bool:
+    """Tell whether these distances take every feature for an amount. The metric has its full name."""
+    return metric in FOR_COUNTS or not _STANDARDIZATIONS_FOR_COUNTS.isdisjoint(standardize)
 
 
 def _hint(name: str, option: str, known: list[str], hints: dict[str, str]) -> str:

@@ -14,6 +14,7 @@ from mdscli.files.graph_objects import is_graph, read_graph
 from mdscli.files.graphs import from_sparse
 from mdscli.files.ids import as_ids
 from mdscli.files.matrices import Matrix, from_array
+from mdscli.files.points import from_cells
 from mdscli.options.base import describe_value
 from mdscli.options.reading import ReadOptions
 
@@ -56,7 +57,7 @@ def _are_numeric_edges(rows: Sequence[Sequence[Any]], options: ReadOptions, purp
         return False
     if options.input_format:
         return True
-    if options.given("metric", "transpose") or purpose not in (Purpose.INPUT, Purpose.ANY):
+    if options.wants_rows or purpose not in (Purpose.INPUT, Purpose.ANY):
         return False
     if len(rows) != width:
         return True
@@ -97,9 +98,12 @@ def _labelled(matrix: Matrix, nodes: list[Any]) -> Matrix:
 def _from_sparse(data: Any, options: ReadOptions) -> Input | Matrix:
     if data.ndim != 2:
         raise DataError(f"expected a sparse matrix, not a sparse array of shape {data.shape}")
-    if options.wants_rows:
+    if not options.wants_rows:
+        return from_sparse(data.tocoo(), options, "matrix", "sparse matrix", first_id=0)
+    if options.input_format == "layout" or data.dtype.kind not in "biuf" or 0 in data.shape:
         return from_array(data.toarray(), "matrix", owned=True)
-    return from_sparse(data.tocoo(), options, "matrix", "sparse matrix", first_id=0)
+    cells = data.tocoo()
+    return Matrix(from_cells(cells.shape, cells.coords, cells.data, "matrix"), name="matrix", first_id=0)
 
 
 def _from_numeric_frame(frame: Any) -> Matrix:

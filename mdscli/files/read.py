@@ -10,7 +10,7 @@ import numpy as np
 
 from mdscli.data import Array, Columns, DistanceTable, Graph, Input, Items, Layout, PointTable, subgraph
 from mdscli.errors import DataError, UsageError
-from mdscli.files import metrics, objects
+from mdscli.files import objects, points
 from mdscli.files.attributes import joined_columns
 from mdscli.files.delimited.read import TableReader
 from mdscli.files.delimited.spec import Kind, Purpose
@@ -172,7 +172,9 @@ def _interpreted(opened: TableReader | Input | Layout | Matrix, options: ReadOpt
 def _refuse_unused(found: Input | Layout, options: ReadOptions) -> None:
     because = f"to {found.name} ({found.reading or 'already read'})"
     if not isinstance(found, PointTable):
-        options.refuse("metric", because=f"{because}; it needs --input-format points")
+        options.refuse("metric", "standardize", because=f"{because}; it needs --input-format points")
+    if not isinstance(found, PointTable | DistanceTable):
+        options.refuse("stepacross", "correction", because=f"{because}; it is for distances or points")
     if not isinstance(found, PointTable | Layout):
         options.refuse("transpose", because=because)
     if not isinstance(found, DistanceTable):
@@ -216,9 +218,10 @@ def _finished(found: Found, options: ReadOptions) -> Found:
     changed: Any = found
     if isinstance(found, Graph) and options.largest_component:
         changed = _largest_component(found)
-    if isinstance(found, PointTable) and options.metric and metrics.full_name(options.metric) != found.metric:
-        metric = metrics.full_name(options.metric)  # of points that a run holds, or that were read before
-        changed = replace(found, metric=metric, reading=f"points, {metric} distances")
+    if isinstance(found, PointTable):
+        changed = points.with_metric(found, options)
+    if isinstance(found, PointTable | DistanceTable):
+        changed = points.with_adjustments(changed, options)
     return with_attributes(changed, options.attributes)
 
 
@@ -296,7 +299,7 @@ def read_matrix(source: Any, options: ReadOptions | None = None) -> Matrix:
     elif isinstance(found, Layout):
         matrix = Matrix(found.coordinates, found.ids if found.has_ids else None, name=found.name, owned=False)
     elif isinstance(found, PointTable):
-        matrix = Matrix(found.points, found.ids, found.feature_names, found.name, owned=False)
+        matrix = Matrix(found.dense_points(), found.ids, found.feature_names, found.name, owned=False)
     else:
         matrix = Matrix(found.distances, found.ids, name=found.name, owned=False)
     return transposed(matrix) if options.transpose else matrix

@@ -110,8 +110,10 @@ class LayoutOptions(RunOptions, ReadOptions, ScheduleOptions, ModelOptions):
             self.refuse(*SGD_ONLY, "record_every", because=f"with {typed}, which SMACOF fits")
             if self.pivots:
                 self.refuse("pivots", because=f"with {typed}, which uses all pairs")
+        if self.model:
+            self.refuse("stepacross", "correction", because=f"to --model {self.model}")
         if self.model == "unfolding":
-            for_pairs = "input_format", "edge_values", "metric", "symmetrize"
+            for_pairs = "input_format", "edge_values", "metric", "standardize", "symmetrize"
             self.refuse(*for_pairs, because="to --model unfolding, which reads a rectangular table")
             if self.named_start == "pivot":
                 raise UsageError("--init pivot does not apply to --model unfolding")

@@ -22,6 +22,11 @@ FORMAT_NAMES = (
     "json",
     "cyjs",
 )
+STANDARDIZATIONS = ("total", "max", "sqrt", "root4", "log1p", "presence", "zscore", "wisconsin")
+USUAL_METRICS = (
+    "euclidean", "cityblock", "cosine", "correlation", "chebyshev", "braycurtis", "jaccard", "hellinger",
+    "chord", "chisquare", "aitchison", "ruzicka", "kulczynski", "horn", "gower",
+)  # fmt: skip
 
 
 @dataclass(kw_only=True)
@@ -88,11 +93,28 @@ class ReadOptions(Options):
     largest_component: bool = option(False, "Keep only a graph's largest connected component.", "Input")
     metric: str | None = option(
         None,
-        "The distance between points, as scipy's cdist names it. It says that the input holds points.",
+        "The distance between rows of features: any of scipy's cdist, or hellinger, chord, chisquare,"
+        " aitchison, ruzicka, kulczynski, horn or gower. It says that the input holds points.",
         "Input",
         metavar="NAME",
         shown="euclidean",
-        suggest=["euclidean", "cityblock", "cosine", "correlation", "chebyshev", "braycurtis", "jaccard"],
+        suggest=USUAL_METRICS,
+    )
+    standardize: str | None = option(
+        None,
+        "Change the features first, in this order: total (of each row), max or zscore (of each column),"
+        " wisconsin (max, then total), sqrt, root4, log1p, presence.",
+        "Input",
+        listed=True,
+        suggest=STANDARDIZATIONS,
+    )
+    stepacross: bool = option(
+        False, "Replace distances by shortest paths through the pairs that share something.", "Input"
+    )
+    correction: Literal["lingoes", "cailliez"] | None = option(
+        None,
+        "Add the least constant to each d² (lingoes) or d (cailliez) that leaves no negative eigenvalue.",
+        "Input",
     )
     symmetrize: bool = option(False, "Average a table with its transpose, and zero its diagonal.", "Input")
     clip_negative: bool = option(False, "Read a negative distance as 0, as is usual for Fst.", "Input")
@@ -104,11 +126,16 @@ class ReadOptions(Options):
     )
 
     @property
+    def measures_rows(self) -> bool:
+        """Whether the options say how to find the distances between rows of features."""
+        return bool(self.metric or self.standardize)
+
+    @property
     def wants_rows(self) -> bool:
         """Whether the options say that each row is an item, with features or coordinates."""
         if self.input_format:
             return self.input_format in ("points", "counts", "layout")
-        return bool(self.metric) or self.transpose
+        return self.measures_rows or self.transpose
 
     def __post_init__(self) -> None:
         self.columns = _with_quoted_names(self.columns)

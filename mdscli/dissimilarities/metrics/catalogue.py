@@ -21,7 +21,6 @@ class Metric(NamedTuple):
     steps: tuple[Learner, ...] = ()  # These come after the user's standardisations.
     embedding: Embedding | None = None  # if it is Euclidean after a change of each row, or the square of that
     ceiling: float | None = None  # the distance between rows that share nothing, if that is always the same
-    is_for_counts: bool = False  # whether a negative value or an empty row makes it meaningless
     takes_missing: bool = True
 
 
@@ -113,7 +112,7 @@ def _averaged(term: kernels.Term) -> Formula:
     return lambda sums: sums.of(term) / sums.count
 
 
-def by_scipy(name: str, is_for_counts: bool = False) -> Metric:
+def by_scipy(name: str) -> Metric:
     """Return a metric that is left to scipy."""
 
     def formula(sums: PairSums) -> Array:
@@ -121,7 +120,7 @@ def by_scipy(name: str, is_for_counts: bool = False) -> Metric:
 
         return cdist(sums.rows.dense(), sums.columns.dense(), name)
 
-    return Metric(formula, is_for_counts=is_for_counts, takes_missing=False)
+    return Metric(formula, takes_missing=False)
 
 
 _AS_GIVEN = Embedding()
@@ -141,21 +140,21 @@ METRICS = {
         (standardize.from_row_minima,),
         Embedding(centres=True, normalizes=True, factor_of_square=0.5),
     ),
-    "chord": Metric(_chord, (), _ON_SPHERE, math.sqrt(2), is_for_counts=True),
-    "hellinger": Metric(_chord, (standardize.square_root,), _ON_SPHERE, math.sqrt(2), is_for_counts=True),
-    "chisquare": Metric(_euclidean, (standardize.chi_square_profiles,), _AS_GIVEN, is_for_counts=True),
-    "aitchison": Metric(_aitchison, (standardize.log1p,), Embedding(centres=True), is_for_counts=True),
-    "braycurtis": Metric(_bray_curtis, ceiling=1, is_for_counts=True),
-    "dice": Metric(_bray_curtis, ceiling=1, is_for_counts=True),
-    "ruzicka": Metric(_ruzicka, ceiling=1, is_for_counts=True),
-    "jaccard": Metric(_jaccard, (standardize.nonzero,), ceiling=1, is_for_counts=True),
-    "kulczynski": Metric(_kulczynski, ceiling=1, is_for_counts=True),
-    "horn": Metric(_horn, ceiling=1, is_for_counts=True),
-    "canberra": Metric(_summed(kernels.relative_difference), is_for_counts=True),
+    "chord": Metric(_chord, (), _ON_SPHERE, math.sqrt(2)),
+    "hellinger": Metric(_chord, (standardize.square_root,), _ON_SPHERE, math.sqrt(2)),
+    "chisquare": Metric(_euclidean, (standardize.chi_square_profiles,), _AS_GIVEN),
+    "aitchison": Metric(_aitchison, (standardize.log1p,), Embedding(centres=True)),
+    "braycurtis": Metric(_bray_curtis, ceiling=1),
+    "dice": Metric(_bray_curtis, ceiling=1),
+    "ruzicka": Metric(_ruzicka, ceiling=1),
+    "jaccard": Metric(_jaccard, (standardize.nonzero,), ceiling=1),
+    "kulczynski": Metric(_kulczynski, ceiling=1),
+    "horn": Metric(_horn, ceiling=1),
+    "canberra": Metric(_summed(kernels.relative_difference)),
     "chebyshev": by_scipy("chebyshev"),
-    "jensenshannon": by_scipy("jensenshannon", is_for_counts=True),
+    "jensenshannon": by_scipy("jensenshannon"),
     "rogerstanimoto": by_scipy("rogerstanimoto"),
     "russellrao": by_scipy("russellrao"),
-    "sokalsneath": by_scipy("sokalsneath", is_for_counts=True)._replace(ceiling=1),
+    "sokalsneath": by_scipy("sokalsneath")._replace(ceiling=1),
     "yule": by_scipy("yule"),
 }

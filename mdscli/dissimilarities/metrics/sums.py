@@ -9,9 +9,7 @@ import numpy as np
 from mdscli.data import Array, Features
 from mdscli.dissimilarities.metrics import arrays
 from mdscli.dissimilarities.metrics.kernels import SparseRows, Term, dense_sums, sparse_sums
-
-MAX_SPARSE_DENSITY = 0.15  # A cell of a sparse row costs several times as much as one of a dense row.
-MIN_SPARSE_CELLS = 200_000  # A smaller table is not worth converting.
+from mdscli.limits import MAX_SPARSE_DENSITY, MIN_SPARSE_CELLS
 
 
 class Rows:
@@ -29,7 +27,7 @@ class Rows:
 
     @cached_property
     def squares(self) -> Array:
-        return arrays.sums(arrays.mapped(self.features, np.square), 1)
+        return arrays.squared_lengths(self.features)
 
     @cached_property
     def dense(self) -> Array:

@@ -15,6 +15,7 @@ from mdscli.files.delimited.typed import TypedTable
 from mdscli.files.graphs import Edges, from_edges, pair_table, uses_values
 from mdscli.files.ids import TEXT, Coded, factorize_text, merge_spellings, two_sided
 from mdscli.files.matrices import Matrix, to_layout
+from mdscli.files.points import coded_categories, from_cells
 from mdscli.files.source import Source
 from mdscli.native.resources import require_memory
 from mdscli.options.reading import ReadOptions
@@ -47,7 +48,7 @@ class TableReader:
                 return self._counts()
             case Kind.LAYOUT:
                 return to_layout(self._items(Role.COORDINATE), allows_gaps=self.options.allows_gaps)
-        return self._items(Role.FEATURE)
+        return self._mixed_items() if self.spec.columns(Role.CATEGORY) else self._items(Role.FEATURE)
 
     def read_columns(self) -> Columns:
         """Return every column by name. The ids stay as typed, and other columns of numbers become numbers."""
@@ -112,6 +113,22 @@ class TableReader:
             matrix.ids = labels if len(labels) == len(codes) else labels[codes[:, 0]]
         return matrix
 
+    def _mixed_items(self) -> Matrix:
+        """Return features of which some are categories. Those are attributes too, to colour a picture by."""
+        spec = self.spec
+        features = spec.columns(Role.FEATURE, Role.CATEGORY)
+        worded = spec.columns(Role.CATEGORY)
+        matrix = self._items(Role.FEATURE)
+        cells = self.table.read([], [], worded).attributes
+        values = np.empty((len(cells[0]), len(features)))
+        values[:, np.isin(features, worded, invert=True)] = matrix.values.reshape(len(values), -1)
+        for position, column in zip(worded, cells, strict=True):
+            place = features.index(position)
+            values[:, place], matrix.categories[place] = coded_categories(column)
+        matrix.attributes |= dict(zip(spec.unique_names(worded), cells, strict=True))
+        names = [spec.name(position) for position in features] if spec.names else None
+        return replace(matrix, values=values, names=names)
+
     def _square(self) -> Matrix:
         spec = self.spec
         distances = spec.columns(Role.DISTANCE)
@@ -132,11 +149,10 @@ class TableReader:
         groups = [spec.columns(Role.ID), spec.columns(Role.FEATURE_NAME)]
         contents = self._read(groups, spec.columns(Role.FEATURE), [])
         items, features = contents.labels
-        self._reserve(len(items.labels) * len(features.labels))
-        values = np.zeros((len(items.labels), len(features.labels)))
-        np.add.at(values, (items.codes[:, 0], features.codes[:, 0]), contents.numbers[:, 0])
+        shape = len(items.labels), len(features.labels)
+        cells = items.codes[:, 0], features.codes[:, 0]
         return Matrix(
-            values,
+            from_cells(shape, cells, contents.numbers[:, 0], self.name),
             items.labels,
             features.labels.astype(TEXT).tolist(),
             self.name,

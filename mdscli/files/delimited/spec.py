@@ -43,6 +43,7 @@ class Role(Enum):
     SOURCE = auto()  # who or what gave a distance
     DISTANCE = auto()
     FEATURE = auto()
+    CATEGORY = auto()  # a feature whose values are labels
     FEATURE_NAME = auto()
     COORDINATE = auto()
     ATTRIBUTE = auto()

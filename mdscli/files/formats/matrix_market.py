@@ -13,6 +13,7 @@ from mdscli.files.distances import ROUNDING
 from mdscli.files.formats import Format
 from mdscli.files.graphs import from_sparse, reserve_graph
 from mdscli.files.matrices import Matrix
+from mdscli.files.points import from_cells
 from mdscli.files.source import Source, with_line_feeds
 from mdscli.options.reading import ReadOptions
 
@@ -165,6 +166,8 @@ def read(source: Source, options: ReadOptions) -> Input | Matrix:
     if is_dense and values == 1 and _is_table(matrix, options):
         return Matrix(matrix, name=source.name)
     if options.wants_rows and options.input_format != "layout" and values < 2:
+        if header.symmetry == "general":
+            return Matrix(from_cells(matrix.shape, matrix.coords, matrix.data, source.name), name=source.name)
         source.reserve(16 * rows * columns)
         return Matrix(_with_mirror(matrix.toarray(), header.symmetry), name=source.name)
     if is_dense:

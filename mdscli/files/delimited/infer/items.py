@@ -12,6 +12,7 @@ from mdscli.files.spelling import counts_up
 from mdscli.options.reading import ReadOptions
 
 log = logging.getLogger("mdscli")
+FEW_LABELS = 10
 
 
 def named_axes(columns: list[Column]) -> list[Column]:
@@ -235,6 +236,8 @@ def point_roles(grid: Grid, columns: list[Column], options: ReadOptions, are_poi
     if ids is None and not options.no_ids:
         ids = point_ids(grid, free, may_ask=are_points and not features)
         ids = ids or (_leading_numbers(grid, free) if features else None)
+    if are_points and takes_categories(options):
+        return _mixed_roles(grid, ids, free, [column for column in features if column in columns])
     if features:
         return _roles(ids, [column for column in features if column in columns], Role.FEATURE)
     keeps_empty = not are_points or options.input_format == "counts"
@@ -242,6 +245,34 @@ def point_roles(grid: Grid, columns: list[Column], options: ReadOptions, are_poi
     if are_points and not options.drop_columns:
         _check_for_metadata(grid, features, options)
     return _roles(ids, features, Role.FEATURE)
+
+
+def takes_categories(options: ReadOptions) -> bool:
+    """Tell whether columns of words are features too."""
+    return metrics.full_name(options.metric) == "gower" and not options.transpose
+
+
+def _holds_categories(column: Column) -> bool:
+    """A few labels such as 1, 2 and 3+ are categories. Among many numbers, a word is a slip."""
+    if column.is_empty or column.share_of_numbers == 1:
+        return False
+    return not _holds_numbers(column, False) or (
+        len(column.labels) <= FEW_LABELS and not column.has_fractions
+    )
+
+
+def _mixed_roles(grid: Grid, ids: Column | None, free: list[Column], chosen: list[Column]) -> Roles:
+    """Return the roles of the id, numbers and categories. Words that never repeat are names or remarks."""
+    if not chosen:
+        worded = [
+            column
+            for column in free
+            if column is not ids and _holds_categories(column) and not column.is_distinct
+        ]
+        found = {*measured_columns(grid, free, ids), *worded}
+        chosen = _required(grid, [column for column in free if column in found])
+    categories = {column.position: Role.CATEGORY for column in chosen if _holds_categories(column)}
+    return _roles(ids, chosen, Role.FEATURE) | categories
 
 
 def _required(grid: Grid, numbers: list[Column]) -> list[Column]:
@@ -254,7 +285,9 @@ def _check_for_metadata(grid: Grid, features: list[Column], options: ReadOptions
     """Stop at a column such as `year` among counts. Warn of a few columns beside a long series."""
     outer = features[: names.JUDGED_COLUMNS] + features[names.JUDGED_COLUMNS :][-names.JUDGED_COLUMNS :]
     circumstances = [column for column in outer if names.is_circumstance(column.name)]
-    are_counts = options.input_format == "counts" or metrics.compares_counts(options.metric)
+    are_counts = options.input_format == "counts" or metrics.compares_counts(
+        metrics.full_name(options.metric), metrics.standardizations(options.standardize)
+    )
     if are_counts and 0 < len(circumstances) < len(features):
         first = features[0].position + 1
         is_unbroken = features[-1].position + 2 - first == len(features)

@@ -82,7 +82,7 @@ def _square(sample: Sample, options: ReadOptions, purpose: Purpose) -> Square | 
         return find_square(sample, options, insist=False) if is_evident else None
     if meaning not in (None, *_SQUARE_MEANINGS) or options.transpose:
         return None
-    if options.metric and not meaning and not labels_match(sample):
+    if options.measures_rows and not meaning and not labels_match(sample):
         return None  # counts that are mostly 0 can look like a square
     is_named = names.end_columns(first) or (
         not meaning and first[0] == "id" and names.coordinate_columns(first)
@@ -146,10 +146,12 @@ class _Evidence:
             return self._points()
         if meaning or options.given(*_PAIR_OPTIONS):
             return self._edges()
-        if options.metric or options.transpose:
-            has_numbers = any(column.is_numeric for column in self.columns)
+        if options.measures_rows or options.transpose:
+            has_features = items.takes_categories(options) or any(
+                column.is_numeric for column in self.columns
+            )
             is_edge_list = not options.columns and bool(edges.declared_ends(self.columns))
-            return self._points() if has_numbers and not is_edge_list else self._edges()
+            return self._points() if has_features and not is_edge_list else self._edges()
         has_item_options = bool(options.given("id_column", "no_ids"))
         if has_item_options and self.purpose is Purpose.INPUT:
             return self._points()
@@ -227,7 +229,8 @@ class _Evidence:
         return Reading(Kind.EDGES, edges.edge_roles(self.grid, ends, self.columns, self.options))
 
     def _points(self) -> Reading:
-        if roles := items.long_counts(self.grid, self.columns, self.options):
+        may_be_long = not items.takes_categories(self.options) or self.options.input_format == "counts"
+        if may_be_long and (roles := items.long_counts(self.grid, self.columns, self.options)):
             return Reading(Kind.COUNTS, roles)
         return Reading(Kind.POINTS, items.point_roles(self.grid, self.columns, self.options, True))
 
