@@ -40,7 +40,8 @@ def layout(source: InputLike, *, observer: Observer | None = None, **keywords: A
     ----------
     source : path, graph, sparse matrix, data frame or array
         An array holds distances, square or condensed, with NaN for a missing one, unless `metric` or
-        `input_format` says otherwise. A three-way `model` takes a list or a dict of tables.
+        `input_format` says otherwise. A three-way `model` takes a list or a dict of tables, and
+        `sequence` a list or a dict of snapshots.
     observer : Observer, optional
         It is told of the progress, and may stop the fit, which then returns its best layout so far.
     {options}
@@ -49,11 +50,18 @@ def layout(source: InputLike, *, observer: Observer | None = None, **keywords: A
     -------
     Layout
         Its `coordinates` have shape (n, dim), in the order and the units of the input. It also has `ids`,
-        `positions`, the figures of the fit in `summary`, and tables in `diagnostics`.
+        `positions`, the figures of the fit in `summary`, and tables in `diagnostics`. The result of a
+        `sequence` also has a Layout for each moment, in `snapshots`.
     """
     options = LayoutOptions.parse(keywords)
     observer = observer or Observer()
     with observer.time_limit(options.time_limit), single_threaded_blas():
+        if options.sequence:
+            from mdscli.api.sequence import lay_out_snapshots, read_snapshots
+
+            with observer.reading():
+                snapshots = read_snapshots(source, options)
+            return lay_out_snapshots(snapshots, options, observer)
         with observer.reading():
             items, weights = _read_source(source, options)
             tables = Tables(

@@ -28,6 +28,14 @@ def announce(result: "Layout") -> None:
         log.info("%s of %s starts reached the best solution", summary["best_repeats"], summary["starts"])
 
 
+def announce_sequence(result: "Layout") -> None:
+    """Say how many snapshots were fitted, how well, and how far their vertices move on average."""
+    summary = result.summary
+    log.info("%s; %s", summary["reading"], describe(summary, "vertices"))
+    figures = describe(summary, "raw_stress", "movement", "termination", "seconds")
+    log.info("%s%s", "estimated " if summary["estimated"] else "", figures)
+
+
 def _leading_figures(summary: "Summary") -> list[str]:
     """Name the figure that was minimised first."""
     if "penalized_stress" in summary:

@@ -66,7 +66,7 @@ class Targets:
                 )
         return replace(self, **{option: with_name(path, source) for option, path in paths.items()})
 
-    def save(self, layout: "Layout") -> None:
+    def save(self, layout: "Layout", with_output: bool = True) -> None:
         from mdscli.files import write
 
         with write.together():
@@ -74,6 +74,7 @@ class Targets:
                 write.write_tables(layout.diagnostics, self.diagnostics)
             if self.summary:
                 write.write_json(layout.summary, self.summary)
-            write.write_layout(layout, self.output)
+            if with_output:
+                layout.save(self.output or "-")
         if self.plot:
             draw_result(self.plot, layout, self.marks)

@@ -12,6 +12,7 @@ from mdscli.options.constraints import DRAWING_CONSTRAINTS
 from mdscli.options.models import THREE_WAY, ModelOptions
 from mdscli.options.reading import ReadOptions
 from mdscli.options.schedules import SGD_ONLY, ScheduleOptions
+from mdscli.options.sequence import SequenceOptions
 
 WEIGHTINGS = ["uniform", "inverse", "inverse-squared"]
 STARTS = ["random", "classical", "pivot"]
@@ -26,7 +27,7 @@ def named(value: Data, names: list[str]) -> str | None:
 
 
 @dataclass(kw_only=True)
-class LayoutOptions(RunOptions, ReadOptions, ScheduleOptions, ModelOptions):
+class LayoutOptions(RunOptions, ReadOptions, ScheduleOptions, ModelOptions, SequenceOptions):
     backend: BackendName | None = option(
         None,
         "SGD, majorization, classical scaling (pcoa), PivotMDS, or ordinal majorization (nmds).",
@@ -84,6 +85,7 @@ class LayoutOptions(RunOptions, ReadOptions, ScheduleOptions, ModelOptions):
             self._check_weight_table()
         self._check_beside_model()
         self._check_backend()
+        self._check_sequence()
         if self.via_dim is None:
             self.refuse("refine", because="without --via-dim")
         elif self.via_dim <= self.dim:
@@ -119,6 +121,17 @@ class LayoutOptions(RunOptions, ReadOptions, ScheduleOptions, ModelOptions):
                 raise UsageError("--init pivot does not apply to --model unfolding")
         for name in self.given("fix", *DRAWING_CONSTRAINTS):
             self.refuse("via_dim", because=f"with {flag(name)}")
+
+    def _check_sequence(self) -> None:
+        if not self.sequence:
+            self.refuse("anchor", "time_column", "cumulative", because="without --sequence")
+            return
+        models = "model", "transform", "constraint", "surface"
+        self.refuse("fix", *DRAWING_CONSTRAINTS, *models, "via_dim", "record", because="with --sequence")
+        if self.backend not in ("sgd", "smacof"):
+            self.refuse("backend", because="with --sequence, unless it is sgd or smacof")
+        if self.has_given_start or self.has_weight_table:
+            raise UsageError("a file for --init or --weights does not apply with --sequence")
 
     def _check_backend(self) -> None:
         to_backend = f"to --backend {self.backend}"
@@ -173,6 +186,8 @@ class LayoutOptions(RunOptions, ReadOptions, ScheduleOptions, ModelOptions):
     @property
     def tables(self) -> tuple[str, ...]:
         """The names of the diagnostics that a fit may have."""
+        if self.sequence:
+            return "snapshots", "edges"
         wanted = {
             "iterations": True,
             "points": self.backend in ("smacof", "classical"),

@@ -242,7 +242,7 @@ class PairProblem(Problem):
 def _is_alone(group: ComponentGroup, model: Model, constraint: Constraint) -> Array:
     """Tell for each component whether it needs a fit of its own, and so cannot stay in a bundle."""
     is_anchored = group.sum_by_component(constraint.anchors(group.members)) > 0
-    return is_anchored | ((group.sizes > 2) & model.transform.is_free)
+    return (is_anchored & constraint.needs_own_fit) | ((group.sizes > 2) & model.transform.is_free)
 
 
 def _are_all_equal(terms: Terms) -> bool:

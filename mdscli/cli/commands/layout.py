@@ -1,13 +1,16 @@
 """`mdscli layout`."""
 
+import re
 import sys
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import mdscli
 from mdscli.cli import batch
 from mdscli.cli.console import Console, running
 from mdscli.cli.declare import Diagnostics, Output, Quiet, SummaryFile, argument, with_options
-from mdscli.cli.fit_notes import announce
+from mdscli.cli.fit_notes import announce, announce_sequence
 from mdscli.cli.pictures import Plot, take_marks
 from mdscli.cli.results import Targets
 from mdscli.options.cluster import ClusterOptions
@@ -49,7 +52,11 @@ def layout(
         checked = LayoutOptions.parse(options)
         targets = Targets(output, diagnostics, summary, plot, marks)
         targets.require_use_of_frames(checked.record)
-        if options.get("model"):
+        if checked.sequence:
+            workers.refuse(*vars(workers), because="with --sequence, whose inputs make one fit")
+            _lay_out_sequence(sources, options, targets, console)
+            return
+        if checked.model:
             workers.refuse(*vars(workers), because="with --model, whose inputs make one fit")
         elif len(sources) > 1 or workers.is_remote or workers.shard:
             _lay_out_each(sources, options, targets, workers, console)
@@ -65,6 +72,36 @@ def layout(
 def _save(result: "Layout", targets: Targets) -> None:
     targets.save(result)
     announce(result)
+
+
+def _lay_out_sequence(
+    sources: list[str], options: dict[str, Any], targets: Targets, console: Console
+) -> None:
+    """Write one file for the whole sequence, or one for each snapshot if the output has `{name}` in it."""
+    from mdscli.api.sequence import SequenceLayout
+    from mdscli.files.targets import check_targets
+    from mdscli.files.write import refuse_other_formats, together
+
+    checked = LayoutOptions.parse(options)
+    inputs = [*sources, *checked.files().values()]
+    is_split = "{name}" in str(targets.output)
+    refuse_other_formats(targets.output, of_layouts=is_split)
+    (replace(targets, output=None) if is_split else targets).check(*inputs, tables=checked.tables)
+    result = mdscli.layout(sources if len(sources) > 1 else sources[0], observer=console, **options)
+    console.end_progress()
+    assert isinstance(result, SequenceLayout)
+    if is_split:
+        # A time may hold any character, and must not lead out of the folder.
+        names = [re.sub(r"[^\w.-]", "_", snapshot.name).lstrip(".") for snapshot in result.snapshots]
+        paths = [Path(str(targets.output).replace("{name}", name)) for name in names]
+        for path in paths:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        check_targets(paths, inputs)
+        with together():
+            for snapshot, path in zip(result.snapshots, paths, strict=True):
+                snapshot.save(path)
+    targets.save(result, with_output=not is_split)
+    announce_sequence(result)
 
 
 def _lay_out_each(

@@ -23,6 +23,7 @@ class Constraint:
     fixes_position = True  # whether shifting a component, to set it beside the others, would break it
     can_reshape = True  # whether its best layout may have another overall shape than the free one
     bound_axes: tuple[int, ...] = ()  # A move along any other axis could not break it.
+    needs_own_fit = True  # whether an anchored component must be taken out of its bundle
     needs_one_component = False
     has_own_axes = False  # whether each item has one more axis, all to itself
     is_free: Array | None = None  # If it holds some coordinates still, this is true for all the others.
@@ -54,7 +55,7 @@ class Constraint:
         return self
 
     def anchors(self, members: Array) -> Array:
-        """Tell for each point whether it ties its component to a place. Such a component is fitted alone."""
+        """Tell for each point whether it ties its component to a place."""
         return np.full(len(members), self.fixes_position)
 
     def project(self, coordinates: Array) -> Array:
