@@ -21,6 +21,7 @@ _HOMES = {
     "align": "mdscli.api.align",
     "compare": "mdscli.api.compare",
     "compile": "mdscli.api.compile",
+    "distances": "mdscli.api.distances",
     "generate": "mdscli.api.generate",
     "gridify": "mdscli.api.gridify",
     "gridify_steps": "mdscli.api.gridify_steps",

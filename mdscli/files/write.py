@@ -13,7 +13,7 @@ from mdscli.errors import UsageError
 from mdscli.files import hdf5_writer
 from mdscli.files.column_names import coordinate_columns, renamed
 from mdscli.files.csv_writer import write_csv
-from mdscli.files.formats import all_formats, hdf5
+from mdscli.files.formats import all_formats, hdf5, npy
 from mdscli.files.source import COMPRESSIONS, format_suffix
 from mdscli.files.spelling import for_json
 from mdscli.files.targets import Target, check_targets, is_stdout, is_stream, replacing, together
@@ -23,10 +23,12 @@ __all__ = [
     "is_hdf5",
     "layout_columns",
     "refuse_other_formats",
+    "refuse_other_than_distances",
     "refuse_other_than_json",
     "replacing",
     "table_targets",
     "together",
+    "write_distances",
     "write_input",
     "write_json",
     "write_layout",
@@ -86,6 +88,11 @@ def refuse_other_formats(*targets: Target, of_layouts: bool = False) -> None:
     """Refuse a suffix that promises a format which is not written there: the next program would fail."""
     for target in targets:
         _require_suffix(target, [*TABLE_SUFFIXES, *_layout_writers()] if of_layouts else TABLE_SUFFIXES)
+
+
+def refuse_other_than_distances(target: Target) -> None:
+    """Refuse a suffix that promises a format in which no table of distances is written."""
+    _require_suffix(target, [*TABLE_SUFFIXES, ".npy"])
 
 
 def refuse_other_than_json(*targets: Target) -> None:
@@ -169,6 +176,15 @@ def _edge_columns(graph: Graph) -> Columns:
     if graph.lengths is not None:
         columns["length"] = np.append(graph.lengths, np.ones(len(alone)))
     return columns
+
+
+def write_distances(table: DistanceTable, target: Target) -> None:
+    """Write a square table with its labels, or as a bare array if the suffix is .npy."""
+    if _suffix(target) != ".npy":
+        write_input(table, target)
+        return
+    with _packing(target) as file:
+        npy.write_array(table.distances, file)
 
 
 def write_input(input: Input, target: Target) -> None:

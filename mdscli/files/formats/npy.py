@@ -1,6 +1,5 @@
 """numpy's `.npy`: square or condensed distances, points, edges or a layout."""
 
-import io
 import math
 import os
 import tokenize
@@ -8,7 +7,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from mdscli.data import Layout
+from mdscli.data import Array, Layout
 from mdscli.files.formats import Format
 from mdscli.files.matrices import Matrix, from_array
 from mdscli.files.source import Source
@@ -39,10 +38,15 @@ def read(source: Source, options: ReadOptions) -> Matrix:
         return from_array(np.load(file, allow_pickle=False), source.name, owned=True)
 
 
+def write_array(values: Array, file: BinaryIO) -> None:
+    """Write the header and the bytes, because `np.save` asks a file for its position, which a pipe has not."""
+    values = np.ascontiguousarray(values)
+    np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(values))
+    file.write(values.data.cast("B"))
+
+
 def write_layout(layout: Layout, file: BinaryIO) -> None:
-    whole = io.BytesIO()  # numpy asks a real file for its position, which a pipe has not
-    np.save(whole, layout.coordinates)
-    file.write(whole.getbuffer())
+    write_array(layout.coordinates, file)
 
 
 FORMAT = Format(
