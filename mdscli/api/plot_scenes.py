@@ -3,15 +3,16 @@
 import os
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from mdscli.api.plot_features import feature_variable, species_of
 from mdscli.api.plot_values import Rows, as_size
 from mdscli.data import Array, Columns, Graph, Layout, ListedEdges, PointTable, take_rows
-from mdscli.errors import DataError, UsageError
+from mdscli.errors import UsageError
 from mdscli.files.attributes import joined_columns
 from mdscli.files.ids import match_rows
 from mdscli.files.read import read_columns
@@ -125,11 +126,10 @@ class SceneBuilder:
             derived["in_degree"] = amount("in-degree", lambda: self._count_ends(listed.targets))
             derived["out_degree"] = amount("out-degree", lambda: self._count_ends(listed.sources))
         for name, values in layout.diagnostics.get("points", {}).items():
-            derived.setdefault(name, lambda name=name, values=values: Variable(name, values))  # type: ignore[misc]
+            derived.setdefault(name, partial(Variable, name, values))
         if isinstance(layout.input, PointTable):
-            table = layout.input.points
-            for at, name in enumerate(layout.input.feature_names or ()):
-                derived.setdefault(name, amount(name, lambda at=at: table[self._input_rows, at]))  # type: ignore[misc]
+            for column, name in enumerate(layout.input.feature_names or ()):
+                derived.setdefault(name, partial(feature_variable, layout.input, column, self._input_rows))
         return derived
 
     @cached_property
@@ -269,13 +269,7 @@ class SceneBuilder:
         table = self.layout.input
         if not isinstance(table, PointTable):
             raise lacks(self.layout, "table of abundances", "name the table of counts before it")
-        if table.points.min() < 0:
-            raise DataError(
-                f"{table.name}: species scores need abundances, and it has negative values;"
-                " --vectors draws features as arrows"
-            )
-        names = table.feature_names or [str(number) for number in range(1, table.points.shape[1] + 1)]
-        return Species(names, table.points[self._input_rows], shown)
+        return species_of(table, self._input_rows, shown)
 
     @cached_property
     def _misfit(self) -> Misfit:

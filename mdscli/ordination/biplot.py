@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdscli.data import Array
+from mdscli.data import Array, Features
 
 MIN_ELLIPSE_POINTS = 3  # the covariance of fewer has no area
 
@@ -75,7 +75,7 @@ def fit_factor(points: Array, codes: Array) -> FactorFit:
     return FactorFit(centroids, float(1 - within / total) if total else math.nan)
 
 
-def species_scores(points: Array, abundances: Array, *, expand: bool = False) -> Array:
+def species_scores(points: Array, abundances: Features, *, expand: bool = False) -> Array:
     """Place each species at the mean of the points, weighted by its abundances, as `wascores` does.
 
     `abundances` is (n, species), dense or sparse, and not negative. A species that occurs nowhere gets NaN.

@@ -12,7 +12,7 @@ from mdscli.errors import UsageError, quoted
 from mdscli.ordination import biplot
 from mdscli.plots.keys import FONT, Entry, Key, Legend
 from mdscli.plots.labels import LabelPlacer
-from mdscli.plots.naming import ALL_REQUIRED
+from mdscli.plots.naming import ALL_REQUIRED, MAX_LABEL
 from mdscli.plots.palettes import BLUE, GREY, INK
 from mdscli.plots.picture import Curve, Layer, Panel, Points, Segments
 from mdscli.plots.scales import ColourScale
@@ -257,8 +257,6 @@ def _add_centroids(extras: Extras, xy: Array, variable: Variable) -> float:
 
 def _add_species(extras: Extras, xy: Array, species: Species) -> None:
     scores = biplot.species_scores(xy, species.abundances, expand=True)
-    totals = np.asarray(species.abundances.sum(axis=0)).ravel()
-    shown = np.argsort(-totals, kind="stable")[: min(species.shown, np.count_nonzero(totals))]
-    names = [legible(species.names[at], 28) for at in shown]
-    extras.named.append(_Named(scores[shown], names, SPECIES_COLOUR, "cross", is_italic=True))
+    names = [legible(name, MAX_LABEL) for name in species.names]
+    extras.named.append(_Named(scores[species.shown], names, SPECIES_COLOUR, "cross", is_italic=True))
     extras.keys.append(Legend("", [Entry("species", SPECIES_COLOUR, "cross", MARK_DIAMETER)]))

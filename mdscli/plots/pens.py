@@ -22,6 +22,7 @@ HAZE_DIAMETER = 0.4  # smaller points are so many that, if solid, they would hid
 HAZE_OPACITY = 0.45
 SMALLEST_OF_TYPICAL = 0.65  # the range of diameters that a variable spans, against the usual one
 LARGEST_OF_TYPICAL = 4
+LARGEST_OF_HEIGHT = 0.055  # of the panel
 LARGEST_DIAMETERS = (8, 20)  # but a hub always stands out, and never covers its neighbourhood
 WIDTHS_OF_TYPICAL = np.array([0.7, 7])  # the same for edges
 FEW_POINTS = 1000  # so few are large enough to be seen one by one
@@ -115,7 +116,8 @@ def point_pen(
     if isinstance(marks.size, Variable):
         typical = COLOURED.diameter(panel, count)
         smallest = SMALLEST_OF_TYPICAL * typical
-        largest = float(np.clip(LARGEST_OF_TYPICAL * typical, *LARGEST_DIAMETERS))
+        affordable = min(LARGEST_OF_TYPICAL * typical, LARGEST_OF_HEIGHT * panel.height)
+        largest = float(np.clip(affordable, *LARGEST_DIAMETERS))
         diameters, legend = scales.diameter_scale(marks.size, smallest, largest)
         pen.diameters = diameters
         pen.keys.append(legend)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from mdscli.data import Array, Columns, Layout
+from mdscli.data import Array, Columns, Features, Layout
 from mdscli.grid.tiling import Tiling
 from mdscli.plots.palettes import Palette
 from mdscli.plots.picture import LABEL_FONT
@@ -45,9 +45,9 @@ class Edges:
 class Species(NamedTuple):
     """The features of a table of points, as abundances."""
 
-    names: list[str]
-    abundances: Array  # a row for each point of the layout, and a column for each name
-    shown: int  # how many to draw
+    abundances: Features  # a row for each point of the layout, and a column for each species
+    shown: Array  # the columns to draw
+    names: list[str]  # of those
 
 
 @dataclass(frozen=True)

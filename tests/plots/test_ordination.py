@@ -1,13 +1,17 @@
 """The figure of an ordination: its axes, groups, arrows, species and weights."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 from scipy.spatial import ConvexHull
 from scipy.spatial.distance import pdist, squareform
 from sklearn.linear_model import LinearRegression
 
 import mdscli
 from mdscli.data import PointTable
+from mdscli.ordination.biplot import species_scores
 from mdscli.plots.picture import Curve, Labels, Points, Segments
 from tests.support.pictures import legend, of_kind, picture, texts_of
 
@@ -92,6 +96,16 @@ def test_an_arrows_name_leaves_its_head_in_sight(pcoa):
 def test_the_most_abundant_species_are_named(counts, pcoa):
     expected = [counts.feature_names[at] for at in counts.points.sum(axis=0).argsort()[:-4:-1]]
     assert texts_of(picture(pcoa, species=3, labels=False).panels[0]) == expected
+
+
+@pytest.mark.parametrize("store", [np.asarray, csr_array])
+def test_species_are_placed_by_their_standardised_abundances(counts, pcoa, store):
+    run = replace(pcoa, input=replace(counts, points=store(counts.points), standardize=("sqrt",)))
+    (panel,) = picture(run, species=8, color="C", labels=False).panels
+    scores = species_scores(pcoa.coordinates[:, :2], np.sqrt(counts.points), expand=True)
+    columns = list(map(counts.feature_names.index, texts_of(panel)))
+    assert of_kind(Points, panel)[-1].xy == pytest.approx(scores[columns])
+    assert panel.keys[0].high == counts.points[:, 2].max()
 
 
 def test_a_constant_and_a_group_of_one_get_a_note(pcoa, caplog):
