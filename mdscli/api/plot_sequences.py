@@ -2,6 +2,7 @@
 
 from collections.abc import Sized
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -61,7 +62,7 @@ def _attributes(layout: Layout, files: list[ColumnFile]) -> dict[str, Array]:
 
 def _for_points(options: PlotOptions, layout: Layout, vertices: Array) -> PlotOptions:
     """Repeat a caller's arrays, which have a value for each vertex, for the points of that vertex."""
-    repeated = {}
+    repeated: dict[str, Any] = {}
     for name in COLUMN_OPTIONS:
         values = getattr(options, name)
         is_array = isinstance(values, Sized) and not isinstance(values, str) and not hasattr(values, "keys")

@@ -49,7 +49,7 @@ def _layout_within(source: Input) -> Layout:
         raise UsageError(
             f"{source.name} is an input ({source.reading}); name a layout of it too, or use layout --plot"
         )
-    is_placed = ~np.isnan(source.positions).any(axis=1)
+    is_placed = ~np.isnan(source.positions.sum(axis=1))
     return replace(stored_layout(source), input=subgraph(source, is_placed))
 
 

@@ -60,7 +60,7 @@ class Rows:
     def has(self, name: str) -> bool:
         return self._name_like(name) is not None
 
-    def values_of(self, option: str, value: Any) -> Sequence[Any]:
+    def values_of(self, option: str, value: Any) -> Sequence[Any] | Array:
         """Return an item for each row, from a mapping or a sequence."""
         if isinstance(value, Mapping) or hasattr(value, "to_dict"):
             found = self.lookup(dict(value.items()))
@@ -99,7 +99,7 @@ class Rows:
         return Variable("" if title is None else str(title), column, class_order=order)
 
 
-def _as_column(values: Sequence[Any], option: str) -> Array:
+def _as_column(values: Sequence[Any] | Array, option: str) -> Array:
     """Return numbers with NaN for gaps, or else text with empty gaps."""
     if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "iuf":
         return values

@@ -35,7 +35,7 @@ def picture_targets(plot: Path | None) -> list[Path]:
     return [plot]
 
 
-def draw(plot: Path, *sources: object, **options: Any) -> None:
+def draw(plot: Path, *sources: Any, **options: Any) -> None:
     """Draw results that are already saved."""
     current.get().expect_no_more(f"stopped; the results are saved, but {plot} is not drawn")
     try:

@@ -16,6 +16,7 @@ from mdscli.plots.text import text_width
 
 GAP = 1.5  # from a point's rim to its label
 CLEARANCE = GAP + 3  # another point that is nearer could be taken for the label's own
+MISLEADING_GAP = GAP + 1  # and one that is nearer than this would be, since widths are only estimated
 PADDING = np.array([2.0, 0.3])  # between two labels, sideways and vertically
 TOUCHING_ANGLES = [0, 180, 90, 270, 45, 225, 135, 315]  # in order of preference
 LEADER_LENGTHS = [8, 15, 24, 36, 52]
@@ -35,6 +36,7 @@ COST_OF_CROSSING = 4  # for a leader line through a label or another point
 MAX_COST_OF_EDGES = 0.45  # less than the shortest leader, so it only decides between places that are alike
 COST_OF_TURNING = 1.5  # a quarter turn from the direction that a label would rather lie in
 COST_OF_LEADER = 0.06  # for each point of its length
+COST_OF_MISLEADING = 100  # for lying as near to another point as to its own, with no leader to tell which
 COST_OF_CLASH = 1e6  # with another label, or with the panel's edge
 
 
@@ -198,7 +200,14 @@ class LabelPlacer:
         gaps = _distances(centres, half, others) - radii
         covered = np.count_nonzero(gaps < 0, axis=1)
         too_near = np.count_nonzero(gaps < np.where(has_leader, GAP, CLEARANCE)[:, None], axis=1)
-        return COST_OF_CLASH * clashes + COST_OF_CROSSING * crosses + COST_OF_COVERING * covered + too_near
+        misleads = ~has_leader & (gaps < MISLEADING_GAP).any(axis=1)
+        return (
+            COST_OF_CLASH * clashes
+            + COST_OF_MISLEADING * misleads
+            + COST_OF_CROSSING * crosses
+            + COST_OF_COVERING * covered
+            + too_near
+        )
 
     def _others_near(self, spot: Array, reach: Array) -> tuple[Array, Array]:
         """Return the spots and radii of the obstacles around a label's own point."""

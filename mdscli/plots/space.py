@@ -82,7 +82,8 @@ def _flat_panel(box: Array, style: Style, margin: float, titles: Sequence[str]) 
     paper = room if style.fills_room else np.maximum(sides / unit + margins, room * min_shape)
     low = box.mean(axis=0) - paper * unit / 2
     high = box.mean(axis=0) + paper * unit / 2
-    return Panel(Axis(low[0], high[0], x_title), Axis(low[1], high[1], y_title), *paper, equal=True)
+    width, height = paper
+    return Panel(Axis(low[0], high[0], x_title), Axis(low[1], high[1], y_title), width, height, equal=True)
 
 
 def _view() -> Array:

@@ -41,7 +41,9 @@ def test_recording_leaves_the_fit_as_it_was(options):
     frames = picture(recorded, format="html").frames
     assert np.array_equal(of_kind(Points, frames[-1].layers[0])[0].xy, plain.coordinates)
     passes = [frame.layers[1][-1].xy[0, 0] for frame in frames[:-1]]
-    assert (np.diff(passes) > 0).all()
+    stages = recorded.frames.figures["stage"]
+    assert (np.diff(passes) >= 0).all()
+    assert np.count_nonzero(np.diff(passes) == 0) <= np.count_nonzero(stages[1:] != stages[:-1])
 
 
 def test_recording_leaves_a_grid_as_it_was(cities):

@@ -75,5 +75,5 @@ def _add_bar(axes: Axes, key: ColourBar, corner: tuple[float, float], panel: Pan
         pointed_ends = "max" if key.has_higher else "neither"
     scale = ScalarMappable(Normalize(key.low, key.high), ListedColormap(key.colours))
     colour_bar = axes.figure.colorbar(scale, cax=bar, extend=pointed_ends)
-    colour_bar.outline.set_visible(False)  # type: ignore[operator]
+    colour_bar.outline.set_visible(False)
     axes.text(left, top, key.title, transform=axes.transAxes, size=FONT, weight="bold", va="top")

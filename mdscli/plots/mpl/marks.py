@@ -1,7 +1,7 @@
 """Layers as matplotlib's artists."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -63,6 +63,11 @@ def _rgba(layer: Layer) -> Array:
     return np.column_stack([rgb(colours) / 255, np.full(len(colours), layer.opacity)])[layer.colour.codes]
 
 
+def _polygons(corners: Any, **look: Any) -> PolyCollection:
+    """Return polygons with no outline. matplotlib is quickest with one array, which its types leave out."""
+    return PolyCollection(corners, linewidths=0, **look)
+
+
 @dataclass
 class Painter:
     """Draws the layers of one panel."""
@@ -110,7 +115,8 @@ class Painter:
             return self._as_pixels(layer)
         marker = MARKERS[layer.symbol]
         areas = np.square(marker.scale * layer.size)
-        dots = self.axes.scatter(*self._flat(layer.xy).T, s=areas, marker=marker.code)
+        x, y = self._flat(layer.xy).T
+        dots = self.axes.scatter(x, y, s=areas, marker=marker.code)
         if marker.is_open:
             dots.set(facecolor="none", edgecolor=_rgba(layer), linewidth=np.multiply(layer.size, 0.15))
         else:
@@ -127,7 +133,7 @@ class Painter:
         artists: list[Artist] = []
         if layer.arrow_gaps is not None:
             shafts, heads = _arrows(layer, self.panel)
-            triangles = PolyCollection(heads, facecolors=_rgba(layer), linewidths=0, rasterized=is_crowded)
+            triangles = _polygons(heads, facecolors=_rgba(layer), rasterized=is_crowded)
             artists.append(self.axes.add_collection(triangles, autolim=False))
         if is_crowded:
             return [*artists, *self._as_pixels(layer)]
@@ -142,7 +148,7 @@ class Painter:
         # Smoothed edges would leave pale seams between cells that touch.
         is_smooth = np.ptp(layer.outline[:, 0]) * self.panel.width / self.panel.x.span > MIN_SMOOTH_CELL
         corners = layer.xy[:, None] + layer.outline
-        cells = PolyCollection(corners, facecolors=_rgba(layer), linewidths=0, antialiaseds=bool(is_smooth))
+        cells = _polygons(corners, facecolors=_rgba(layer), antialiaseds=bool(is_smooth))
         cells.set_snap(not is_smooth)
         return [self.axes.add_collection(cells, autolim=False)]
 
