@@ -36,7 +36,6 @@ _METRICS = SCIPY_METRICS | {
     "ruzicka": "",
 }
 _FULL_NAME = {name: full for full, others in _METRICS.items() for name in [full, *others.split()]}
-_FOR_COUNTS = {"braycurtis", "jaccard", "dice", "jensenshannon"}
 _FOR_COUNTS |= {"aitchison", "chisquare", "hellinger", "horn", "kulczynski", "ruzicka"}
 # These names mean something else in vegan.
 _MEANINGS = {
@@ -77,11 +76,6 @@ def full_name(metric: str | None) -> str:
         hint = _hint(name, "--metric", sorted(_METRICS), _METRIC_HINTS)
         raise UsageError(f"--metric must be one of {', '.join(sorted(_METRICS))}, not {metric!r}{hint}")
     return _FULL_NAME[name]
-
-
-def compares_counts(metric: str | None) -> bool:
-    """Tell whether a metric takes every feature for an amount of something, such as of a species."""
-    return full_name(metric) in _FOR_COUNTS
 
 
 def standardizations(listed: str | None) -> tuple[str, ...]:

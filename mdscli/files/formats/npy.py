@@ -39,7 +39,7 @@ def read(source: Source, options: ReadOptions) -> Matrix:
 
 
 def write_array(values: Array, file: BinaryIO) -> None:
-    """Write the header and the bytes, because `np.save` asks a file for its position, which a pipe has not."""
+    """Write the header and the bytes, since `np.save` asks a file for its position, which a pipe has not."""
     values = np.ascontiguousarray(values)
     np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(values))
     file.write(values.data.cast("B"))
