@@ -36,7 +36,6 @@ _METRICS = SCIPY_METRICS | {
     "ruzicka": "",
 }
 _FULL_NAME = {name: full for full, others in _METRICS.items() for name in [full, *others.split()]}
-_FOR_COUNTS |= {"aitchison", "chisquare", "hellinger", "horn", "kulczynski", "ruzicka"}
 # These names mean something else in vegan.
 _MEANINGS = {
     "jaccard": "on presence and absence; vegan's quantitative jaccard is ruzicka",
