@@ -22,6 +22,7 @@ _HOMES = {
     "compare": "mdscli.api.compare",
     "compile": "mdscli.api.compile",
     "distances": "mdscli.api.distances",
+    "explain": "mdscli.api.explain",
     "generate": "mdscli.api.generate",
     "gridify": "mdscli.api.gridify",
     "gridify_steps": "mdscli.api.gridify_steps",

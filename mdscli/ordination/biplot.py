@@ -56,7 +56,7 @@ def fit_vector(points: Array, values: Array) -> VectorFit | None:
     if not known.any() or values[known].min() == values[known].max():
         return None
     axes = _centred(points[known])
-    variable = _centred(values[known].astype(float))
+    variable = deviations(values[known])
     slopes = np.linalg.lstsq(axes, variable)[0]
     r2 = np.square(axes @ slopes).sum() / np.square(variable).sum()
     return VectorFit(slopes / (np.linalg.norm(slopes) or 1), float(r2))
@@ -124,6 +124,12 @@ def convex_hull(points: Array) -> Array:
     except QhullError:  # the points lie on a line, whose two ends are the hull
         corners = np.lexsort(points.T)[[0, -1]]
     return points[np.append(corners, corners[0])]
+
+
+def deviations(values: Array) -> Array:
+    """Centre each column, which must vary, and scale it so that its squares neither overflow nor vanish."""
+    centred = _centred(values.astype(float))
+    return centred / np.abs(centred).max(axis=0)
 
 
 def _centred(values: Array) -> Array:

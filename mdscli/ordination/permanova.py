@@ -1,0 +1,142 @@
+"""One-factor PERMANOVA (Anderson 2001), as vegan's `adonis2`.
+
+The distances are visited once, a few rows at a time, for all factors and all permutations. So no table of
+them is ever held.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from mdscli.data import Array
+from mdscli.dissimilarities.base import Distances
+from mdscli.native import simd
+from mdscli.native.jit import kernel
+from mdscli.native.resources import require_memory
+from mdscli.native.simd import LANES
+from mdscli.native.threads import map_threads
+from mdscli.observer import Observer
+from mdscli.ordination.permutations import Permutations, p_value
+
+BLOCK_ROWS = 32  # Their distances stay in the processor's cache while every permutation reads them.
+
+
+class Permanova(NamedTuple):
+    f: float
+    r2: float
+    p: float
+
+
+class GroupSquares(NamedTuple):
+    """Sums of squared distances under one factor, in the square of their unit."""
+
+    total: float  # Σd²/n over all pairs
+    within: Array  # Σ over groups of Σd²/n, for the factor and then for each permutation of it
+    to_own_group: Array  # Σd² from each item to the others of its group
+
+
+@kernel
+def _add_within(squares: Array, first_row: int, codes: Array, shares: Array, within: Array) -> None:
+    """Add the pairs left of the diagonal that share a group. Each lane follows a permutation of its own."""
+    size = codes.shape[1]
+    totals = simd.scratch(within, LANES)
+    for batch in range(len(codes)):
+        start = batch * size * LANES
+        for row in range(len(squares)):
+            item = first_row + row
+            own = simd.load(codes, start + item * LANES)
+            total = simd.full(simd.load(within, 0), 0)
+            for other in range(item):
+                is_together = simd.load(codes, start + other * LANES) == own
+                total = simd.where(is_together, total + squares[row, np.uint64(other)], total)
+            simd.store(totals, 0, total)
+            for lane in range(LANES):
+                within[batch * LANES + lane] += totals[lane] * shares[codes[batch, item, lane]]
+
+
+@dataclass
+class _Factor:
+    """The groups of the items under every permutation, laid out for the kernel."""
+
+    codes: Array  # -1 for an item that is left out
+    count: int  # of the groupings, the observed one included
+    lanes: Array  # (batches, items, LANES); the items that are left out form one more group
+    shares: Array  # 1/size of each group, and 0 for that last one
+
+    @classmethod
+    def permuted(cls, codes: Array, permutations: Permutations, observer: Observer) -> "_Factor":
+        known = codes >= 0
+        sizes = np.bincount(codes[known])
+        kind = np.min_scalar_type(len(sizes))
+        count = permutations.count + 1
+        batches = -(-count // LANES)
+        groupings = np.full((batches * LANES, len(codes)), len(sizes), kind)
+        shuffled = permutations.among(known).of(codes[known].astype(kind), observer)
+        groupings[:count, known] = np.concatenate(list(shuffled))
+        lanes = groupings.reshape(batches, LANES, -1).transpose(0, 2, 1).copy()
+        return cls(codes, count, lanes, np.append(1 / sizes, 0))
+
+    def sums(self, squares: Array, rows: Array) -> GroupSquares:
+        """Return what these rows of the squared distances add to the sums."""
+        known = self.codes >= 0
+        within = np.zeros(len(self.lanes) * LANES)
+        _add_within(squares, int(rows[0]), self.lanes, self.shares, within)
+        total = known[rows] @ squares @ known / (2 * np.count_nonzero(known))
+        to_own_group = np.einsum("ij,ij->i", squares, self.codes[rows, None] == self.codes)
+        return GroupSquares(float(total), within[: self.count], to_own_group)
+
+
+def group_squares(
+    distances: Distances, factors: list[Array], permutations: Permutations, threads: int, observer: Observer
+) -> list[GroupSquares] | None:
+    """Return the sums for each array of group codes, or None if some distance is unknown.
+
+    Codes count from 0 without a gap, and -1 leaves an item out.
+    """
+    size = distances.size
+    require_memory(
+        2 * (len(factors) + 2) * size * (permutations.count + LANES),
+        f"PERMANOVA of {size:,} items",
+        "lower --permutations, or give --no-permanova",
+    )
+    permuted = [_Factor.permuted(codes, permutations, observer) for codes in factors]
+
+    def sum_block(start: int) -> list[GroupSquares] | None:
+        rows = np.arange(start, min(start + BLOCK_ROWS, size))
+        squares = np.square(distances.rows(rows), order="C")
+        return [factor.sums(squares, rows) for factor in permuted] if np.isfinite(squares.max()) else None
+
+    totals = np.zeros(len(factors))
+    within = np.zeros((len(factors), permutations.count + 1))
+    to_own_group = np.empty((len(factors), size))
+    starts = range(0, size, BLOCK_ROWS)
+    for start, block in zip(starts, map_threads(sum_block, starts, threads), strict=True):
+        if block is None:
+            return None
+        for number, sums in enumerate(block):
+            totals[number] += sums.total
+            within[number] += sums.within
+            to_own_group[number, start : start + BLOCK_ROWS] = sums.to_own_group
+        observer.check("PERMANOVA", start, size)
+    return list(map(GroupSquares, totals.tolist(), within, to_own_group))
+
+
+def permanova(squares: GroupSquares, codes: Array) -> Permanova:
+    """Test whether the groups differ. F falls as the sum within groups rises, so that sum gives p.
+
+    `codes` are those of the items that have a group.
+    """
+    if not squares.total:
+        return Permanova(np.nan, np.nan, np.nan)
+    within = float(squares.within[0])
+    between = squares.total - within
+    return Permanova(f_ratio(between, within, codes), between / squares.total, p_value(-squares.within))
+
+
+def f_ratio(between: float, within: float, codes: Array) -> float:
+    """Return F of a one-way analysis of variance, given its sums of squares."""
+    groups = int(codes.max()) + 1
+    if not within:
+        return np.inf if between else np.nan
+    return (between / (groups - 1)) / (within / (len(codes) - groups))
