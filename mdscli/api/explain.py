@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mdscli.api.explain_groups import GROUP_TESTS, group_tests
-from mdscli.api.explain_variables import Factor, Measurements, Variable, choose_design
+from mdscli.api.explain_variables import Factor, Measurements, Variable, choose_design, is_held_still
 from mdscli.api.plot_values import Rows
 from mdscli.api.public import InputLike, takes_options
 from mdscli.data import Array, Columns, Input, Layout, PointTable, Summary, take_rows
@@ -143,6 +143,9 @@ def _variable_rows(
         rows[factor.name] |= _centroids(factor, axes, permutations, observer)
     for name, figures in _arrows(measured, axes, permutations, observer).items():
         rows[name] |= figures
+    for variable in design.usable:
+        if is_held_still(variable, design.strata):
+            rows[variable.name] |= dict.fromkeys(["p", "permanova_p", "dispersion_p"])
     return list(rows.values())
 
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from mdscli.api.plot_values import Rows
 from mdscli.data import Array
-from mdscli.errors import DataError, UsageError
-from mdscli.files.ids import TEXT, quoted
+from mdscli.errors import DataError, UsageError, quoted
+from mdscli.files.ids import TEXT
 from mdscli.files.spelling import any_number
 from mdscli.options.explain import ExplainOptions
 from mdscli.options.marks import comma_parts
@@ -167,7 +167,14 @@ def _note_weaknesses(variable: Variable, strata: Array | None) -> None:
     elif len(lone := np.flatnonzero(np.bincount(values) == 1)):
         groups = quoted(variable.groups[lone[0]]) + (f" (like {len(lone) - 1} more)" if len(lone) > 1 else "")
         log.warning("%s: the group %s has one item, whose spread of 0 distorts dispersion_f", name, groups)
-    if strata is not None:
-        _, first, stratum = np.unique(strata[known], return_index=True, return_inverse=True)
-        if (values == values[first][stratum]).all():
-            log.warning("%s is constant within each stratum, so permutations cannot test it", name)
+    if is_held_still(variable, strata):
+        log.warning("%s is constant within each stratum, so no permutation changes it, and it has no p", name)
+
+
+def is_held_still(variable: Variable, strata: Array | None) -> bool:
+    """Tell whether the strata leave no permutation that changes the variable."""
+    if strata is None:
+        return False
+    values = variable.values[variable.known]
+    _, first, stratum = np.unique(strata[variable.known], return_index=True, return_inverse=True)
+    return bool((values == values[first][stratum]).all())

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from mdscli.data import Array, Features, PointTable
-from mdscli.errors import DataError
+from mdscli.data import Array, PointTable
 from mdscli.files.ids import TEXT
 from mdscli.plots.scene import Species
 from mdscli.plots.variables import Variable
@@ -22,22 +21,8 @@ def feature_variable(table: PointTable, column: int, rows: Array) -> Variable:
 
 def species_of(table: PointTable, rows: Array, count: int) -> Species:
     """Choose the `count` most abundant features. As in vegan, their standardised values place them."""
-    from mdscli.dissimilarities.metrics.standardize import standardized
+    from mdscli.ordination.species import abundances_of  # The metrics would delay every other picture.
 
-    given = _without_gaps(table.points)
-    if table.categories or given.min() < 0:
-        raise DataError(
-            f"{table.name}: species scores need abundances, and it has text or negative values;"
-            " --vectors draws features as arrows"
-        )
-    weights = _without_gaps(standardized(table))
-    if weights.min() < 0:  # z-scores cannot weigh a mean
-        weights = given
-    totals = np.asarray(given.sum(axis=0)).ravel()
+    names, weights, totals = abundances_of(table)
     shown = np.argsort(-totals, kind="stable")[: min(count, np.count_nonzero(totals))]
-    names = [table.feature_names[at] if table.feature_names else str(at + 1) for at in shown]
-    return Species(weights[rows], shown, names)
-
-
-def _without_gaps(features: Features) -> Features:
-    return np.nan_to_num(features) if isinstance(features, np.ndarray) else features
+    return Species(weights[rows], shown, [names[at] for at in shown])

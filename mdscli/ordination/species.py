@@ -20,14 +20,14 @@ class Abundances(NamedTuple):
 def abundances_of(table: PointTable) -> Abundances:
     """Return a table's amounts, or refuse one that holds anything else. A missing cell weighs nothing."""
     amounts = _without_gaps(table.points)
-    weights = _without_gaps(standardized(table))
-    if table.categories or weights.min() < 0:
+    if table.categories or amounts.min() < 0:
         cause = "text" if table.categories else "negative values"
-        stage = "" if table.categories or amounts.min() < 0 else " once it is standardised"
         raise DataError(
-            f"{table.name}: species scores need abundances, and it has {cause}{stage};"
-            " fit its columns as arrows instead"
+            f"{table.name}: species scores need abundances, and it has {cause}; fit its columns as arrows"
         )
+    weights = _without_gaps(standardized(table))
+    if weights.min() < 0:  # z-scores cannot weigh a mean
+        weights = amounts
     names = table.feature_names or [str(number + 1) for number in range(weights.shape[1])]
     return Abundances(names, weights, np.asarray(amounts.sum(axis=0)).ravel())
 

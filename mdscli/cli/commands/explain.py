@@ -19,6 +19,7 @@ mdscli explain run.h5
 mdscli explain run.h5 sites.csv --columns habitat,pH --strata block -o tests.csv
 mdscli explain run.h5 --features > species.csv"""
 OUTPUT_HELP = "Where to write: .csv, .tsv, .json or .h5. Default: stdout, as CSV unless it is a terminal."
+TEST_TITLES = "PERMANOVA F", "R²", "p", "dispersion F", "p"
 
 
 @with_options(ExplainOptions)
@@ -27,7 +28,7 @@ def explain(
     variables: Annotated[
         str | None,
         argument(
-            metavar="[VARIABLES]", help="A table with a row for each item. Default: the run's attributes."
+            metavar="VARIABLES", help="A table with a row for each item. Default: the run's attributes."
         ),
     ] = None,
     *,
@@ -66,16 +67,23 @@ def _as_column(cells: list[Any]) -> "Array":
 
 
 def _show(rows: list["Summary"]) -> None:
-    """Print the columns that have a value, and then the centroids."""
-    names = [name for name in rows[0] if name != "centroids" and any(row[name] is not None for row in rows)]
-    print_table(names, [[row[name] for name in names] for row in rows])
+    """Print the fits, the tests of groups and the centroids as three tables, which each fit a terminal."""
+    titles = list(rows[0])
+    if "variable" not in titles:
+        print_table(titles, [list(row.values()) for row in rows])
+        return
+    fits = titles[: titles.index("permanova_f")]
+    axes = fits[fits.index("p") + 1 :]
+    tests = titles[len(fits) : titles.index("centroids")]
+    print_table(fits, [[row[name] for name in fits] for row in rows])
+
+    tested = [[row["variable"], *map(row.get, tests)] for row in rows if row["permanova_r2"] is not None]
     centroids = [
         [f"{row['variable']}: {group}", *position]
         for row in rows
-        for group, position in (row.get("centroids") or {}).items()
+        for group, position in (row["centroids"] or {}).items()
     ]
-    if centroids:
-        titles = list(rows[0])
-        axes = titles[titles.index("p") + 1 : titles.index("permanova_f")]
-        print(flush=True)
-        print_table(["centroid", *axes], centroids)
+    for header, lines in (["factor", *TEST_TITLES], tested), (["centroid", *axes], centroids):
+        if lines:
+            print(flush=True)
+            print_table(header, lines)
