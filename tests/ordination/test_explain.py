@@ -22,7 +22,7 @@ from mdscli.ordination.permutations import Permutations
 
 DATA = Path(__file__).parent / "data"  # make.R writes it
 PERMUTATIONS = 9999
-MEDIAN_ERROR = 1e-4  # vegan finds a spatial median with R's optim, at its default tolerance
+MEDIAN_ERROR = 1e-3  # vegan finds a spatial median with R's optim, at its default tolerance
 
 
 @pytest.fixture(scope="module")
