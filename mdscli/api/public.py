@@ -142,8 +142,10 @@ def _check_data_options(options: list[Field[Any]], keywords: Mapping[str, object
     """Check the options that take a file or its content. All other options check themselves."""
     for declared in options:
         value = keywords.get(declared.name)
+        if value is None or declared.type is not Data:
+            continue
         is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
-        if declared.type is Data and not (is_number and declared.metadata.get("takes_number")):
+        if not (is_number and declared.metadata.get("takes_number")):
             _check_type(declared.name, value, InputLike | None)
 
 
