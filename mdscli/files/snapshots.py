@@ -32,7 +32,8 @@ def split_by_time(
         vertices, ends = np.unique(ends, return_inverse=True)
         edges = Edges(
             graph.ids[vertices],
-            *np.split(ends, 2),
+            ends[: len(rows)],
+            ends[len(rows) :],
             directed=listed.directed,
             attributes=take_rows(listed.attributes, rows),
             vertex_attributes=take_rows(graph.attributes, vertices),

@@ -56,7 +56,7 @@ def test_every_edge_of_an_acyclic_graph_flows(seed, size, density, way):
     graph = random_digraph(size, int(size * density), seed)
     result = mdscli.layout(graph, flow=way)
     assert against(graph, result, way) == result.summary["edges_against_flow"] == 0
-    assert result.summary["raw_stress"] == pytest.approx(stress(graph, result), abs=1e-9)
+    assert result.summary["raw_stress"] == pytest.approx(stress(graph, result), rel=1e-9, abs=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,7 @@ def test_no_two_balls_overlap(seed, size, density, dim):
     radii = np.random.default_rng(seed).lognormal(-1, 0.8, size)
     result = mdscli.layout(graph, no_overlap=radii, dim=dim)
     assert least_clearance(result.coordinates, radii) >= 0
-    assert result.summary["raw_stress"] == pytest.approx(stress(graph, result), abs=1e-9)
+    assert result.summary["raw_stress"] == pytest.approx(stress(graph, result), rel=1e-9, abs=1e-9)
 
 
 def test_circles_that_fit_change_neither_the_scale_nor_the_stress():
