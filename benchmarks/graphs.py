@@ -86,3 +86,22 @@ def lattice_file(size, folder):
     path = f"{folder}/{size}.mtx"
     scipy.io.mmwrite(path, sparse.coo_array((np.ones(len(ends[0])), ends), (grid.size,) * 2), field="pattern")
     return path
+
+
+def planted_blocks(size, blocks, is_uneven=False, seed=0):
+    """Return a graph and each vertex's block. A vertex has about 8 neighbours in its block, and 1 anywhere.
+
+    The largest of uneven blocks is ten times the smallest.
+    """
+    rng = np.random.default_rng(seed)
+    shares = np.geomspace(1, 10 if is_uneven else 1, blocks)
+    sizes = (size * shares / shares.sum()).round().astype(int)
+    starts = np.cumsum(sizes) - sizes
+    block = np.repeat(np.arange(blocks), sizes)
+    near = rng.integers(len(block), size=4 * size)
+    mates = starts[block[near]] + rng.integers(sizes[block[near]])
+    far, strangers = rng.integers(len(block), size=(2, size // 2))
+    first, second = np.r_[near, far], np.r_[mates, strangers]
+    links = sparse.coo_array((np.ones(len(first)), (first, second)), (len(block),) * 2)
+    component = csgraph.connected_components(links, directed=False)[1]
+    return _largest_component(first, second), block[component == np.bincount(component).argmax()]

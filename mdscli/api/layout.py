@@ -20,7 +20,7 @@ from mdscli.data import (
     SourceTables,
 )
 from mdscli.dissimilarities.counts import warn_of_odd_counts
-from mdscli.errors import DataError
+from mdscli.errors import DataError, UsageError
 from mdscli.files import models
 from mdscli.files.read import read_input, read_layout
 from mdscli.files.shared_ids import shared_rows
@@ -61,6 +61,8 @@ def layout(source: InputLike, *, observer: Observer | None = None, **keywords: A
 
             with observer.reading():
                 snapshots = read_snapshots(source, options)
+            if options.communities:
+                snapshots = [_with_communities(snapshot, options, observer) for snapshot in snapshots]
             return lay_out_snapshots(snapshots, options, observer)
         with observer.reading():
             items, weights = _read_source(source, options)
@@ -72,6 +74,8 @@ def layout(source: InputLike, *, observer: Observer | None = None, **keywords: A
                 if options.external is None
                 else models.read_variables(options.external, items, options),
             )
+        if options.communities:
+            items = _with_communities(items, options, observer)
         if isinstance(items, PointTable):
             warn_of_odd_counts(items)
         return lay_out(items, plan(options, items, tables), observer)
@@ -89,6 +93,14 @@ def _read_source(source: InputLike, options: LayoutOptions) -> tuple[Input | Mod
     if len(items) > 1 and not (weight_table.distances > 0).any():
         raise DataError(f"{weight_table.name}: every weight is zero, so there is nothing to fit")
     return items, weight_table.distances
+
+
+def _with_communities(items: Items, options: LayoutOptions, observer: Observer) -> Graph:
+    from mdscli.dissimilarities.communities import with_community_lengths
+
+    if not isinstance(items, Graph):
+        raise UsageError(f"--communities does not apply to {items.name} ({items.reading}), which is no graph")
+    return with_community_lengths(items, options.thread_count, observer)
 
 
 def _read_sources(source: InputLike, options: LayoutOptions) -> SourceTables:

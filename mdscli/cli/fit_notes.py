@@ -8,6 +8,12 @@ if TYPE_CHECKING:
     from mdscli.data import Columns, Layout, Summary
 
 MAX_LISTED_SOURCES = 20
+POOR_ERROR = 0.27  # Flat meshes and maps stay below this normalized error.
+SMALL_RADIUS = 0.55  # edges, times the logarithm of the vertices; solid meshes fit as poorly, but are wider
+MIN_CROWD = 100  # vertices; fewer can be told apart in any drawing
+MIN_EDGES_PER_VERTEX = 1.5  # With fewer, a graph is nearly a tree.
+# With these options, a poor fit may be the options' doing.
+NOT_PLAIN = ("communities", "max_iter", "fix", "flow", "focus", "no_overlap", "surface", "constraint")
 
 
 def announce(result: "Layout") -> None:
@@ -34,6 +40,34 @@ def announce_sequence(result: "Layout") -> None:
     log.info("%s; %s", summary["reading"], describe(summary, "vertices"))
     figures = describe(summary, "raw_stress", "movement", "termination", "seconds")
     log.info("%s%s", "estimated " if summary["estimated"] else "", figures)
+    if _is_crowded_small_world(result):
+        log.info(
+            "a small world like this fits poorly; if it has dense groups, --communities draws them apart"
+        )
+
+
+def _is_crowded_small_world(result: "Layout") -> bool:
+    """Tell whether a plain fit of a graph is poor, and is only a few edges wide."""
+    import numpy as np
+
+    from mdscli.data import Graph
+
+    graph = result.input
+    summary = result.summary
+    if not isinstance(graph, Graph) or any(result.options.get(name) for name in NOT_PLAIN):
+        return False
+    is_finished = summary["termination"] not in ("interrupted", "time_limit")
+    is_iterative = summary["backend"] in ("sgd", "smacof")
+    is_usual = (
+        summary["weights"] == "inverse-squared" and summary["dim"] in (2, 3) and "transform" not in summary
+    )
+    is_knit = len(graph) >= MIN_CROWD and len(graph.edges) >= MIN_EDGES_PER_VERTEX * len(graph)
+    is_poor = (summary["normalized_error"] or 0) > POOR_ERROR
+    if not (is_finished and is_iterative and is_usual and is_knit and is_poor):
+        return False
+    offsets = result.coordinates - np.median(result.coordinates, axis=0)
+    edge = 1 if graph.lengths is None else graph.lengths.mean()
+    return bool(np.median(np.linalg.norm(offsets, axis=1)) < SMALL_RADIUS * edge * np.log(len(graph)))
 
 
 def _leading_figures(summary: "Summary") -> list[str]:

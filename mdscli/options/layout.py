@@ -43,6 +43,9 @@ class LayoutOptions(RunOptions, ReadOptions, ScheduleOptions, ModelOptions, Sequ
         shown="inverse-squared for graphs, else uniform",
         suggest=WEIGHTINGS,
     )
+    communities: bool = option(
+        False, "Derive a graph's edge lengths from its structure, so that dense groups draw apart.", "Method"
+    )
     init: Data = option(
         None,
         "The start: random, classical, pivot, or a layout file to refine.",
@@ -114,6 +117,8 @@ class LayoutOptions(RunOptions, ReadOptions, ScheduleOptions, ModelOptions, Sequ
                 self.refuse("pivots", because=f"with {typed}, which uses all pairs")
         if self.model:
             self.refuse("stepacross", "correction", because=f"to --model {self.model}")
+        if self.model:
+            self.refuse("communities", because=f"to --model {self.model}, which fits tables")
         if self.model == "unfolding":
             for_pairs = "input_format", "edge_values", "metric", "standardize", "symmetrize"
             self.refuse(*for_pairs, because="to --model unfolding, which reads a rectangular table")

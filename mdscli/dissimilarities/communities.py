@@ -1,0 +1,95 @@
+"""Edge lengths that draw a graph's communities apart.
+
+In a social network nearly all pairs are a few hops apart, so its hop counts are best drawn as a disc.
+Here the edges inside a community keep a length near 1, which leaves its members room, and bridges grow.
+"""
+
+import logging
+from dataclasses import replace
+
+import numpy as np
+
+from mdscli.data import Array, Graph
+from mdscli.dissimilarities.diffusion import Gaps, diffusion_gaps
+from mdscli.dissimilarities.graph import groups_joined_by
+from mdscli.observer import Observer
+
+log = logging.getLogger("mdscli")
+DERIVED = "lengths from communities"  # in the `reading` of a graph that has them
+MIN_VERTICES = 20  # A smaller component is clear as it is, and chance would decide its gaps.
+
+# A bridge's gap stays wide, both in itself and against the mean gap of its component.
+BRIDGE_GAP = 0.8
+BRIDGE_RATIO = 1.75
+# Bridges hold less than the first share of all gaps in a mesh, and more than the second in a social network.
+BRIDGE_SHARES = 0.15, 0.25
+
+# To lie side by side, k groups need a disc √k times as wide as one. Those at its centre are pressed
+# together by all the others, so the bridges must grow somewhat faster than that.
+CROWDING = 0.8
+BRIDGE_POWER = 3  # The narrow gaps inside a group then add next to nothing.
+MIN_GROUP = 8  # vertices; it bounds the number of groups in a small component
+MIN_BRANCHING = 3  # A tree's mean degree of 2 understates how quickly its hubs reach the rest.
+WIDEST_RATIO = 1e6  # of a strength to the typical one; the signals are float32
+
+
+def with_community_lengths(graph: Graph, threads: int, observer: Observer) -> Graph:
+    """Return the graph with lengths that separate its communities, or as it is if it has none.
+
+    An edge that is already short counts as a strong tie. The values that were read stay among the attributes
+    of the listed edges.
+    """
+    if DERIVED in graph.reading:  # It comes from a saved run.
+        return graph
+    given = np.ones(len(graph.edges)) if graph.lengths is None else graph.lengths
+    component = groups_joined_by(len(graph), *graph.edges.T)
+    if not given.any() or np.bincount(component).max() < MIN_VERTICES:
+        return _unchanged(graph)
+    typical = np.median(given[given > 0])
+    strengths = _strengths(given, typical)
+    found = diffusion_gaps(graph.edges, strengths, component, threads, observer)
+    component_of_edge = component[graph.edges[:, 0]]
+    sizes = np.bincount(component)
+    clarity = _clarity(found.lasting, strengths, component_of_edge, sizes)[component_of_edge]
+    if not clarity.any():
+        return _unchanged(graph)
+    stretch = _stretch(found, sizes, component_of_edge)[component_of_edge]
+    derived = typical * (1 + found.clearest + stretch * found.clearest**BRIDGE_POWER)
+    lengths = np.where(given > 0, given ** (1 - clarity) * derived**clarity, 0)
+    listed = graph.listed_edges()
+    if graph.lengths is not None and graph.listed is None:
+        listed.attributes = {"length": graph.lengths}
+    reading = ", ".join(filter(None, [graph.reading, f"{DERIVED} ({found.steps} steps)"]))
+    return replace(graph, lengths=lengths, listed=listed, reading=reading)
+
+
+def _unchanged(graph: Graph) -> Graph:
+    log.info("%s: no communities stand out, so the edges keep their lengths", graph.name)
+    return graph
+
+
+def _strengths(lengths: Array, typical: float) -> Array:
+    """Return the reciprocals of the lengths. An edge of length 0 is as strong as the strongest other."""
+    shortest = lengths[lengths > 0].min()
+    return 1 / np.clip(np.maximum(lengths, shortest) / typical, 1 / WIDEST_RATIO, WIDEST_RATIO)
+
+
+def _clarity(gaps: Array, strengths: Array, component_of_edge: Array, sizes: Array) -> Array:
+    """Return for each component a number from 0, where it has no bridges, to 1, where it clearly has."""
+
+    def totals(values: Array) -> Array:
+        return np.bincount(component_of_edge, values * strengths, len(sizes))
+
+    tiny = np.finfo(float).tiny
+    mean_gaps = totals(gaps) / totals(np.ones(len(gaps))).clip(tiny)
+    is_bridge = gaps > np.maximum(BRIDGE_GAP, BRIDGE_RATIO * mean_gaps)[component_of_edge]
+    shares = totals(gaps * is_bridge) / totals(gaps).clip(tiny)
+    return np.interp(shares, BRIDGE_SHARES, [0, 1]) * (sizes >= MIN_VERTICES)
+
+
+def _stretch(found: Gaps, sizes: Array, component_of_edge: Array) -> Array:
+    """Return for each component the length that a gap of 1 adds, so that its groups fit side by side."""
+    groups = np.minimum(found.groups, sizes / MIN_GROUP)
+    degrees = 2 * np.bincount(component_of_edge, minlength=len(sizes)) / sizes
+    hops_across_group = np.maximum(1, np.log(sizes / groups) / np.log(np.maximum(degrees, MIN_BRANCHING)))
+    return hops_across_group / 2 * groups**CROWDING
