@@ -15,6 +15,10 @@ from mdscli.errors import DataError, quoted
 from mdscli.observer import Observer
 
 BUNDLE_LIMITS = (256, 128, 64, 32, 1)  # Components between two of these sizes are worked on together.
+# Up to these sizes, Python's share of a component's fit still outweighs the kernels'. But a fit of its own is
+# a little better, so such components are bundled only where there are many.
+FURTHER_LIMITS = (512, 384)
+MANY_COMPONENTS = 16
 
 
 def distances_of(
@@ -125,7 +129,9 @@ def split(distances: Distances) -> list[ComponentGroup]:
         order = order[np.argsort(-np.repeat(sizes, sizes), kind="stable")]
         sizes = -np.sort(-sizes)
     whole = ComponentGroup(order, sizes, distances.take(order))
-    counts_above = [int((sizes > limit).sum()) for limit in BUNDLE_LIMITS]
+    are_many = ((sizes > BUNDLE_LIMITS[0]) & (sizes <= FURTHER_LIMITS[0])).sum() >= MANY_COMPONENTS
+    limits = FURTHER_LIMITS + BUNDLE_LIMITS if are_many else BUNDLE_LIMITS
+    counts_above = [int((sizes > limit).sum()) for limit in limits]
     cuts = sorted({0, *range(counts_above[0]), *counts_above})
     return [whole.between(first, last) for first, last in pairwise(cuts)]
 

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.dissimilarities.base import SMALL
 from mdscli.dissimilarities.components import ComponentGroup
 from mdscli.dissimilarities.gaps import with_gaps_filled
 from mdscli.errors import Unfinished
@@ -44,7 +43,7 @@ def named_start(
 
 def _pivot_layout(terms: Terms, dim: int, rng: np.random.Generator, observer: Observer) -> Array:
     group = with_gaps_filled(terms.group, observer)
-    if group.is_bundle and group.sizes[0] <= SMALL:
+    if group.is_bundle:
         return small_classical(group, dim)
     if isinstance(terms, SparseTerms):
         rows = terms.pivots.rows(terms.pivots.count, group.size)

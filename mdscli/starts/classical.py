@@ -17,7 +17,7 @@ STACKED_ITEMS = 64  # Small components are searched together, this many items at
 def classical(terms: DenseTerms, dim: int, threads: int, observer: Observer, by_mean: bool) -> Array:
     """Return the classical layout of each component. Gaps are first estimated, or filled `by_mean`."""
     group = with_gaps_filled(terms.group, observer, by_mean)
-    if group.sizes[0] <= max(SMALL, 8 * dim):
+    if group.is_bundle or group.size <= max(SMALL, 8 * dim):
         return small_classical(group, dim)
     if group is not terms.group:
         terms = DenseTerms.from_group(group, 0, threads, observer)

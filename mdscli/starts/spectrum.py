@@ -24,7 +24,7 @@ def spectrum(terms: DenseTerms, coordinates: Array, unit: float, is_wanted: bool
     group = terms.group
     size = int(group.sizes[0])
     dim = coordinates.shape[1]
-    if size <= (MAX_WHOLE_SPECTRUM if is_wanted else SMALL):
+    if group.is_bundle or size <= (MAX_WHOLE_SPECTRUM if is_wanted else SMALL):
         largest = with_gaps_filled(group.between(0, 1), Observer())
         values = np.linalg.eigvalsh(inner_products(largest.distances.square()))[::-1]
         trace = values.sum()

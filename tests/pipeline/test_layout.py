@@ -122,6 +122,18 @@ def test_a_bundle_of_components_fits_as_well_as_each_alone():
     assert mdscli.layout(block_diag(trees * 10)).summary["raw_stress"] < 1.03 * 10 * alone
 
 
+@pytest.mark.parametrize("backend", ["sgd", "smacof", "classical"])
+def test_many_middling_components_fit_as_well_as_each_alone(backend):
+    from scipy.sparse import block_diag
+
+    meshes = [graphs.mesh(size, seed=size) for size in (260, 400)]
+    alone = sum(mdscli.layout(mesh, backend=backend).summary["raw_stress"] for mesh in meshes)
+    whole = block_diag(meshes[:1] * 14 + meshes[1:] * 2)
+    run = mdscli.layout(whole, backend=backend)
+    first_of_each = [run.coordinates[:260], run.coordinates[-400:]]
+    assert sum(map(stress, meshes, first_of_each)) == pytest.approx(alone, rel=0.01)
+
+
 @pytest.mark.parametrize("weights", list(WEIGHTS))
 def test_zero_lengths(weights):
     found = mdscli.layout(edges((0, 1, 0), (1, 2, 1)), weights=weights).coordinates

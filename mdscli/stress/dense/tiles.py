@@ -16,7 +16,7 @@ import numpy as np
 
 from mdscli.data import Array
 from mdscli.dissimilarities.base import SMALL, Distances, coordinate_type, unknown
-from mdscli.dissimilarities.components import ComponentGroup
+from mdscli.dissimilarities.components import ComponentGroup, Components
 from mdscli.dissimilarities.table import TableDistances
 from mdscli.native import simd
 from mdscli.native.jit import inline, kernel
@@ -70,10 +70,11 @@ class Tiles:
         return coordinate_type(self.group.distances, self.shortest, self.longest)
 
 
-def _groups_per_block(size: int) -> int:
+def _groups_per_block(components: Components) -> int:
     """Larger blocks waste less on changing tiles; smaller ones mix better, and suit more threads."""
+    size = int(components.sizes[0])
     groups = math.ceil(size / LANES)
-    if size <= SMALL:
+    if size <= SMALL or components.is_bundle:
         return groups
     usual = 4 if size < 1500 else 8 if size < 8000 else 16
     return math.ceil(groups / math.ceil(groups / usual))
@@ -199,7 +200,7 @@ def _skew(tiles: Array, empty: Array, blocks: Array, steps: Array, rows: Array, 
 
 def tile_bytes(group: ComponentGroup) -> int:
     """Return about how much memory the tiles of a group take."""
-    side = _groups_per_block(int(group.sizes[0])) * LANES
+    side = _groups_per_block(group) * LANES
     count = math.ceil(group.size / side)
     tiles = count if group.is_bundle else count * (count + 1) // 2
     return tiles * side**2 * group.distances.dtype.itemsize
@@ -210,7 +211,7 @@ def build_tiles(group: ComponentGroup, threads: int, observer: Observer) -> Tile
     job = f"fitting all pairs of {group.size:,} items"
     require_memory(tile_bytes(group), job, "use --pivots 200 with --backend sgd")
     rng = np.random.default_rng(0)  # One shuffle serves every seed, so that fits can share their tiles.
-    groups = _groups_per_block(int(group.sizes[0]))
+    groups = _groups_per_block(group)
     side = groups * LANES
     if group.sizes[0] > side:
         count = math.ceil(group.size / side)

@@ -102,7 +102,7 @@ def sweep(
     if visits is None:
         visits = np.arange(len(tiles.rounds) * LANES)
         span = LANES
-    is_short = span * tiles.groups**2 < MIN_SHARED_VISIT
+    is_short = span * tiles.groups**2 < MIN_SHARED_VISIT and not tiles.group.is_bundle
     threads = 1 if is_short and tiles.threads < 4 else tiles.threads
     claim = math.ceil(tiles.rounds.shape[1] / threads) if span < 4 else 1
     shared = Sweep(
