@@ -79,7 +79,9 @@ def bulk_sides(points: Array) -> Array:
     is_vast = (ordered > narrower) & (narrower > 0)
     is_vast[: len(ordered) - len(points) // 4] = False
     limit = ordered[is_vast].min(initial=np.inf)
-    return np.array([own.sum(where=own < limit) for own in gaps])
+    # It counts as the widest of the others. With no width at all, two columns of points would become one.
+    widest = ordered[ordered < limit].max(initial=0)
+    return np.array([np.minimum(own, widest).sum() for own in gaps])
 
 
 def smallest_shape(count: int, width: float, height: float) -> tuple[int, int]:

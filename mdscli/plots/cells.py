@@ -17,7 +17,7 @@ from mdscli.plots.picture import (
 )
 from mdscli.plots.scales import colour_scale
 from mdscli.plots.scene import Scene
-from mdscli.plots.text import in_two_lines, legible, text_width, texts_of
+from mdscli.plots.text import abridged, in_two_lines, text_width, texts_of
 from mdscli.plots.variables import Variable
 
 CELL_BLUE = "#bcd9ec"
@@ -70,7 +70,7 @@ def cell_colours(scene: Scene, tiling: Tiling, by_displacement: bool) -> tuple[C
 def label_texts(scene: Scene, naming: Naming) -> tuple[Array, list[str]]:
     """Return the rows to label, and their labels."""
     rows = naming.order[: min(naming.labelled, MAX_TILE_LABELS)]
-    return rows, [legible(text, 2 * MAX_LABEL) for text in texts_of(scene.names[rows])]
+    return rows, [abridged(text, 2 * MAX_LABEL) for text in texts_of(scene.names[rows])]
 
 
 def labels_inside(xy: Array, texts: list[str], pitch: float, font_size: float) -> Labels | None:
@@ -99,6 +99,7 @@ def labels_inside(xy: Array, texts: list[str], pitch: float, font_size: float) -
 
 
 def _cut(line: str, font_size: float, room: float) -> str:
-    while len(line) > 2 and text_width(line, font_size) > 1.001 * room:
-        line = legible(line, len(line) - 1)
-    return line
+    shown = line
+    while len(shown) > 3 and text_width(shown, font_size) > 1.001 * room:
+        shown = abridged(line, len(shown) - 1)
+    return shown

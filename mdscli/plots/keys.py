@@ -62,6 +62,7 @@ class ColourBar:
     high: float
     has_lower: bool = False  # whether some values lie beyond that end, and share its colour
     has_higher: bool = False
+    is_whole: bool = False  # whether all the values are whole numbers, as its ticks then are
 
     @property
     def width(self) -> float:

@@ -22,7 +22,7 @@ TOUCHING_ANGLES = [0, 180, 90, 270, 45, 225, 135, 315]  # in order of preference
 LEADER_LENGTHS = [8, 15, 24, 36, 52]
 LEADER_DIRECTIONS = 16
 OPTIONAL_LEADER_LENGTH = 8  # longer ones, in numbers, would pass for edges
-LEADER_SAMPLES = np.linspace(0, 1, 8)[1:-1, None, None]  # where a leader is tested for crossing a label
+LEADER_SAMPLES = np.linspace(0, 1, 12)[1:-1, None, None]  # where a leader is tested for crossing a label
 MANY_POINTS = 5000  # of more, only one in each square of `THINNING` points of paper is an obstacle
 THINNING = 3
 MAX_AVOIDED_EDGES = 600  # among more, there is no place free of them
@@ -32,7 +32,8 @@ HEAD_SAMPLES = np.array([1, 2, 3, 4, 5])[:, None, None]  # how far behind an arr
 
 # What a place costs. Each is in units of one other point that is too near.
 COST_OF_COVERING = 2
-COST_OF_CROSSING = 4  # for a leader line through a label or another point
+COST_OF_CROSSING = 4  # for a leader line through another point
+COST_OF_STRIKING = 50  # and through a label, which it would then seem to end at
 MAX_COST_OF_EDGES = 0.45  # less than the shortest leader, so it only decides between places that are alike
 COST_OF_TURNING = 1.5  # a quarter turn from the direction that a label would rather lie in
 COST_OF_LEADER = 0.06  # for each point of its length
@@ -139,7 +140,7 @@ class LabelPlacer:
         rows, offsets, sides, leader_gaps = [], [], [], []
         for row, text in enumerate(texts):
             places = REQUIRED_PLACES if row < required else OPTIONAL_PLACES
-            half = np.array([text_width(text, font_size), font_size]) / 2
+            half = np.array([text_width(text, font_size), font_size * (1 + text.count("\n"))]) / 2
             reaches = places.directions * (radii[row] + places.gaps)[:, None]
             centres = spots[row] + reaches + places.sides * half
             faults = self._faults(spots[row], reaches, centres, half, places.leaders > 0)
@@ -190,13 +191,13 @@ class LabelPlacer:
         paper = [self._panel.width, self._panel.height]
         is_outside = ((centres < half) | (centres + half > paper)).any(axis=1)
         clashes = is_outside | _overlaps(centres, half + PADDING, boxes)
-        crosses = has_leader & _overlaps(spot + LEADER_SAMPLES * reaches, np.zeros(2), boxes).any(axis=0)
+        strikes = has_leader & _overlaps(spot + LEADER_SAMPLES * reaches, np.zeros(2), boxes).any(axis=0)
 
         others, radii = self._others_near(spot, reach)
         lengths = np.hypot(*reaches.T)[:, None]
         along = reaches / lengths @ (others - spot).T
         aside = (reaches[:, ::-1] * [-1, 1]) / lengths @ (others - spot).T
-        crosses |= has_leader & ((along > 0) & (along < lengths) & (np.abs(aside) < radii + 0.5)).any(axis=1)
+        crosses = has_leader & ((along > 0) & (along < lengths) & (np.abs(aside) < radii + 0.5)).any(axis=1)
         gaps = _distances(centres, half, others) - radii
         covered = np.count_nonzero(gaps < 0, axis=1)
         too_near = np.count_nonzero(gaps < np.where(has_leader, GAP, CLEARANCE)[:, None], axis=1)
@@ -204,6 +205,7 @@ class LabelPlacer:
         return (
             COST_OF_CLASH * clashes
             + COST_OF_MISLEADING * misleads
+            + COST_OF_STRIKING * strikes
             + COST_OF_CROSSING * crosses
             + COST_OF_COVERING * covered
             + too_near

@@ -11,7 +11,7 @@ from mdscli.files.ids import TEXT
 from mdscli.plots.labels import LabelPlacer, Placed
 from mdscli.plots.picture import Items, Size, size_of
 from mdscli.plots.scene import Scene, Style
-from mdscli.plots.text import legible, texts_of
+from mdscli.plots.text import abridged, in_two_lines, texts_of
 from mdscli.plots.variables import Variable
 
 log = logging.getLogger("mdscli")
@@ -20,7 +20,8 @@ MAX_NUMBERED = 50  # and where they are numbers, which say less
 MAX_TRIED = 2000  # no page has room for more
 ALL_REQUIRED = 50  # so few points all get a label
 TOP_REQUIRED = 15  # of more, these most important ones do
-MAX_LABEL = 28  # letters
+MAX_LABEL = 28  # letters on a line
+LONGEST_LINE = 36  # where a name has no good place to break
 
 
 class Naming(NamedTuple):
@@ -75,11 +76,18 @@ def place_names(
     """Label the points that have room. The result's rows are those of `xy`."""
     is_left_to_page = style.is_page and xy.shape[1] == 2
     tried = naming.order[: 0 if is_left_to_page else min(naming.labelled, MAX_TRIED)]
-    texts = [legible(text, MAX_LABEL) for text in texts_of(names[tried])]
+    texts = list(map(_as_label, texts_of(names[tried])))
     rows, labels = placer.place(
         xy[tried], texts, size_of(diameters, tried), naming.required, style.label_size
     )
     return Placed(tried[rows], replace(labels, names_items=True))
+
+
+def _as_label(name: str) -> str:
+    """Give a long name two lines, and only then shorten it."""
+    name = abridged(name, 2 * MAX_LABEL)
+    lines = in_two_lines(name).split("\n") if len(name) > MAX_LABEL else [name]
+    return "\n".join(abridged(line, LONGEST_LINE) for line in lines)
 
 
 def note_left_out(left_out: int, count: int, style: Style) -> None:

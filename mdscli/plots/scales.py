@@ -12,13 +12,13 @@ from mdscli.plots import palettes
 from mdscli.plots.keys import ColourBar, Entry, Key, Legend
 from mdscli.plots.palettes import GREY, PALE, Palette
 from mdscli.plots.picture import Shades
-from mdscli.plots.text import legible, number_text
+from mdscli.plots.text import abridged, legible, number_text
 from mdscli.plots.variables import Classes, Variable
 
 log = logging.getLogger("mdscli")
 MANY_VALUES = 400  # among more, the farthest few do not get to stretch a ramp
 RAMP_QUANTILES = [0.005, 0.995]
-MAX_NAME = 28  # letters of a class in a legend
+MAX_NAME = 40  # letters of a class in a legend
 OTHER_SYMBOL = "circle-open"  # of points that have no class, or whose class has no symbol
 CODED_SYMBOLS = [OTHER_SYMBOL, *SYMBOLS]
 
@@ -73,7 +73,8 @@ def _ramp_scale(variable: Variable, palette: Palette | None) -> ColourScale:
         codes[is_known] = 1 + np.round(shares * (len(colours) - 1))
         has_lower = bool(known.min() < low)
         has_higher = bool(known.max() > high)
-        keys.append(ColourBar(legible(variable.title), colours, low, high, has_lower, has_higher))
+        is_whole = not (known % 1).any()
+        keys.append(ColourBar(legible(variable.title), colours, low, high, has_lower, has_higher, is_whole))
     if not is_known.all():
         keys.append(Legend("", [Entry("no value", PALE)]))
     return ColourScale(Shades(codes, [PALE, *colours]), keys)
@@ -101,7 +102,7 @@ def _class_scale(variable: Variable, palette: Palette | None) -> ColourScale:
         shown = _largest(variable, len(colours), "colours")
     names = [classes.names[at] for at in shown]
     codes = _recoded(classes, shown)
-    entries = [Entry(legible(name, MAX_NAME), colour) for name, colour in zip(names, colours, strict=True)]
+    entries = [Entry(abridged(name, MAX_NAME), colour) for name, colour in zip(names, colours, strict=True)]
     if not codes.all():
         entries.append(Entry(_name_of_rest(classes, shown), PALE))
     return ColourScale(Shades(codes, [PALE, *colours]), [Legend(legible(variable.title), entries)], names)
@@ -154,7 +155,7 @@ def symbol_scale(variable: Variable) -> SymbolScale:
     shown = _largest(variable, len(SYMBOLS), "symbols")
     codes = _recoded(classes, shown)
     entries = [
-        Entry(legible(classes.names[at], MAX_NAME), GREY, symbol)
+        Entry(abridged(classes.names[at], MAX_NAME), GREY, symbol)
         for at, symbol in zip(shown, SYMBOLS, strict=False)
     ]
     if not codes.all():

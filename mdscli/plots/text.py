@@ -1,6 +1,7 @@
 """Users' words and numbers, made fit to draw."""
 
 import re
+import unicodedata
 
 import numpy as np
 
@@ -8,8 +9,10 @@ from mdscli.data import Array
 
 JOINERS = "\u200c\u200d"  # invisible, but part of the spelling in Persian, Hindi and emoji
 FIRST_WIDE_LETTER = "\u2e80"  # Chinese, Japanese and Korean start here
+WIDE_SIGNS = "#&+<=>^~±×"
 NARROW_LETTERS = "fijlrtIJ .,:;'()-"
-_BREAK = re.compile(r"(?<=[ _/-])(?=\S)|(?<=[a-z])(?=[A-Z][a-z])")  # after a separator, or within camelCase
+# After a separator, within a dotted.name, or within camelCase.
+_BREAK = re.compile(r"(?<=[ _/-])(?=\S)|(?<=[a-z]\.)(?=[A-Za-z]{2})|(?<=[a-z])(?=[A-Z][a-z])")
 
 
 def legible(text: object, max_length: int = 40) -> str:
@@ -18,6 +21,15 @@ def legible(text: object, max_length: int = 40) -> str:
     if not shown.isprintable():
         shown = "".join(letter if letter.isprintable() or letter in JOINERS else " " for letter in shown)
     return shown if len(shown) <= max_length else shown[: max_length - 1] + "…"
+
+
+def abridged(text: object, max_length: int) -> str:
+    """Return a name that is shortened in the middle, since long names often differ only at the end."""
+    whole = str(text)
+    if len(whole) > max_length:
+        tail = max_length // 3
+        whole = f"{whole[: max_length - tail - 1]}…{whole[-tail:]}"
+    return legible(whole, max_length)
 
 
 def file_name(path: str) -> str:
@@ -44,10 +56,14 @@ def text_width(text: str, font_size: float) -> float:
 
 
 def _ems(letter: str) -> float:
-    if letter in "mwMW%…" or letter >= FIRST_WIDE_LETTER:
+    if letter in "mwMW%…@—" or letter >= FIRST_WIDE_LETTER:
         return 0.97
+    if unicodedata.combining(letter):
+        return 0
     if letter in NARROW_LETTERS:
         return 0.36
+    if letter in WIDE_SIGNS:
+        return 0.84
     return 0.71 if letter.isupper() else 0.62
 
 

@@ -30,7 +30,8 @@ from mdscli.plots.space import beside_keys, corners_of, empty_panel
 from mdscli.plots.text import in_two_lines, text_width
 
 MAX_FONT_SHARE = 0.3  # of a cell's width, so that two lines fit
-WANTED_FONT = 6.5  # a tile map grows until most labels fit at this size
+WANTED_FONT_SHARE = 0.87  # of the labels' size; a tile map grows until most of them fit in such print
+AMPLE_PITCH = 8  # times the labels' size; a map of a few cells shrinks to this, or its labels would be lost
 WANTED_THUMBNAIL = 48  # pixels; a mosaic grows until its cells have as many
 MIN_THUMBNAIL_WITH_GAPS = 20  # pixels
 THUMBNAIL_SHARE = 0.9  # of a cell's width, so that neighbours do not run together
@@ -73,10 +74,14 @@ def tiles_panel(scene: Scene, tiling: Tiling, style: Style) -> Panel:
 def _grown(style: Style, cells_across: float, texts: list[str], has_images: bool) -> Style:
     """Return a style with room for labels that can be read, and thumbnails that can be recognised."""
     pitch = WANTED_THUMBNAIL * POINTS_PER_INCH / style.dpi if has_images else 0
+    least_side = style.width
     if texts:
-        widths = [text_width(in_two_lines(text), WANTED_FONT) for text in texts]
-        pitch = max(pitch, np.quantile(widths, FITTING_SHARE) / TEXT_SHARE, WANTED_FONT / MAX_FONT_SHARE)
-    side = float(np.clip(pitch * cells_across, style.width, MAX_GROWN_SIDE))
+        font_size = WANTED_FONT_SHARE * style.label_size
+        widths = [text_width(in_two_lines(text), font_size) for text in texts]
+        pitch = max(pitch, np.quantile(widths, FITTING_SHARE) / TEXT_SHARE, font_size / MAX_FONT_SHARE)
+    if texts and not has_images:
+        least_side = min(least_side, AMPLE_PITCH * style.label_size * cells_across)
+    side = float(np.clip(pitch * cells_across, least_side, MAX_GROWN_SIDE))
     return replace(style, width=side, height=side)
 
 

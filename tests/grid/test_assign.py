@@ -332,3 +332,10 @@ def test_bad_data(source, options, message):
 def test_bad_options(options):
     with pytest.raises(mdscli.UsageError, match=list(options)[-1]):
         mdscli.gridify(cloud("ring", 10), **options)
+
+
+@pytest.mark.parametrize(("cols", "rows"), [(2, 2), (2, 3), (2, 8), (5, 2)])
+def test_rows_or_columns_that_lie_far_apart_stay_rows_and_columns(cols, rows):
+    cells = np.argwhere(np.ones((cols, rows)))
+    grid = mdscli.gridify(cells * ([40.0, -3] if cols == 2 else [3.0, -40]))
+    assert np.array_equal(np.column_stack([grid.attributes["col"], grid.attributes["row"]]), cells)

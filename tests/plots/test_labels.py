@@ -101,3 +101,14 @@ def test_every_column_of_an_unfolding_is_labelled():
         ids=as_ids([*range(500), *foods]), coordinates=rng.normal(size=(520, 2)), attributes={"kind": kinds}
     )
     assert texts_of(picture(layout).panels[0]) == foods
+
+
+def test_long_names_take_two_lines_and_keep_their_ends():
+    names = [f"Institute for the Advanced Study of Rather Long Names, building {end}" for end in "AB"]
+    layout = Layout(ids=as_ids(names), coordinates=np.eye(2))
+    (panel,) = picture(layout, color="id").panels
+    assert [(text[:9], text.count("\n"), text[-1]) for text in texts_of(panel)] == [
+        ("Institute", 1, "A"),
+        ("Institute", 1, "B"),
+    ]
+    assert [entry.name[-1] for entry in panel.keys[0].entries] == ["A", "B"]

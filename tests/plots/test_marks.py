@@ -216,3 +216,8 @@ def test_a_callers_axes_hold_the_drawing_and_its_legend(miserables):
 def test_a_wrong_mark_says_why(miserables, options, cause):
     with pytest.raises(mdscli.UsageError, match=cause):
         mdscli.plot(miserables[1], **options)
+
+
+def test_a_scale_of_whole_numbers_has_whole_ticks():
+    (bar,) = mdscli.plot(mdscli.layout([("a", "b"), ("b", "c")]), color="degree").axes[0].child_axes
+    assert bar.get_yticks().tolist() == [1, 2]

@@ -99,7 +99,7 @@ def _font_families(picture: Picture) -> list[str]:
             return families
     log.warning(
         "no installed font has some letters, such as %s; an .svg or .html picture uses the viewer's fonts",
-        min(lacking),
+        min(lacking, key=lambda letter: (not letter.isalpha(), letter)),  # an accent alone tells little
     )
     return families
 

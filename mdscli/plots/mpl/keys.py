@@ -5,6 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
 
 from mdscli.plots.keys import BAR_LENGTH, BAR_THICKNESS, FONT, ColourBar, Entry, Legend
 from mdscli.plots.mpl.marks import MARKERS
@@ -74,6 +75,7 @@ def _add_bar(axes: Axes, key: ColourBar, corner: tuple[float, float], panel: Pan
     else:
         pointed_ends = "max" if key.has_higher else "neither"
     scale = ScalarMappable(Normalize(key.low, key.high), ListedColormap(key.colours))
-    colour_bar = axes.figure.colorbar(scale, cax=bar, extend=pointed_ends)
+    ticks = MaxNLocator(5, steps=[1, 2, 5, 10], integer=key.is_whole)
+    colour_bar = axes.figure.colorbar(scale, cax=bar, extend=pointed_ends, ticks=ticks)
     colour_bar.outline.set_visible(False)
     axes.text(left, top, key.title, transform=axes.transAxes, size=FONT, weight="bold", va="top")

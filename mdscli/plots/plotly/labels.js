@@ -14,7 +14,7 @@ const LABEL_SIDES = [
 const LEADER_LENGTHS = [0, 14, 30, 50, 80]; // that a required label tries
 const SQUARE = 2; // pixels; the paper is divided into squares, each free or taken
 const MIN_CELL_FONT = 7;
-const MAX_LABEL = 28; // letters
+const MAX_LABEL = 36; // letters
 const ruler = document.createElement("canvas").getContext("2d");
 
 function svgElement(name, attributes, text = "") {
@@ -29,8 +29,12 @@ function textWidth(text, fontSize) {
   return ruler.measureText(text).width;
 }
 
-const shortened = text =>
-  [...text].length > MAX_LABEL ? [...text].slice(0, MAX_LABEL - 1).join("") + "…" : text;
+// Long names often differ only at the end, so the middle goes.
+function shortened(text) {
+  const letters = [...text];
+  if (letters.length > MAX_LABEL) letters.splice((2 * MAX_LABEL) / 3, letters.length - MAX_LABEL + 1, "…");
+  return letters.join("");
+}
 
 // Which squares of a panel are taken. A box is [left, top, right, bottom] in pixels.
 class Occupancy {

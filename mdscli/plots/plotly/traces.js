@@ -124,7 +124,7 @@ function labelTraces(layer, type) {
   const position = (_, row) =>
     `${side(row, 1, ["bottom", "middle", "top"])} ${side(row, 0, ["left", "center", "right"])}`;
   const textfont = {size: toPixels(layer.size), color: layer.colours[0]};
-  const text = layer.texts.map(plain);
+  const text = layer.texts.map(lines => plain(lines).replace("\n", "<br>"));
   return [{...everyPosition(layer), mode: "text", text, textfont, textposition: text.map(position)}];
 }
 
