@@ -5,6 +5,7 @@ import numpy as np
 from mdscli.data import Array
 from mdscli.observer import Observer
 from mdscli.ordination.biplot import deviations
+from mdscli.ordination.permutation_kernels import add_by_group
 from mdscli.ordination.permutations import Permutations, p_value
 
 FLAT = 1e-12  # An axis this much shorter than the longest is only rounding.
@@ -30,10 +31,9 @@ def factor_p(points: Array, codes: Array, permutations: Permutations, observer: 
 def squares_between(centred: Array, groupings: Array) -> Array:
     """Return the sum of squares between groups, for each row of codes. The rows permute one another."""
     sizes = np.bincount(groupings[0])
-    count = len(groupings)
-    cells = (groupings + len(sizes) * np.arange(count)[:, None]).ravel()
-    between = np.zeros(count)
+    between = np.zeros(len(groupings))
     for axis in centred.T:
-        totals = np.bincount(cells, np.tile(axis, count)).reshape(count, len(sizes))
+        totals = np.zeros((len(groupings), len(sizes)))
+        add_by_group(np.ascontiguousarray(groupings), np.ascontiguousarray(axis), totals)
         between += np.square(totals) @ (1 / sizes)
     return between

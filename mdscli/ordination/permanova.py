@@ -11,12 +11,11 @@ import numpy as np
 
 from mdscli.data import Array
 from mdscli.dissimilarities.base import Distances
-from mdscli.native import simd
-from mdscli.native.jit import kernel
 from mdscli.native.resources import require_memory
-from mdscli.native.simd import LANES
+from mdscli.native.simd import LANES, aligned_zeros
 from mdscli.native.threads import map_threads
 from mdscli.observer import Observer
+from mdscli.ordination.permutation_kernels import add_within
 from mdscli.ordination.permutations import Permutations, p_value
 
 BLOCK_ROWS = 32  # Their distances stay in the processor's cache while every permutation reads them.
@@ -36,25 +35,6 @@ class GroupSquares(NamedTuple):
     to_own_group: Array  # Σd² from each item to the others of its group
 
 
-@kernel
-def _add_within(squares: Array, first_row: int, codes: Array, shares: Array, within: Array) -> None:
-    """Add the pairs left of the diagonal that share a group. Each lane follows a permutation of its own."""
-    size = codes.shape[1]
-    totals = simd.scratch(within, LANES)
-    for batch in range(len(codes)):
-        start = batch * size * LANES
-        for row in range(len(squares)):
-            item = first_row + row
-            own = simd.load(codes, start + item * LANES)
-            total = simd.full(simd.load(within, 0), 0)
-            for other in range(item):
-                is_together = simd.load(codes, start + other * LANES) == own
-                total = simd.where(is_together, total + squares[row, np.uint64(other)], total)
-            simd.store(totals, 0, total)
-            for lane in range(LANES):
-                within[batch * LANES + lane] += totals[lane] * shares[codes[batch, item, lane]]
-
-
 @dataclass
 class _Factor:
     """The groups of the items under every permutation, laid out for the kernel."""
@@ -71,19 +51,22 @@ class _Factor:
         kind = np.min_scalar_type(len(sizes))
         count = permutations.count + 1
         batches = -(-count // LANES)
-        groupings = np.full((batches * LANES, len(codes)), len(sizes), kind)
+        groupings = np.zeros((batches * LANES, sizes.sum()), kind)
         shuffled = permutations.among(known).of(codes[known].astype(kind), observer)
-        groupings[:count, known] = np.concatenate(list(shuffled))
-        lanes = groupings.reshape(batches, LANES, -1).transpose(0, 2, 1).copy()
+        np.concatenate(list(shuffled), out=groupings[:count])
+        lanes = aligned_zeros((batches, len(codes), LANES), kind)
+        lanes[:, ~known] = len(sizes)
+        lanes[:, known] = groupings.reshape(batches, LANES, -1).transpose(0, 2, 1)
         return cls(codes, count, lanes, np.append(1 / sizes, 0))
 
     def sums(self, squares: Array, rows: Array) -> GroupSquares:
         """Return what these rows of the squared distances add to the sums."""
         known = self.codes >= 0
         within = np.zeros(len(self.lanes) * LANES)
-        _add_within(squares, int(rows[0]), self.lanes, self.shares, within)
-        total = known[rows] @ squares @ known / (2 * np.count_nonzero(known))
-        to_own_group = np.einsum("ij,ij->i", squares, self.codes[rows, None] == self.codes)
+        add_within(squares, int(rows[0]), self.lanes, self.shares, within)
+        total = known[rows] @ (squares @ known) / (2 * np.count_nonzero(known))
+        observed = self.lanes[0, :, 0].copy()  # These narrow codes are the quicker to compare.
+        to_own_group = np.einsum("ij,ij->i", squares, observed[rows, None] == observed)
         return GroupSquares(float(total), within[: self.count], to_own_group)
 
 
@@ -104,7 +87,8 @@ def group_squares(
 
     def sum_block(start: int) -> list[GroupSquares] | None:
         rows = np.arange(start, min(start + BLOCK_ROWS, size))
-        squares = np.square(distances.rows(rows), order="C")
+        squares = np.ascontiguousarray(distances.rows(rows))
+        squares *= squares
         return [factor.sums(squares, rows) for factor in permuted] if np.isfinite(squares.max()) else None
 
     totals = np.zeros(len(factors))

@@ -7,8 +7,9 @@ import numpy as np
 
 from mdscli.data import Array
 from mdscli.observer import Observer
+from mdscli.ordination.permutation_kernels import shuffle
 
-BATCH_CELLS = 1 << 17  # A batch of orders this large stays in the processor's cache.
+BATCH_CELLS = 1 << 16  # A batch of orders this large stays in the processor's cache.
 TIE = 1e-9  # Statistics that differ by less than this share differ only by rounding.
 
 
@@ -27,19 +28,19 @@ class Permutations:
     def of(self, values: Array, observer: Observer) -> Iterator[Array]:
         """Yield (orders, items) arrays of the values. The first holds only the values as they are."""
         yield values[None]
-        rng = np.random.default_rng(self.seed)
         size = len(values)
+        strata = np.zeros(size, int) if self.strata is None else self.strata
+        members = strata.argsort(kind="stable")
+        choices = np.arange(1, size + 1) - strata[members].searchsorted(strata[members])
+        rng = np.random.default_rng(self.seed)
         step = max(1, BATCH_CELLS // size)
         for done in range(0, self.count, step):
             observer.check("permutations", done, self.count)
-            yield values[self._orders(min(step, self.count - done), size, rng)]
-
-    def _orders(self, count: int, size: int, rng: np.random.Generator) -> Array:
-        if self.strata is None:
-            return rng.random((count, size)).argsort(axis=1)
-        shuffled_by_stratum = (self.strata + rng.random((count, size))).argsort(axis=1)
-        places = self.strata.argsort(kind="stable").argsort()
-        return shuffled_by_stratum[:, places]
+            shape = min(step, self.count - done), size
+            draws = rng.bit_generator.random_raw((shape[0], -(-size // 2))).view(np.uint32)
+            orders = np.empty(shape, np.int64)
+            shuffle(draws, members.view(np.uint64), choices.view(np.uint64), orders.view(np.uint64))
+            yield values.take(orders)
 
 
 def p_value(statistics: Array) -> float:
