@@ -45,6 +45,8 @@ TEXT = [
     (rb"(c\b[^\n]*\n)*+p +(edge|col|sp|max|min|tw) +\d+ +\d+", "DIMACS", AS_GRAPH),
     (rb"#[^\n]*\n# GMT \w+ \w+ ", "an adjacency list from networkx", AS_NEIGHBOURS),
     (rb"<NUMBER OF [A-Z]+>", "a TNTP road network", "keep only the table of links, under its header"),
+    (rb"(?i)(%[^\n]*\n\s*)*+@relation\s", "ARFF", AS_CSV),
+    (rb"([-+]?\d+( +\d+:[-+.\de]+){2,} *\r?\n){2}", "LIBSVM", "save the matrix as Matrix Market or CSV"),
     (rb"nodedef>", "GDF", AS_GRAPH),
     (rb"(?i)dl[\s,]+n\w? *=", "UCINET DL", AS_GRAPH),
     (rb"LEDA\.GRAPH", "LEDA", AS_GRAPH),

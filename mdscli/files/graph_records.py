@@ -14,10 +14,10 @@ import numpy as np
 
 from mdscli.data import Array, Columns, Document, Graph, Input
 from mdscli.errors import DataError, UsageError, quoted
-from mdscli.files.edge_values import STRENGTHS, is_score
+from mdscli.files.edge_values import uses_values, value_candidates, wants_strengths, which_column
 from mdscli.files.graphs import AXES, Edges, from_edges
 from mdscli.files.ids import TEXT, as_ids, require_distinct
-from mdscli.files.names import is_length, is_weight
+from mdscli.files.names import is_length, is_score
 from mdscli.files.spelling import for_json
 from mdscli.native.resources import require_memory
 from mdscli.options.reading import ReadOptions
@@ -156,16 +156,17 @@ def _value_attribute(found: AttributedGraph, options: ReadOptions, name: str) ->
                 return title
         numeric = ", ".join(filter(is_numeric, found.edges)) or "none"
         raise UsageError(f"--columns: the numeric edge attributes of {name} are: {numeric}")
-    lengths = [found.length] if found.length else list(filter(is_length, found.edges))
-    strengths = [title for title in found.edges if is_weight(title) or is_score(title)]
-    wants_strengths = options.similarities or options.edge_values in STRENGTHS
-    named = next(filter(is_numeric, strengths + lengths if wants_strengths else lengths + strengths), None)
-    if named or not (options.similarities or options.edge_values in (*STRENGTHS, "length")):
-        return named
     titles = list(filter(is_numeric, found.edges))
-    if len(titles) > 1:
-        raise UsageError(f"{name}: choose an edge attribute with --columns: {', '.join(titles)}")
-    return titles[0] if titles else None
+    named = [title for title in titles if not found.length or title == found.length or not is_length(title)]
+    candidates = value_candidates(named, options)
+    if found.length in titles and not wants_strengths(options):
+        return found.length
+    if not uses_values(options, are_lengths=any(map(is_length, candidates))):
+        return next(iter(candidates + list(filter(is_score, titles))), None)
+    candidates = candidates or titles
+    if len(candidates) > 1 and options.input_format != "layout":  # which asks only for the vertices
+        raise which_column(name, {title: title for title in candidates}, options)
+    return next(iter(candidates), None)
 
 
 def from_attributed(

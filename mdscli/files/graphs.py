@@ -22,9 +22,17 @@ from mdscli.data import (
 )
 from mdscli.errors import DataError, UsageError, quoted
 from mdscli.files.distances import from_similarities, reserve_table, to_distances
-from mdscli.files.edge_values import STRENGTHS, is_score, lengths_from_strengths, look_like_counts
+from mdscli.files.edge_values import (
+    STRENGTHS,
+    lengths_from_strengths,
+    look_like_counts,
+    uses_values,
+    value_title,
+    wants_pairs,
+    what_values_mean,
+)
 from mdscli.files.ids import numbered, two_sided
-from mdscli.files.names import is_length, is_weight
+from mdscli.files.names import is_length, is_score, is_weight
 from mdscli.native.resources import require_memory
 from mdscli.options.reading import ReadOptions
 
@@ -55,18 +63,6 @@ class Edges:
     def names_of(self, at: int) -> tuple[str, str]:
         """Return the two ends of an edge, quoted for a message."""
         return quoted(self.ids[self.first[at]]), quoted(self.ids[self.second[at]])
-
-
-def wants_pairs(options: ReadOptions) -> bool:
-    """Tell whether the options say that the edges are the only known distances."""
-    return options.input_format in ("pairs", "distances") or options.symmetrize
-
-
-def uses_values(options: ReadOptions, are_lengths: bool) -> bool:
-    """Tell whether the edges' values affect the distances. `are_lengths` is what the file suggests."""
-    if options.edge_values == "ignore":
-        return False
-    return bool(are_lengths or options.edge_values or options.similarities or wants_pairs(options))
 
 
 def reserve_graph(name: str, vertices: int, edges: int) -> None:
@@ -112,7 +108,10 @@ def pair_table(edges: Edges, values: Array, options: ReadOptions, name: str) -> 
             f"{name}: the pair {one}, {other} is given two values;"
             " keep one, or read a graph with --input-format edges"
         )
-    table = to_distances(cells, edges.ids, options, name, "list of pairwise distances", owned=True)
+    form = "list of pairwise distances"
+    if len(edges.attributes) > 1:
+        form += f" in {edges.values_name}"
+    table = to_distances(cells, edges.ids, options, name, form, owned=True)
     table.attributes = edges.vertex_attributes
     return table
 
@@ -120,20 +119,15 @@ def pair_table(edges: Edges, values: Array, options: ReadOptions, name: str) -> 
 def _refuse_similarities(edges: Edges, values: Array, name: str) -> None:
     """Stop where the values seem to be scores, and no option says what they mean."""
     if edges.are_lengths and is_score(edges.values_name):
-        raise DataError(
-            f"{name}: {edges.values_name} is not named like a length; {_IF_STRENGTHS},"
-            " or convert them with --similarities; if they are lengths, give --edge-values length"
-        )
+        raise what_values_mean(f"{name}: {edges.values_name} is not named like a length", values)
     loops = np.flatnonzero(edges.first == edges.second)
     if edges.is_matrix or edges.is_graph or 2 * len(np.unique(edges.first[loops])) <= len(edges.ids):
         return
     loops_are_largest = values[loops].min() >= np.delete(values, loops).max(initial=0) and np.ptp(values) > 0
     if loops_are_largest and (edges.are_lengths or _joins_every_pair(edges)):
         item, _ = edges.names_of(loops[0])
-        raise DataError(
-            f"{name}: {item} is at {values[loops[0]]:g} from itself, not 0, so these look like similarities;"
-            " convert them with --similarities, or say what they are with --edge-values"
-        )
+        cause = f"{item} is at {values[loops[0]]:g} from itself, not 0, so these look like similarities"
+        raise what_values_mean(f"{name}: {cause}", values)
 
 
 def _warn_of_strengths(edges: Edges, values: Array, name: str) -> None:
@@ -220,7 +214,8 @@ def _weighted_graph(edges: Edges, values: Array, options: ReadOptions, name: str
         return graph, f"as similarities ({options.similarities})"
     if options.edge_values in STRENGTHS:
         with np.errstate(all="ignore"):
-            _require_usable(edges, values, np.where(values < np.inf, 1 / values, np.nan), "strength", name)
+            trial = np.abs(values) if options.edge_values == "rank" else 1 / values  # any number has a rank
+            _require_usable(edges, values, np.where(values < np.inf, trial, np.nan), "strength", name)
         pairs, strengths = merge_edges(edges.first, edges.second, values, np.add)
         assert strengths is not None
         lengths = lengths_from_strengths(strengths, options.edge_values)
@@ -252,8 +247,7 @@ def from_edges(edges: Edges, options: ReadOptions, name: str, form: str) -> Inpu
         graph, use = simple_graph(edges.ids, edges.first, edges.second), "ignored"
     attributes = edges.attributes
     if edges.values is not None and not attributes:
-        are_lengths = is_weighted and not options.similarities and options.edge_values not in STRENGTHS
-        attributes = {"length" if are_lengths else "weight": edges.values}
+        attributes = {value_title(options, edges.are_lengths): edges.values}
     graph.name = name
     graph.reading = f"{form}, {edges.values_name} {use}" if edges.values_name else form
     graph.attributes = edges.vertex_attributes

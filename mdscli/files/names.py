@@ -22,18 +22,27 @@ _LENGTH = (
     r"length|len|dist(s|an\w*|k?m)?|dissimilarit\w*|cost[seo]?|lange|laenge|longueur|lunghezza|entfernung"
     r"|abstand|afstand|kosten|cout"
 )
+_SIMILARITY = (
+    r"\w*scores?|sim|similar\w*|affinit\w*|identity|[pf]ident|ani|cor|corr|correlation|cosine|overlap|shared"
+    r"|kinship|inverse|inv|reciprocal"
+)
+_AMOUNT = r"strengths?|confidence|prob|probability|counts?|freq|frequency|co ?occurrences?|rating"
 _UNIT = r"km|kilomet\w*|met(er|re)s?|miles?"
 _ABBREVIATION = r"d|m|mi"
 _CODE_ENDINGS = {"id", "code", "centre", "center", "type", "class", "category", "group", "unit", "name"}
 _IDS = (
-    r"(\w+ )?(id|name|label)s?|unnamed 0|iid|(node|vertex|index|item|point|key|sample|site|plot|subject"
+    r"(\w+ )*(id|name|label)s?|unnamed 0|iid|(node|vertex|index|item|point|key|sample|site|plot|subject"
     r"|station|quadrat|releve|transect|person|participant|respondent|patient|individual|specimen|taxon"
     r"|otu|feature|gene)( ?(id|no|nr|num|number|code))?"
 )
-_GROUPS = r"class|cluster|group|category|batch|block|replicate|rep|treatment|fid|pat|mat|phenotype"
+_GROUPS = (
+    r"class|cluster|group|category|batch|block|replicate|rep|treatment|fid|pat|mat|phenotype"
+    r"|(\w+ )?code|zip|zipcode|postcode|fips|chr|chromosome"
+)
 _CIRCUMSTANCES = (
     r"(year|month|week|day|date|time|lat|latitude|lon|long|longitude|easting|northing|elevation|altitude"
-    r"|depth|p ?h|temp|temperature|salinity|sex|age)( \w{1,3})?"  # a short word may follow, such as a unit
+    r"|depth|p ?h|temp|temperature|salinity|moisture|sex|age|length|total|sum)"
+    r"( \w{1,3})?"  # a short word may follow, such as a unit
 )
 _XY_FORMS = ["{}", "pos {}", "position {}", "coord {}", "{} pos", "{} position", "{} coord", "{} coordinate"]
 _AXES = r"x|dim|dimension|axis|pc|pco|pcoa|n?mds|umap|t ?sne|coord|component|d"
@@ -45,12 +54,13 @@ def words(name: str) -> str:
     return " ".join(re.findall(r"[a-z]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
 
+def _core(name: str) -> str:
+    return " ".join(word for word in words(name).split() if word not in _FILLERS)
+
+
 def end_columns(names: list[str]) -> tuple[int, int] | None:
     """Return the columns that are named as an edge's two ends, such as `source,target`."""
-    cores = [
-        " ".join(word for word in words(name).split() if word not in _FILLERS)
-        for name in names[:JUDGED_COLUMNS]
-    ]
+    cores = list(map(_core, names[:JUDGED_COLUMNS]))
     for first, second in END_PAIRS:
         are_grid_cells = first == "row" and cores[:1] != ["row"]
         if first in cores and second in cores and not are_grid_cells:
@@ -107,7 +117,10 @@ def length_evidence(name: str) -> int:
     if not parts or parts[-1] in _CODE_ENDINGS:
         return 0
     if any(re.fullmatch(_LENGTH, part) for part in parts):
-        return 3
+        is_distance = re.match("dis", parts[-1]) and not re.match("inv|recip", parts[0])  # `cosine distance`
+        return 3 if is_distance or not is_similarity(name) else 0
+    if is_similarity(name):
+        return 0
     if any(re.fullmatch(_UNIT, part) for part in parts):
         return 2
     return 1 if re.fullmatch(_ABBREVIATION, parts[-1]) else 0
@@ -115,6 +128,32 @@ def length_evidence(name: str) -> int:
 
 def is_length(name: str) -> bool:
     return length_evidence(name) > 0
+
+
+def could_be_a_size(name: str) -> bool:
+    """Tell whether a length could be that of something else than the edge, such as an alignment or a text."""
+    return not {"length", "len"}.isdisjoint(words(name).split())
+
+
+def is_similarity(name: str) -> bool:
+    return bool(re.search(rf"\b({_SIMILARITY})\b", words(name)))
+
+
+def is_score(name: str) -> bool:
+    """Tell whether a name says that larger values mean closer ties."""
+    is_amount = re.search(rf"\b({_AMOUNT})\b", words(name))
+    return bool(is_amount or is_similarity(name)) and not is_length(name)
+
+
+def is_measurement(name: str) -> bool:
+    """Tell whether numbers under this name would be measurements, and no vertices."""
+    is_quantity = length_evidence(name) > 1 or is_weight(name) or is_score(name) or is_circumstance(name)
+    return is_quantity and not is_id(name)
+
+
+def are_two_sides(first: str, second: str) -> bool:
+    """Tell whether an edge's ends are named as things of two kinds, each of which has its own numbers."""
+    return _core(first) in ("user", "customer") and _core(second) in ("item", "movie", "product", "book")
 
 
 def is_weight(name: str) -> bool:

@@ -14,7 +14,7 @@ from mdscli.files import objects, points
 from mdscli.files.attributes import joined_columns
 from mdscli.files.delimited.read import TableReader
 from mdscli.files.delimited.spec import Kind, Purpose
-from mdscli.files.delimited.typed import TypedTable, column_of
+from mdscli.files.delimited.typed import from_columns
 from mdscli.files.foreign import refuse_foreign
 from mdscli.files.formats import Format, all_formats, hdf5
 from mdscli.files.graphs import stored_layout
@@ -62,7 +62,9 @@ def open_source(source: Any, options: ReadOptions | None = None) -> Any:
     encoding = options.encoding if options else None
     if isinstance(source, str | os.PathLike):
         return Source(source, encoding=encoding)
-    return source.decoded_as(encoding) if isinstance(source, Source) and encoding else source
+    if isinstance(source, Source):
+        return source.decoded_as(encoding) if encoding else source
+    return objects.unpacked(source)
 
 
 def _format_of(source: Source, options: ReadOptions) -> Format | None:
@@ -324,14 +326,7 @@ def read_columns(source: Any) -> Columns:
 
 
 def _columns_of_mapping(columns: Mapping[Any, Any]) -> Columns:
-    try:
-        table = TypedTable(
-            "columns", list(map(str, columns)), [column_of(list(cells)) for cells in columns.values()]
-        )
-    except TypeError:
-        raise UsageError("a dictionary of columns needs a sequence of values under each name") from None
-    if len(set(map(len, table.columns))) > 1:
-        raise DataError("the columns of a dictionary must be equally long")
+    table = from_columns(columns, "columns")
     if not len(table):
         return dict(zip(table.names, table.columns, strict=True))
     return dict(zip(table.names, table.read([], [], list(range(len(columns)))).attributes, strict=True))

@@ -2,6 +2,7 @@
 
 import codecs
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any, Literal
 
 from mdscli.errors import UsageError
@@ -140,10 +141,8 @@ class ReadOptions(Options):
     def __post_init__(self) -> None:
         self.columns = _with_quoted_names(self.columns)
         self.drop_columns = _with_quoted_names(self.drop_columns)
-        if type(self.id_column) is int:
-            self.id_column = str(self.id_column)
-        if type(self.sheet) is int:
-            self.sheet = str(self.sheet)
+        self.id_column = _number_as_text(self.id_column)
+        self.sheet = _number_as_text(self.sheet)
         if isinstance(self.input_format, str):
             self.input_format = self.input_format.lower().replace("neighbors", "neighbours")
         if callable(self.metric):
@@ -156,6 +155,10 @@ class ReadOptions(Options):
             raise UsageError("--id-column and --no-ids contradict each other; give one of them")
         if self.encoding is not None:
             _require_text_encoding(self.encoding)
+
+
+def _number_as_text(value: Any) -> Any:
+    return str(value) if isinstance(value, Integral) and not isinstance(value, bool) else value
 
 
 def _with_quoted_names(columns: Any) -> Any:

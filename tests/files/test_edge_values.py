@@ -39,7 +39,13 @@ def test_parallel_strengths_are_summed_and_the_shortest_length_counts(meaning, e
     assert read(TIES, edge_values=meaning).lengths == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("meaning", ["strength", "log-strength", "rank"])
+def test_any_number_has_a_rank():
+    assert read([(0, 1, -0.5), (1, 2, 0), (2, 3, 0.5)], edge_values="rank").lengths.tolist() == [3, 2, 1]
+    with pytest.raises(DataError, match="from 'b' to 'c'"):
+        read([(0, 1, 2), (1, 2, np.nan)], edge_values="rank")
+
+
+@pytest.mark.parametrize("meaning", ["strength", "log-strength"])
 @pytest.mark.parametrize("value", [0, -1, np.nan, np.inf])
 def test_a_strength_must_be_positive(meaning, value):
     with pytest.raises(DataError, match="from 'b' to 'c'"):
@@ -48,7 +54,7 @@ def test_a_strength_must_be_positive(meaning, value):
 
 @pytest.mark.parametrize("title", ["score", "combined_score", "Similarity", "pident", "count"])
 def test_a_score_is_no_length_unless_an_option_says_so(title):
-    with pytest.raises(DataError, match="--edge-values strength"):
+    with pytest.raises(DataError, match=r"--edge-values (log-strength|rank)"):
         read(TIES, f"column {title!r}")
     assert lengths_of(read(TIES, f"column {title!r}", edge_values="length"))["d-e"] == 100
 

@@ -109,6 +109,34 @@ def test_an_id_is_never_a_feature(load, text, ids, features):
         (PLINK_PAIRS, {}, "--columns 2,4,6 --input-format pairs"),
         ("blue,1.5,2 / #f00,2.5,3 / green,1.1,4", {"input_format": "points"}, "--no-comments"),
         ("0 2 0 0 / 2 0 3 0 / 0 3 0 4 / 0 0 4 0", {}, "--input-format adjacency"),
+        ("a b 98.5 850 900 / a a 100 900 900 / b c 85 500 900 / c d 90 1 2", {}, "--similarities reverse"),
+        ("query,subject,pident,length / a,b,98.5,300 / b,c,80,250", {}, "pident --edge-values rank"),
+        ("from,to,similarity,title_length / a,b,-0.5,30 / b,c,0.8,25", {}, "--columns from,to,title_length"),
+        (
+            "graph [ node [ id 1 ] node [ id 2 ] edge [ source 1 target 2 cost 3 dist 4 ] ]",
+            {},
+            "--columns cost",
+        ),
+        ("speed,dist / 4,2 / 4,10 / 7,4 / 7,22", {}, "--input-format points"),
+        ("tree,age,girth / 1,118,30 / 1,484,58 / 2,118,33", {}, "--input-format points"),
+        ("a a 1 / b b 1 / c c 1 / a b -0.2 / a c 0.5 / b c 0.1", {}, "--similarities complement"),
+        ("name,total,ant,bee / p,3,1,2 / q,5,4,1", {"metric": "bray"}, "--drop-columns total"),
+        ("name,wet,soil,ant,bee / p,3,clay,1,2 / q,5,clay,4,1", {"metric": "bray"}, "--drop-columns wet"),
+        (
+            "name,wet,ant,bee / p,3.5,1,2 / q,5.1,4,1 / r,2.2,0,1 / s,4.0,1,1",
+            {"metric": "bray"},
+            "--drop-columns wet",
+        ),
+        (
+            "gene,Start,Strand,Length,p,q / g1,100,+,800,5,6 / g2,950,+,90,0,61",
+            {"transpose": True},
+            "--drop-columns Start,Length",
+        ),
+        (
+            "site,year,species,cover / A,2020,ant,3 / A,2020,bee,1 / B,2021,ant,5 / B,2021,fly,2",
+            {"metric": "bray"},
+            "--input-format counts --columns site,species,cover",
+        ),
         ("boss,underling / Ann,Bob / Bob,Cy / Cy,Dee", {}, "--header"),
     ],
 )
@@ -293,9 +321,51 @@ def test_metadata_beside_a_series_draws_a_warning(load, caplog):
     assert "'pH' is fitted" in caplog.text
 
 
+@pytest.mark.parametrize(
+    "text, options, edges",
+    [
+        ("from,to,inverse_distance / a,b,4", {}, {"a-b": 1}),
+        ("from,to,path_length_score / a,b,4", {}, {"a-b": 1}),
+        ("from,to,cosine_distance / a,b,4", {}, {"a-b": 4}),
+        ("from,to,km,weight / a,b,5,4", {"edge_values": "strength"}, {"a-b": 0.25}),
+        ("gene1,gene2,fusion,text,combined_score / a,b,0,7,4", {"edge_values": "strength"}, {"a-b": 0.25}),
+        ("BP_A SNP_A BP_B SNP_B R2 / 7 rs1 9 rs2 0.5", {}, {"rs1-rs2": 1}),
+        ("user,item / 1,1 / 1,2 / 2,1", {}, {"c1-r1": 1, "c2-r1": 1, "c1-r2": 1}),
+    ],
+)
+def test_names_choose_the_ends_and_their_value(load, text, options, edges):
+    assert edges_of(load(text, **options)) == edges
+
+
+def test_nameless_strengths_are_not_kept_as_lengths(load):
+    assert list(load("a b 4 / b c 2", edge_values="strength").listed.attributes) == ["weight"]
+
+
+def test_a_comment_from_snap_gives_the_direction(load):
+    assert load("# Directed graph: votes / # FromNodeId\tToNodeId / 1\t2 / 2\t3").listed.directed
+
+
+def test_word_vectors_start_with_their_size(load):
+    table = load("2 3 / the 0.1 0.2 -0.3 / of 0.5 -0.1 0.2", metric="cosine")
+    assert (table.ids.tolist(), table.points.shape) == (["the", "of"], (2, 3))
+
+
+def test_a_table_of_items_is_not_offered_as_edges(load):
+    with pytest.raises(UnclearInput) as refusal:
+        load(MOTHUR)
+    assert [choice.options for choice in refusal.value.choices] == [["--input-format", "points"]]
+
+
+@pytest.mark.parametrize("option", ["id_column", "sheet", "input_format"])
+@pytest.mark.parametrize("value", [1.5, ["a"], True, b"a", -1])
+def test_a_wrongly_typed_option_is_a_usage_error(load, option, value):
+    with pytest.raises(UsageError, match=option.replace("_", ".")):
+        load("name,a,b / p,1,2 / q,3,5", metric="euclidean", **{option: value})
+
+
 def test_a_column_of_totals_is_no_feature(load):
     with pytest.raises(DataError, match="'Total' is the total"):
-        load("name,ant,bee,Total / p,1,2,3 / q,4,1,5", metric="braycurtis")
+        load("name,ant,bee,Total / p,1,2,3 / q,4,1,5", metric="euclidean")
 
 
 @pytest.mark.parametrize(
@@ -385,7 +455,7 @@ def test_the_largest_component_keeps_its_attributes(load):
 
 
 def test_a_graph_file_gives_columns_and_a_layout(save):
-    path = save('{"nodes": [{"id": "a", "x": 1, "y": 2, "kind": "oak"}], "links": []}', "g.json")
+    path = save("graph [ node [ id 1 ] node [ id 2 ] edge [ source 1 target 2 cost 3 dist 4 ] ]", "g.json")
     assert read_columns(path)["kind"].tolist() == ["oak"]
     assert read_layout(path).coordinates.tolist() == [[1, 2]]
 

@@ -261,7 +261,7 @@ def test_columns_chooses_an_edge_attribute(load):
     assert lengths_of(load(text, columns="Toll")) == {"a-b": 5}
     with pytest.raises(UsageError, match=r"are: score, time, toll|are: time, toll, score"):
         load(text, columns="road")
-    with pytest.raises(DataError, match="--edge-values strength"):
+    with pytest.raises(DataError, match="--edge-values log-strength"):
         load(text, columns="score")
 
 

@@ -206,3 +206,27 @@ def test_workbooks_past_the_limits(load):
         load(far)
     with pytest.raises(DataError, match="not a valid Excel workbook"):
         load(data[:-50])
+
+
+PATH = [("a", "b", 2.0), ("b", "c", 3.0)]
+NAMES = ["source", "target", "length"]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: {(one, other): length for one, other, length in PATH},
+        lambda: [dict(zip(NAMES, edge, strict=True)) for edge in PATH],
+        lambda: dict(zip(NAMES, zip(*PATH, strict=True), strict=True)),
+        lambda: np.rec.fromrecords(PATH, names=NAMES),
+        lambda: pandas.DataFrame(PATH, columns=NAMES).set_index(NAMES[:2])["length"],
+        lambda: networkx.parse_edgelist(["a b 2", "b c 3"], data=[("length", float)]).edges(data=True),
+    ],
+)
+def test_edges_in_any_container(make):
+    assert edges_of(read_input(make())) == {"a-b": 2, "b-c": 3}
+
+
+def test_a_dictionary_of_neighbours_is_refused_with_a_remedy():
+    with pytest.raises(DataError, match=r"networkx\.Graph"):
+        read_input({"a": ["b", "c"], "b": ["c"]})

@@ -12,7 +12,8 @@ from mdscli.files.delimited.spec import Kind, Purpose, Role, TableSpec
 from mdscli.files.delimited.table import Contents, Table
 from mdscli.files.delimited.text import TextTable
 from mdscli.files.delimited.typed import TypedTable
-from mdscli.files.graphs import Edges, from_edges, pair_table, uses_values
+from mdscli.files.edge_values import uses_values, value_title
+from mdscli.files.graphs import Edges, from_edges, pair_table
 from mdscli.files.ids import TEXT, Coded, factorize_text, merge_spellings, two_sided
 from mdscli.files.matrices import Matrix, to_layout
 from mdscli.files.points import coded_categories, from_cells
@@ -193,7 +194,7 @@ class TableReader:
             are_lengths=are_lengths,
             line_of=self.table.line,
             directed=spec.directed,
-            attributes=_edge_attributes(spec, column_at),
+            attributes=_edge_attributes(spec, column_at, value_title(self.options, are_lengths)),
         )
         for position in value:
             edges.values = column_at[position] if column_at[position].dtype.kind in "iuf" else None
@@ -208,9 +209,9 @@ class TableReader:
         return found
 
 
-def _edge_attributes(spec: TableSpec, column_at: dict[int, Array]) -> Columns:
-    """Name the columns beside the ends. A nameless column of values is named for what it holds."""
-    by_role = {Role.LENGTH: "length", Role.VALUE: "weight"}
+def _edge_attributes(spec: TableSpec, column_at: dict[int, Array], default: str) -> Columns:
+    """Name the columns beside the ends. A nameless column of values gets the `default`."""
+    by_role = {Role.LENGTH: default, Role.VALUE: default}
     names = [spec.name(position) or by_role.get(role, "") for position, role in sorted(spec.roles.items())]
     return _by_name(replace(spec, names=names), column_at)
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.errors import DataError, quoted
+from mdscli.errors import DataError, UsageError, quoted
 from mdscli.files.delimited.table import Contents
 from mdscli.files.ids import MAX_EXACT_INTEGER, TEXT, Coded, as_ids, factorize, require_distinct
 
@@ -136,11 +136,28 @@ def from_frame(frame: Any) -> TypedTable:
     return TypedTable("data frame", names, columns)
 
 
+def from_columns(columns: Mapping[Any, Any], name: str) -> TypedTable:
+    """Return the table that has a sequence of values under each name."""
+    try:
+        arrays = [column_of(list(cells)) for cells in columns.values()]
+    except TypeError:
+        raise UsageError("a dictionary of columns needs a sequence of values under each name") from None
+    if len(set(map(len, arrays))) > 1:
+        raise DataError("the columns of a dictionary must be equally long")
+    return TypedTable(name, list(map(str, columns)), arrays)
+
+
+def from_records(records: Sequence[Mapping[Any, Any]]) -> TypedTable:
+    """Return the columns of a list of dictionaries."""
+    keys = dict.fromkeys(key for record in records for key in record)
+    return from_columns({key: [record.get(key) for record in records] for key in keys}, "list")
+
+
 def from_rows(rows: Sequence[Sequence[Any]]) -> TypedTable:
     """Return the columns of a list of rows. A row may end in a dictionary, as networkx's edges do."""
     if not all(row and isinstance(row[-1], Mapping) for row in rows):
         return TypedTable("list", [], [column_of(values) for values in zip_longest(*rows)])
     plain = [column_of(values) for values in zip_longest(*(row[:-1] for row in rows))]
-    keys = list(dict.fromkeys(key for row in rows for key in row[-1]))
-    names = ["source", "target", *["key"] * len(plain)][: len(plain)] + list(map(str, keys))
-    return TypedTable("list", names, plain + [column_of([row[-1].get(key) for row in rows]) for key in keys])
+    named = from_records([row[-1] for row in rows])
+    names = ["source", "target", *["key"] * len(plain)][: len(plain)]
+    return TypedTable("list", names + named.names, plain + named.columns)

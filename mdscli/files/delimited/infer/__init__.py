@@ -6,7 +6,7 @@ The steps are these, and an option settles any of them:
 2. `header` finds the names of the columns, and tells comments from labels that start with # or %.
 3. `square` recognises a square or triangular table by its shape.
 4. `kind` weighs the evidence for any other reading. Where two fit, or none, it stops and asks.
-5. `edges` and `items` give each column its role.
+5. `edges`, `values` and `items` give each column its role, and `metadata` asks about doubtful features.
 
 Two guesses need the whole table, and `confirm` stops if it does not bear them out.
 """

@@ -4,10 +4,10 @@ import numpy as np
 
 from mdscli.data import Array, Graph
 from mdscli.errors import quoted
-from mdscli.files.delimited.infer.edges import MAX_CHOICES
 from mdscli.files.delimited.infer.header import label_style
 from mdscli.files.delimited.spec import Role, TableSpec
 from mdscli.files.delimited.table import Table
+from mdscli.files.edge_values import MAX_CHOICES, conversion_for
 from mdscli.files.questions import Choice, question
 from mdscli.options.reading import ReadOptions
 
@@ -87,9 +87,8 @@ def has_structure(spec: TableSpec, graph: Graph, column_at: dict[int, Array], op
                     f"{spec.title(position)} holds distances",
                 )
             )
-        choices.append(
-            Choice([*columns, "--similarities", "reverse"], f"{spec.title(position)} holds similarities")
-        )
+        conversion = ["--similarities", conversion_for(column_at[position])]
+        choices.append(Choice([*columns, *conversion], f"{spec.title(position)} holds similarities"))
     choices.append(Choice(["--edge-values", "ignore"], "a complete graph, with every length 1"))
     raise question(
         f"{graph.name}: it lists every pair of {count:,} items, but no column is named as a distance", choices

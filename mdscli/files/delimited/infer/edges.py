@@ -1,26 +1,16 @@
-"""Find the columns that hold the ends of edges, and their values."""
+"""Find the columns that hold the ends of edges."""
 
-import logging
 import re
-from itertools import chain, pairwise
+from itertools import pairwise
 
-from mdscli.errors import UsageError
 from mdscli.files import names
-from mdscli.files.delimited.infer.sample import SAMPLE_ROWS, Column, Grid, references
-from mdscli.files.delimited.spec import Role, Roles
-from mdscli.files.graphs import uses_values
-from mdscli.files.questions import Choice, question
-from mdscli.files.spelling import is_missing, is_number
-from mdscli.options.reading import ReadOptions
+from mdscli.files.delimited.infer.sample import SAMPLE_ROWS, Column, Grid
 
-log = logging.getLogger("mdscli")
 Ends = tuple[Column, Column]
-MAX_CHOICES = 4
 TELLING_ROWS = 20  # among fewer, counts may look like vertices by chance
 MAX_EDGE_COLUMNS = 5  # a wider table whose rows are named as items is not offered as an edge list
-UNIX_TIMES = (6e8, 2.2e9)  # from 1989 to 2039, in seconds
 _KONECT = r"%\s*(sym|asym|bip)\s+\w+"
-_QUANTITY = r"\W?[\d.,]+ ?\D{0,6}"  # a number with a unit is a value gone wrong, and no label
+_SNAP = r"#\s*(Directed|Undirected) graph"
 _ARROWS = {"-", "--", "->", "-->", "<->", "=>", "→"}
 _NOTATIONS = {  # they would stick to the first label of each row
     r"\([^)]*": "the rows are in brackets; remove them",
@@ -33,6 +23,21 @@ def konect_form(grid: Grid) -> str | None:
     """Return `sym`, `asym` or `bip`, with which KONECT's first comment says what kind of graph follows."""
     found = (re.match(_KONECT, line) for line in grid.sample.marked_lines.values())
     return next((match[1] for match in found if match), None)
+
+
+def stated_direction(grid: Grid) -> bool | None:
+    """Return whether the edges are directed, where a comment says so, as those of KONECT and SNAP do."""
+    for line in grid.sample.marked_lines.values():
+        if found := re.match(_SNAP, line):
+            return found[1] == "Directed"
+    return {"sym": False, "asym": True}.get(konect_form(grid) or "")
+
+
+def has_two_sides(grid: Grid, ends: list[Column]) -> bool:
+    """Tell whether the two ends are numbered separately, so that user 1 is not item 1."""
+    first, second = ends
+    are_named_so = names.are_two_sides(first.name, second.name) and first.is_whole and second.is_whole
+    return are_named_so or konect_form(grid) == "bip"
 
 
 def declared_ends(columns: list[Column]) -> Ends | None:
@@ -53,10 +58,12 @@ def named_ends(columns: list[Column]) -> Ends | None:
     titles = [column.name for column in columns]
     pairs = [(columns[first], columns[second]) for first, second in names.paired_columns(titles)]
     plausible = [ends for ends in pairs if _could_be_ends(*ends) and not _are_features(ends, columns)]
-    # Of a family and an individual for each end, the individuals tell more pairs apart.
-    return max(
-        plausible, key=lambda ends: len(set(zip(ends[0].cells, ends[1].cells, strict=True))), default=None
-    )
+    return max(plausible, key=_merit_as_ends, default=None)
+
+
+def _merit_as_ends(ends: Ends) -> tuple[int, bool]:
+    """Individuals tell more pairs apart than their families do. Words make better labels than numbers."""
+    return len(set(zip(ends[0].cells, ends[1].cells, strict=True))), not ends[0].is_numeric
 
 
 def _could_be_ends(first: Column, second: Column) -> bool:
@@ -111,6 +118,8 @@ def are_likely_ends(grid: Grid, ends: Ends, columns: list[Column]) -> bool:
         return True
     if first.holds_measurements(second) or second.holds_measurements(first):
         return False
+    if any(end.is_numeric and names.is_measurement(end.name) for end in ends):
+        return False
     rest = [column for column in columns[columns.index(second) + 1 :] if column.labels]
     if not rest and first is columns[0]:
         return True
@@ -146,7 +155,7 @@ def _first_column_names_items(grid: Grid, first: Column, second: Column, third: 
     return counts_rows and len(second.labels) > max(2 * len(shared), 2)
 
 
-def likeliest_ends(columns: list[Column]) -> Ends | None:
+def likeliest_ends(columns: list[Column], could_be_items: bool) -> Ends | None:
     """Return the two columns to suggest as the ends, though there is too little evidence to go on."""
     labels = [
         column
@@ -158,7 +167,17 @@ def likeliest_ends(columns: list[Column]) -> Ends | None:
             return None
         labels = labels[1:]
     worded = [ends for ends in pairwise(labels) if not ends[0].is_numeric and ends[0].shares_labels(ends[1])]
-    return next(chain(worded, pairwise(labels)), None)
+    leading = [ends for ends in pairwise(labels[:2]) if not could_be_items or _could_recur(ends, columns)]
+    return next(iter(worded + leading), None)
+
+
+def _could_recur(ends: Ends, columns: list[Column]) -> bool:
+    """Tell whether two of the first columns could be ends. One that names each row describes items."""
+    first, second = ends
+    if second not in columns[:3] or any(names.is_measurement(end.name) for end in ends):
+        return False
+    is_constant = min(len(first.labels), len(second.labels)) == 1
+    return first.shares_labels(second) or not (first.is_distinct or is_constant)
 
 
 def require_plain_ends(grid: Grid, ends: Ends) -> None:
@@ -175,10 +194,6 @@ def require_plain_ends(grid: Grid, ends: Ends) -> None:
             pattern, second.cells[0]
         ):
             raise grid.sample.error(cause, grid.body[0])
-    if "shared interaction" in grid.names and not names.end_columns(grid.names):
-        raise grid.sample.error(
-            "this table from Cytoscape has no columns for the ends; export the network as SIF or GraphML"
-        )
 
 
 def _has_row_names_of_r(grid: Grid, ends: Ends) -> bool:
@@ -192,94 +207,6 @@ def _has_row_names_of_r(grid: Grid, ends: Ends) -> bool:
         return False
     steps = sum(int(other) == int(one) + 1 for one, other in zip(row_names.cells, beside.cells, strict=True))
     return 2 * steps <= len(beside.cells)  # else the first two columns are a path
-
-
-def edge_roles(grid: Grid, ends: Ends, columns: list[Column], options: ReadOptions) -> Roles:
-    """Return the roles of the ends, and of the column that holds the edges' values if one does."""
-    roles = {ends[0].position: Role.END, ends[1].position: Role.END}
-    others = [column for column in columns if column.position not in roles]
-    if grid.is_nameless:
-        after = [column for column in others if column.position > max(roles)]
-        _require_clear_value(grid, ends, after, options)
-        return roles | (_unnamed_value(grid, after[0], options) if after else {})
-    return roles | _named_value(grid, ends, [column for column in others if column.name], options)
-
-
-def chosen_roles(chosen: list[Column]) -> Roles:
-    """Return the roles that `--columns` gives."""
-    if len(chosen) not in (2, 3):
-        raise UsageError(
-            "--columns takes an edge's two ends and, at most, its value;"
-            " for the features of points, also give --input-format points"
-        )
-    return dict(zip((column.position for column in chosen), [Role.END, Role.END, Role.LENGTH], strict=False))
-
-
-def _require_clear_value(grid: Grid, ends: Ends, after: list[Column], options: ReadOptions) -> None:
-    """Stop at many nameless numbers, as from BLAST, unless self-pairs can show what the first one means."""
-    is_settled = options.edge_values or uses_values(options, are_lengths=False) or konect_form(grid)
-    has_self_pairs = any(one == other for one, other in zip(ends[0].cells, ends[1].cells, strict=True))
-    if (
-        is_settled
-        or has_self_pairs
-        or sum(column.is_numeric for column in after) < 3
-        or not after[0].is_numeric
-    ):
-        return
-    raise question(
-        f"{grid.sample.name}: nothing says what the numbers beside each pair mean\n{grid.describe()}",
-        [
-            Choice(["--edge-values", "length"], f"{after[0].title} holds distances"),
-            Choice(["--similarities", "reverse"], f"{after[0].title} holds similarities"),
-            Choice(["--edge-values", "ignore"], "every edge has length 1"),
-        ],
-    )
-
-
-def _unnamed_value(grid: Grid, column: Column, options: ReadOptions) -> Roles:
-    quantities = sum(is_number(cell) or bool(re.fullmatch(_QUANTITY, cell)) for cell in column.cells)
-    gaps = sum(map(is_missing, column.cells))
-    if not quantities or 2 * (quantities + gaps) < len(column.cells) or column.has_numeric_type is False:
-        return {}
-    if _holds_times(column) and not uses_values(options, are_lengths=False):
-        warning = "%s: %s looks like Unix times, and is not fitted; for lengths, give --edge-values length"
-        if options.edge_values != "ignore":
-            log.warning(warning, grid.sample.name, column.title)
-        return {column.position: Role.VALUE}
-    return {column.position: Role.VALUE if konect_form(grid) else Role.LENGTH}
-
-
-def _holds_times(column: Column) -> bool:
-    """Tell whether a column counts the seconds or milliseconds since 1970. Round numbers are measurements."""
-    if not column.is_whole or all(cell.endswith("00000") for cell in column.cells):
-        return False
-    values = list(map(int, column.cells))
-    earliest, latest = UNIX_TIMES
-    return any(earliest * unit < min(values) and max(values) < latest * unit for unit in (1, 1000))
-
-
-def _named_value(grid: Grid, ends: Ends, others: list[Column], options: ReadOptions) -> Roles:
-    lengths = [column for column in others if names.is_length(column.name) and _has_digits(column)]
-    lengths = [column for column in lengths if column.share_of_numbers] or lengths
-    clearest = max((names.length_evidence(column.name) for column in lengths), default=0)
-    lengths = [column for column in lengths if names.length_evidence(column.name) == clearest]
-    if len(lengths) == 1 or (lengths and options.edge_values == "ignore"):
-        return {lengths[0].position: Role.LENGTH}
-    numeric = [column for column in others if column.is_numeric]
-    candidates = lengths or [column for column in numeric if names.is_weight(column.name)][:1] or numeric
-    if len(candidates) > 1 and uses_values(options, are_lengths=bool(lengths)):
-        raise question(
-            f"{grid.sample.name}: several columns could hold the edge values",
-            [
-                Choice(["--columns", references(*ends, column)], f"the values are in {column.title}")
-                for column in candidates[:MAX_CHOICES]
-            ],
-        )
-    return {candidates[0].position: Role.VALUE} if len(candidates) == 1 else {}
-
-
-def _has_digits(column: Column) -> bool:
-    return any(re.search(r"\d", cell) for cell in column.cells)
 
 
 def holds_sources(columns: list[Column]) -> bool:

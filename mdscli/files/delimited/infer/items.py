@@ -1,17 +1,16 @@
 """Give roles to the columns of a table that has a row for each item."""
 
-import logging
 from collections.abc import Iterator
 
-from mdscli.errors import UsageError, quoted
+from mdscli.errors import UsageError
 from mdscli.files import metrics, names
-from mdscli.files.delimited.infer.sample import Column, Grid, references
+from mdscli.files.delimited.infer.metadata import check_features
+from mdscli.files.delimited.infer.sample import Column, Grid
 from mdscli.files.delimited.spec import Role, Roles
 from mdscli.files.questions import Choice, question
 from mdscli.files.spelling import counts_up
 from mdscli.options.reading import ReadOptions
 
-log = logging.getLogger("mdscli")
 FEW_LABELS = 10
 
 
@@ -242,8 +241,8 @@ def point_roles(grid: Grid, columns: list[Column], options: ReadOptions, are_poi
         return _roles(ids, [column for column in features if column in columns], Role.FEATURE)
     keeps_empty = not are_points or options.input_format == "counts"
     features = _required(grid, measured_columns(grid, free, ids, keeps_empty))
-    if are_points and not options.drop_columns:
-        _check_for_metadata(grid, features, options)
+    if are_points:
+        check_features(grid, free, features, options)
     return _roles(ids, features, Role.FEATURE)
 
 
@@ -279,36 +278,6 @@ def _required(grid: Grid, numbers: list[Column]) -> list[Column]:
     if not numbers:
         raise grid.sample.error("it has no column of numbers")
     return numbers
-
-
-def _check_for_metadata(grid: Grid, features: list[Column], options: ReadOptions) -> None:
-    """Stop at a column such as `year` among counts. Warn of a few columns beside a long series."""
-    outer = features[: names.JUDGED_COLUMNS] + features[names.JUDGED_COLUMNS :][-names.JUDGED_COLUMNS :]
-    circumstances = [column for column in outer if names.is_circumstance(column.name)]
-    are_counts = options.input_format == "counts" or metrics.compares_counts(
-        metrics.full_name(options.metric), metrics.standardizations(options.standardize)
-    )
-    if are_counts and 0 < len(circumstances) < len(features):
-        first = features[0].position + 1
-        is_unbroken = features[-1].position + 2 - first == len(features)
-        every = f"{first}-{features[-1].position + 1}" if is_unbroken else references(*features)
-        raise question(
-            f"{grid.sample.name}: {circumstances[0].title} does not seem to be a count like the others",
-            [
-                Choice(["--drop-columns", references(*circumstances)], "keep such columns out of the fit"),
-                Choice(["--columns", every], "fit every numeric column"),
-            ],
-        )
-    series = set(names.series([column.name for column in features]))
-    others = [column for place, column in enumerate(features) if place not in series]
-    if others and len(series) > 2 * len(others):
-        log.warning(
-            "%s: %s fitted beside the %d columns like %s; --drop-columns leaves a column out",
-            grid.sample.name,
-            ", ".join(column.title for column in others[:3]) + (" is" if len(others) == 1 else " are"),
-            len(series),
-            quoted(features[min(series)].name),
-        )
 
 
 def long_counts(grid: Grid, columns: list[Column], options: ReadOptions) -> Roles | None:

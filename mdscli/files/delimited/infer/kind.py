@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mdscli.errors import UsageError
 from mdscli.files import names
-from mdscli.files.delimited.infer import edges, items
+from mdscli.files.delimited.infer import edges, items, values
 from mdscli.files.delimited.infer.header import Header, find_header
 from mdscli.files.delimited.infer.sample import Column, Grid, Sample, references
 from mdscli.files.delimited.infer.square import LabelPositions, Square, bare_square, find_square, labels_match
@@ -16,7 +16,6 @@ from mdscli.options.reading import ReadOptions
 
 _SQUARE_MEANINGS = ("distances", "adjacency")
 _PAIR_OPTIONS = ("edge_values", "similarities", "symmetrize", "clip_negative", "largest_component")
-_DIRECTED = {"sym": False, "asym": True}
 
 
 class Reading(NamedTuple):
@@ -47,6 +46,7 @@ def specify(sample: Sample, options: ReadOptions, purpose: Purpose) -> tuple[Tab
         is_nothing = is_row_number or not (column.name or column.labels)
         is_nothing |= kind is Kind.EDGES and column in dropped  # on millions of edges, that saves memory
         roles.setdefault(column.position, Role.NOTHING if is_nothing else Role.ATTRIBUTE)
+    ends = [grid.columns[position] for position, role in roles.items() if role is Role.END]
     spec = TableSpec(
         kind,
         roles,
@@ -55,8 +55,8 @@ def specify(sample: Sample, options: ReadOptions, purpose: Purpose) -> tuple[Tab
         is_ragged=is_ragged,
         header_is_guessed=header in (Header.LIKELY, Header.UNLIKELY),
         may_start_with_counts=sample.has_header is None and header is Header.ABSENT and grid.width == 2,
-        directed=_DIRECTED.get(edges.konect_form(grid) or ""),
-        is_bipartite=edges.konect_form(grid) == "bip",
+        directed=edges.stated_direction(grid),
+        is_bipartite=kind is Kind.EDGES and edges.has_two_sides(grid, ends),
     )
     return spec, grid.header
 
@@ -178,6 +178,10 @@ class _Evidence:
             return None
         if edges.declared_ends(self.columns):
             return self._edges()
+        if "shared interaction" in self.grid.names:
+            raise self.grid.sample.error(
+                "this table from Cytoscape has no columns for the ends; export the network as SIF or GraphML"
+            )
         axes = items.named_axes(self.columns)
         if axes and all(axis.is_numeric for axis in axes):
             return self._items()
@@ -214,7 +218,7 @@ class _Evidence:
                 f"--id-column and --no-ids do not apply to {self.grid.sample.name}, an edge list"
             )
         if self.options.columns:
-            return Reading(Kind.EDGES, edges.chosen_roles(self._chosen()))
+            return Reading(Kind.EDGES, values.chosen_roles(self._chosen()))
         if self.options.input_format != "edges" and edges.holds_sources(self.columns):
             raise self.grid.sample.error(
                 f"it holds a table for each value of {self.columns[0].title}; fit them together with"
@@ -226,7 +230,7 @@ class _Evidence:
         are_certain = are_first or bool(names.end_columns(self.grid.names))
         if not are_certain and ends[1].holds_measurements(ends[0]):
             raise self._unclear(f"{ends[1].title} holds measurements, not vertices")
-        return Reading(Kind.EDGES, edges.edge_roles(self.grid, ends, self.columns, self.options))
+        return Reading(Kind.EDGES, values.edge_roles(self.grid, ends, self.columns, self.options))
 
     def _points(self) -> Reading:
         may_be_long = not items.takes_categories(self.options) or self.options.input_format == "counts"
@@ -287,7 +291,7 @@ class _Evidence:
             choices.append(
                 Choice(["--input-format", "neighbours"], "each row is a vertex and its neighbours")
             )
-        ends = edges.likeliest_ends(self.columns)
+        ends = edges.likeliest_ends(self.columns, could_be_items=has_other_choices)
         if ends is None and (choices or has_other_choices):
             return choices
         first, second = ends or (self.grid.columns * 2)[:2]

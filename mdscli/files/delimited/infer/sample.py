@@ -197,6 +197,8 @@ def find_columns(option: str, text: str | None, titles: list[str], file: str) ->
     def span(item: str) -> range | None:
         if (position := single(item)) is not None:
             return range(position, position + 1)
+        if option == "--id-column":
+            return None
         numbers = _NUMBER_RANGE.fullmatch(item)
         splits = [(item[: colon.start()], item[colon.end() :]) for colon in re.finditer(":", item)]
         for start, end in [(numbers[1], numbers[2])] if numbers else splits:

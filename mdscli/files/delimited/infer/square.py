@@ -158,7 +158,7 @@ def _after_label_columns(
             continue
         distinct = [place for place in range(start) if len(set(cells_at(body, place)) - {""}) == len(body)]
         in_header = [place for place in distinct if has_header and body[0].cells[place] == titles[start]]
-        worded = [place for place in distinct if not is_number(body[0].cells[place])]
+        worded = [place for place in distinct if any(map(str.isalpha, body[0].cells[place]))]
         if labels := _chosen_ids(sample, options, titles) or in_header or worded:
             return has_header, labels[0], list(range(start, len(titles)))
     return None

@@ -2,7 +2,7 @@
 
 from mdscli.files import names
 from mdscli.files.delimited.rows import Row, cells_at, is_triangle
-from mdscli.files.spelling import any_number, is_number, is_value
+from mdscli.files.spelling import any_number, is_number, is_value, is_whole
 
 MAX_TITLES = 12
 JUDGED_ROWS = 200
@@ -11,10 +11,20 @@ JUDGED_COLUMNS = 40
 
 def count_titles(rows: list[Row], delimiter: str) -> int:
     """Return how many of the first rows are a title, and no part of the table."""
+    if _gives_the_size(rows):
+        return 1
     for count in range(min(len(rows) - 1, MAX_TITLES), 0, -1):
         if _are_titles(rows[:count], rows[count:JUDGED_ROWS], delimiter):
             return count
     return 0
+
+
+def _gives_the_size(rows: list[Row]) -> bool:
+    """Tell whether the first row counts the rows and the numbers after each label, as word2vec's does."""
+    if len(rows) < 3 or rows[0].filled != 2 or not is_whole(rows[0].cells):
+        return False
+    count, numbers = map(int, rows[0].cells)
+    return numbers > 2 and count >= len(rows) - 1 and all(row.filled == numbers + 1 for row in rows[1:])
 
 
 def _is_prose(row: Row) -> bool:
@@ -47,7 +57,7 @@ def _are_titles(above: list[Row], table: list[Row], delimiter: str) -> bool:
         return True  # an empty line sets them apart
     if len(below) < 2 or not all(map(_is_figures, below)):
         return False
-    heads_figures = _is_prose(first) and not _is_figures(first) and first.filled not in widths
+    heads_figures = _is_prose(first) and not _is_figures(first) and first.filled not in {1, *widths}
     return heads_figures or (delimiter == " " and _cannot_be_header(last, table))
 
 
