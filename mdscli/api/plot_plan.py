@@ -154,8 +154,11 @@ def _default_views(
             *(name for name in MARK_OPTIONS if "overlay" not in _views_showing(name))
         )
         return [own if needs_own_panel else "overlay"]
-    if room is not None or options.given(*(name for name in SHOWN_BY if "frames" not in SHOWN_BY[name])):
+    if room is not None:
         return [own]
+    with_weights = [own, "sources"] if has_source_weights(layout) else [own]
+    if options.given(*(name for name in SHOWN_BY if "frames" not in SHOWN_BY[name])):
+        return with_weights
     is_recorded = layout.frames is not None
     if tiling is not None:
         if not is_recorded and options.reference is None:
@@ -165,8 +168,7 @@ def _default_views(
     if is_recorded:
         first = "layout" if may_move else "frames"
         return [first, "trace"] if _has_trace(layout) else [first]
-    views = ["layout", "sources"] if has_source_weights(layout) else ["layout"]
-    return views + [view for view in ("dimensions", "permutations") if view in layout.diagnostics]
+    return with_weights + [view for view in ("dimensions", "permutations") if view in layout.diagnostics]
 
 
 def _spelt_out(views: list[str], layout: Layout) -> list[str]:

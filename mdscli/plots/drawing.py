@@ -13,9 +13,11 @@ from mdscli.plots.naming import items_of, naming_of, note_left_out, place_names
 from mdscli.plots.picture import POINTS_PER_INCH, Layer, Panel
 from mdscli.plots.scene import Scene, Style
 from mdscli.plots.space import beside_keys, corners_of, empty_panel, projection
+from mdscli.plots.text import file_name
 
 MARGIN = 8
 MARGIN_FOR_LABELS = 30
+BIPLOT_MARGIN_SHARE = 0.07  # of the width; a figure for one column of a journal has no more to spare
 MANY_LABELS = 60
 SIDE_FOR_MANY_LABELS = 7 * POINTS_PER_INCH
 WILD_STATE_ROOM = 0.1  # of the result's size; a wild early state must not dwarf the result
@@ -40,7 +42,9 @@ def layout_panel(scene: Scene, style: Style, states: Sequence[Array] = ()) -> Pa
         style = replace(style, width=SIDE_FOR_MANY_LABELS, height=SIDE_FOR_MANY_LABELS)
     box = _box(corners_of(xy, *extras.clouds), states)
     has_large_marks = naming.labelled or scene.needs_plane or scene.points.size is not None
-    margin = MARGIN_FOR_LABELS if has_large_marks else MARGIN
+    margin: float = MARGIN_FOR_LABELS if has_large_marks else MARGIN
+    if scene.biplot and not naming.labelled:
+        margin = min(margin, BIPLOT_MARGIN_SHARE * style.width)
     titles = ordination.axis_titles(scene, axes)
 
     # The marks are sized for the whole room. Their keys may then take some of it.
@@ -59,7 +63,10 @@ def layout_panel(scene: Scene, style: Style, states: Sequence[Array] = ()) -> Pa
         thumbnails.append(bitmap)
 
     placer = LabelPlacer(panel)
-    remark = ordination.stress_remark(scene.layout) if panel.view is None else None
+    remark = ordination.stress_remark(scene.layout)
+    if remark and style.is_page and panel.view is not None:  # a box that turns has no fixed corner
+        style.notes.append(f"{file_name(scene.layout.name)}: {remark}")
+        remark = None
     if naming.labelled or scene.biplot or remark:
         placer.avoid(xy, pen.diameters)
     if naming.labelled and edges is not None:

@@ -117,6 +117,8 @@ class LabelPlacer:
         best = [covered.sum(axis=1).argmin()]
         self._reserve(centres[best], half)
         xy = self._panel.from_paper(corners[best])
+        if self._panel.view is not None:
+            xy = xy @ self._panel.view[:, :2].T  # a place in space that is seen there
         no_leader = np.array([np.nan])
         return Labels(
             xy, INK, font_size, texts=[text], offsets=offsets[best], sides=sides[best], leader_gaps=no_leader

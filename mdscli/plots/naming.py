@@ -17,6 +17,7 @@ from mdscli.plots.variables import Variable
 log = logging.getLogger("mdscli")
 MAX_NAMED = 400  # the most points that are labelled unasked, where the labels are words
 MAX_NUMBERED = 50  # and where they are numbers, which say less
+MAX_BESIDE_GROUPS = 15  # and where the figure is about groups or species, which more ids would hide
 MAX_TRIED = 2000  # no page has room for more
 ALL_REQUIRED = 50  # so few points all get a label
 TOP_REQUIRED = 15  # of more, these most important ones do
@@ -49,7 +50,10 @@ def naming_of(scene: Scene, style: Style, max_numbered: int = MAX_NUMBERED) -> N
     if style.label_top is not None:
         top = min(style.label_top, len(order))
         return Naming(order, top, min(top, MAX_NAMED))
-    are_few = len(order) <= (max_numbered if scene.names.dtype.kind in "iuf" else MAX_NAMED)
+    most = max_numbered if scene.names.dtype.kind in "iuf" else MAX_NAMED
+    if scene.biplot.has_own_subject and scene.points.names is None:
+        most = MAX_BESIDE_GROUPS
+    are_few = len(order) <= most
     if style.labels or (are_few and scene.points.images is None):
         return Naming(order, len(order), len(order) if len(order) <= ALL_REQUIRED else required)
     return Naming(order, required, required) if is_column is not None else Naming(order, 0, 0)

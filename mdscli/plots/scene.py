@@ -63,6 +63,11 @@ class Biplot:
     def __bool__(self) -> bool:
         return bool(self.ellipses or self.hulls or self.vectors or self.species)
 
+    @property
+    def has_own_subject(self) -> bool:
+        """Whether it shows groups or species, so that the single points matter less."""
+        return bool(self.ellipses or self.hulls or self.species)
+
 
 class Pairs(NamedTuple):
     """The pairs of a Shepard diagram."""

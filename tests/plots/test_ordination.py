@@ -123,6 +123,26 @@ def test_indscal_shows_the_weights_of_its_sources():
     sources = run.diagnostics["sources"]
     assert np.array_equal(of_kind(Points, panel)[0].xy.T, [sources["weight_1"], sources["weight_2"]])
     assert texts_of(panel) == ["wide", "tall"]
+    assert texts_of(picture(run, hulls=["a", "b"] * 5).panels[1]) == ["wide", "tall"]
+
+
+def test_a_box_shows_its_stress_in_a_corner_and_a_page_below_it(counts):
+    run = mdscli.layout(counts, transform="ordinal", dim=3)
+    remark = f"3-D stress = {run.summary['stress_1']:.3f}"
+    (panel,) = picture(run, labels=False).panels
+    (corner,) = (labels for labels in of_kind(Labels, panel) if labels.texts == [remark])
+    seen = corner.xy[0] @ panel.view[:, :2]
+    assert np.isclose(seen, panel.corners).any(axis=0).all()
+    assert picture(run, format="html").notes[0].endswith(remark)
+
+
+def test_ids_give_way_to_groups_unless_they_are_asked_for(pcoa):
+    def label_count(**options):
+        return len(texts_of(picture(pcoa, **options).panels[0]))
+
+    assert label_count(ellipses="habitat") == 0
+    assert label_count() == label_count(ellipses="habitat", labels=True) == 18
+    assert label_count(ellipses="habitat", label="habitat") == 18
 
 
 @pytest.mark.parametrize(
