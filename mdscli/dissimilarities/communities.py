@@ -12,6 +12,7 @@ import numpy as np
 from mdscli.data import Array, Graph
 from mdscli.dissimilarities.diffusion import Gaps, diffusion_gaps
 from mdscli.dissimilarities.graph import groups_joined_by
+from mdscli.files.edge_values import has_strengths
 from mdscli.observer import Observer
 
 log = logging.getLogger("mdscli")
@@ -21,8 +22,9 @@ MIN_VERTICES = 20  # A smaller component is clear as it is, and chance would dec
 # A bridge's gap stays wide, both in itself and against the mean gap of its component.
 BRIDGE_GAP = 0.8
 BRIDGE_RATIO = 1.75
-# Bridges hold less than the first share of all gaps in a mesh, and more than the second in a social network.
-BRIDGE_SHARES = 0.15, 0.25
+# Of the squared gaps, bridges hold less than the first share in a mesh, and more than the second in a
+# social network.
+BRIDGE_SHARES = 0.25, 0.375
 
 # To lie side by side, k groups need a disc √k times as wide as one. Those at its centre are pressed
 # together by all the others, so the bridges must grow somewhat faster than that.
@@ -36,8 +38,8 @@ WIDEST_RATIO = 1e6  # of a strength to the typical one; the signals are float32
 def with_community_lengths(graph: Graph, threads: int, observer: Observer) -> Graph:
     """Return the graph with lengths that separate its communities, or as it is if it has none.
 
-    An edge that is already short counts as a strong tie. The values that were read stay among the attributes
-    of the listed edges.
+    Strengths help to find the communities, and then give way, since their own lengths make knots. True
+    lengths are only stretched. The values that were read stay among the attributes of the listed edges.
     """
     if DERIVED in graph.reading:  # It comes from a saved run.
         return graph
@@ -45,8 +47,11 @@ def with_community_lengths(graph: Graph, threads: int, observer: Observer) -> Gr
     component = groups_joined_by(len(graph), *graph.edges.T)
     if not given.any() or np.bincount(component).max() < MIN_VERTICES:
         return _unchanged(graph)
-    typical = np.median(given[given > 0])
-    strengths = _strengths(given, typical)
+    base = given
+    strengths = np.ones(len(given))
+    if has_strengths(graph):
+        base = np.median(given[given > 0])
+        strengths = _strengths(given / base)
     found = diffusion_gaps(graph.edges, strengths, component, threads, observer)
     component_of_edge = component[graph.edges[:, 0]]
     sizes = np.bincount(component)
@@ -54,7 +59,7 @@ def with_community_lengths(graph: Graph, threads: int, observer: Observer) -> Gr
     if not clarity.any():
         return _unchanged(graph)
     stretch = _stretch(found, sizes, component_of_edge)[component_of_edge]
-    derived = typical * (1 + found.clearest + stretch * found.clearest**BRIDGE_POWER)
+    derived = base * (1 + found.clearest + stretch * found.clearest**BRIDGE_POWER)
     lengths = np.where(given > 0, given ** (1 - clarity) * derived**clarity, 0)
     listed = graph.listed_edges()
     if graph.lengths is not None and graph.listed is None:
@@ -68,10 +73,10 @@ def _unchanged(graph: Graph) -> Graph:
     return graph
 
 
-def _strengths(lengths: Array, typical: float) -> Array:
+def _strengths(lengths: Array) -> Array:
     """Return the reciprocals of the lengths. An edge of length 0 is as strong as the strongest other."""
     shortest = lengths[lengths > 0].min()
-    return 1 / np.clip(np.maximum(lengths, shortest) / typical, 1 / WIDEST_RATIO, WIDEST_RATIO)
+    return 1 / np.maximum(lengths, shortest).clip(1 / WIDEST_RATIO, WIDEST_RATIO)
 
 
 def _clarity(gaps: Array, strengths: Array, component_of_edge: Array, sizes: Array) -> Array:
@@ -83,7 +88,7 @@ def _clarity(gaps: Array, strengths: Array, component_of_edge: Array, sizes: Arr
     tiny = np.finfo(float).tiny
     mean_gaps = totals(gaps) / totals(np.ones(len(gaps))).clip(tiny)
     is_bridge = gaps > np.maximum(BRIDGE_GAP, BRIDGE_RATIO * mean_gaps)[component_of_edge]
-    shares = totals(gaps * is_bridge) / totals(gaps).clip(tiny)
+    shares = totals(gaps**2 * is_bridge) / totals(gaps**2).clip(tiny)
     return np.interp(shares, BRIDGE_SHARES, [0, 1]) * (sizes >= MIN_VERTICES)
 
 

@@ -112,7 +112,7 @@ def _count_groups(signals: Array) -> float:
 
 
 def _walk_on(edges: Array, strengths: Array, size: int) -> tuple[Walk, Array]:
-    """Return the walk that follows edges in proportion to their strengths, and each vertex's total of those."""
+    """Return the walk that follows edges by their strengths, and each vertex's total strength."""
     ends = edges.ravel()
     starts = np.bincount(ends, minlength=size + 1).cumsum(dtype=np.uint32)
     neighbours = np.empty(len(ends), np.uint32)
