@@ -8,9 +8,8 @@ import benchmarks
 
 if __name__ == "__main__":
     modules = [module.name for module in pkgutil.iter_modules(benchmarks.__path__)]
-    for wanted in sys.argv[1:] or [
-        name.removeprefix("bench_") for name in modules if name.startswith("bench_")
-    ]:
+    named = [argument for argument in sys.argv[1:] if argument != "--full"]  # A suite looks for that itself.
+    for wanted in named or [name.removeprefix("bench_") for name in modules if name.startswith("bench_")]:
         suite, _, case = wanted.partition(".")
         for name, function in vars(import_module(f"benchmarks.bench_{suite}")).items():
             if name.startswith("bench_") and case in ("", name.removeprefix("bench_")):

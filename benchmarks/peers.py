@@ -23,12 +23,12 @@ def s_gd2(graph, seed=0, dim=2, pivots=0):
     return s_gd2.mds_direct(graph.shape[0], targets, targets**-2, num_dimensions=dim, random_seed=seed)
 
 
-def graphviz(graph, *command):
+def graphviz(graph, *command, timeout=None):
     """The time includes a process and its text, which are a small part at the sizes measured."""
     edges = "".join(f"{a}--{b}\n" for a, b in zip(*sparse.triu(graph).tocoo().coords, strict=True))
     text = f"graph{{node[shape=point]\n{edges}}}"
     plain = subprocess.run(
-        [*command, "-Tplain"], input=text, capture_output=True, text=True, check=True
+        [*command, "-Tplain"], input=text, capture_output=True, text=True, check=True, timeout=timeout
     ).stdout
     nodes = np.array([line.split()[1:4] for line in plain.splitlines() if line.startswith("node")], float)
     return nodes[nodes[:, 0].argsort(), 1:]
