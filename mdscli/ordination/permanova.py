@@ -10,15 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.dissimilarities.base import Distances
+from mdscli.dissimilarities.base import Distances, unknown
+from mdscli.dissimilarities.search import BATCH
 from mdscli.native.resources import require_memory
 from mdscli.native.simd import LANES, aligned_zeros
 from mdscli.native.threads import map_threads
 from mdscli.observer import Observer
-from mdscli.ordination.permutation_kernels import add_within
+from mdscli.ordination.permutation_kernels import add_within, square_columns
 from mdscli.ordination.permutations import Permutations, p_value
-
-BLOCK_ROWS = 32  # Their distances stay in the processor's cache while every permutation reads them.
 
 
 class Permanova(NamedTuple):
@@ -64,7 +63,7 @@ class _Factor:
         known = self.codes >= 0
         within = np.zeros(len(self.lanes) * LANES)
         add_within(squares, int(rows[0]), self.lanes, self.shares, within)
-        total = known[rows] @ (squares @ known) / (2 * np.count_nonzero(known))
+        total = known[rows] @ (squares @ known.astype(float)) / (2 * np.count_nonzero(known))
         observed = self.lanes[0, :, 0].copy()  # These narrow codes are the quicker to compare.
         to_own_group = np.einsum("ij,ij->i", squares, observed[rows, None] == observed)
         return GroupSquares(float(total), within[: self.count], to_own_group)
@@ -86,22 +85,25 @@ def group_squares(
     permuted = [_Factor.permuted(codes, permutations, observer) for codes in factors]
 
     def sum_block(start: int) -> list[GroupSquares] | None:
-        rows = np.arange(start, min(start + BLOCK_ROWS, size))
-        squares = np.ascontiguousarray(distances.rows(rows))
-        squares *= squares
-        return [factor.sums(squares, rows) for factor in permuted] if np.isfinite(squares.max()) else None
+        rows = np.arange(start, min(start + BATCH, size))
+        found = distances.from_sources(rows)
+        if found[:, : len(rows)].max() == unknown(distances.dtype):
+            return None
+        squares = np.empty((len(rows), size))
+        square_columns(found, squares)
+        return [factor.sums(squares, rows) for factor in permuted]
 
     totals = np.zeros(len(factors))
     within = np.zeros((len(factors), permutations.count + 1))
     to_own_group = np.empty((len(factors), size))
-    starts = range(0, size, BLOCK_ROWS)
+    starts = range(0, size, BATCH)
     for start, block in zip(starts, map_threads(sum_block, starts, threads), strict=True):
         if block is None:
             return None
         for number, sums in enumerate(block):
             totals[number] += sums.total
             within[number] += sums.within
-            to_own_group[number, start : start + BLOCK_ROWS] = sums.to_own_group
+            to_own_group[number, start : start + BATCH] = sums.to_own_group
         observer.check("PERMANOVA", start, size)
     return list(map(GroupSquares, totals.tolist(), within, to_own_group))
 

@@ -7,6 +7,8 @@ from mdscli.native import simd
 from mdscli.native.jit import kernel
 from mdscli.native.simd import LANES
 
+CACHED_ITEMS = 32  # Their distances from a batch of sources stay in the fastest cache.
+
 
 @kernel
 def shuffle(draws: Array, members: Array, choices: Array, orders: Array) -> None:
@@ -30,6 +32,15 @@ def add_by_group(groupings: Array, values: Array, totals: Array) -> None:
     for row in range(len(groupings)):
         for item in range(len(values)):
             totals[row, np.uint64(groupings[row, item])] += values[item]
+
+
+@kernel
+def square_columns(columns: Array, squares: Array) -> None:
+    """Fill each row of `squares` with the squares of a column."""
+    for first in range(0, len(columns), CACHED_ITEMS):
+        for row in range(len(squares)):
+            for item in range(first, min(first + CACHED_ITEMS, len(columns))):
+                squares[row, np.uint64(item)] = np.float64(columns[np.uint64(item), row]) ** 2
 
 
 @kernel
