@@ -7,9 +7,10 @@ import numpy as np
 
 from mdscli.data import Array, Columns, Graph, Input, take_rows
 from mdscli.errors import DataError, UsageError
+from mdscli.files.edge_values import value_candidates
 from mdscli.files.graphs import Edges, from_edges
 from mdscli.files.ids import quoted
-from mdscli.files.names import is_length, is_weight, words
+from mdscli.files.names import is_length, words
 from mdscli.options.reading import ReadOptions
 
 TIME_WORDS = {"t", "time", "timestamp", "date", "day", "week", "month", "year", "period", "snapshot", "wave"}
@@ -90,7 +91,7 @@ def _value_column(name: str, columns: Columns, options: ReadOptions) -> str | No
     lengths = [title for title in numeric if is_length(title)]
     if options.edge_values == "ignore" or not (lengths or options.edge_values or options.similarities):
         return None
-    found = lengths or [title for title in numeric if is_weight(title)] or numeric
+    found = value_candidates(numeric, options) or numeric
     if len(found) != 1:
         raise UsageError(
             f"{name}: the edges need exactly one column of values beside their times, and have {len(found)}"

@@ -40,7 +40,8 @@ def _respelt(found: re.Match[str], options: Mapping[str, Field[Any]]) -> tuple[s
         negated = name.removeprefix("no_")
         return f"{negated}=False" if negated in options else found[0], found.end()
     if value_type(options[name].type) is bool:
-        return f"{name}=True", found.end()
+        is_about_value = found.string.startswith(" must be ", found.end())
+        return name if is_about_value else f"{name}=True", found.end()
     word = NEXT_WORD.match(found.string, found.end())
     if word and (value := _as_value(word[1], options[name])):
         return f"{name}={value}", word.end()

@@ -20,6 +20,8 @@ import numpy as np
 
 from mdscli.data import Array
 from mdscli.models.pairs import PairObjective
+from mdscli.native.threads import map_threads
+from mdscli.observer import Observer
 from mdscli.solvers.annealing import anneal, settled
 from mdscli.solvers.fit import Fit, Run, best_of
 from mdscli.solvers.polish import polish
@@ -137,13 +139,27 @@ def _trials(objective: PairObjective, scales: Scales, budget: Budget, run: Run) 
     """Return trial layouts, best first. Their `stress` is the normalized error of their overall shape."""
     terms = objective.dense_terms
     last_rate = LAST_TRIAL_RATE * terms.rate_at(scales.coarse)
-    trials = []
-    for number in range(budget.trials):
-        with run.observer.uninterruptible(number == 0):  # It takes a moment, and gives a stop a layout.
-            trial = trial_layout(objective, number % 2 == 1, budget.trial_share, last_rate, run)
+    # A trial on a share of the pairs is too brief to divide among threads, so each thread makes its own.
+    is_brief = budget.trial_share < 1
+    threads = terms.threads if is_brief else 1
+    if threads > 1:
+        terms = terms.on_one_thread()
+        objective = replace(objective, terms=terms)
+    generators = run.rng.spawn(budget.trials)
+
+    def make(number: int) -> Fit:
+        # Nobody need watch a brief trial. The first is always finished, since it gives a stop a layout.
+        observer = Observer() if is_brief or number == 0 else run.observer
+        own = replace(run, rng=generators[number], observer=observer)
+        trial = trial_layout(objective, number % 2 == 1, budget.trial_share, last_rate, own)
         error = terms.shape_error(trial.coordinates, scales.coarse, is_sampled=not scales.has_outliers)
-        trials.append(replace(trial, stress=error))
+        return replace(trial, stress=error)
+
+    trials = []
+    for trial in map_threads(make, range(budget.trials), threads):
+        trials.append(trial)
         run.observer.expect_result()
+        run.observer.progress("sketch", len(trials), budget.trials)
         if run.should_stop():
             break
     return sorted(trials, key=lambda trial: trial.stress)

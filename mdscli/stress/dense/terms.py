@@ -68,6 +68,15 @@ class DenseTerms(Terms):
         return DenseTerms(replace(self._tiles, weights=arrange(self._tiles, own, observer)[0]), 0)
 
     @property
+    def threads(self) -> int:
+        """How many threads these pairs can keep busy."""
+        return self._tiles.threads
+
+    def on_one_thread(self) -> "DenseTerms":
+        """Return the same terms, for work that is itself one of several on threads."""
+        return DenseTerms(replace(self._tiles, threads=1), self.power)
+
+    @property
     def coordinate_type(self) -> np.dtype:
         return self._tiles.coordinate_type
 

@@ -31,6 +31,9 @@ from mdscli.stress.sums import ZERO
 TWIST = 7
 PAIRS_PER_THREAD = 400_000  # With fewer, handing out the work costs more than it saves.
 PAIRS_PER_TASK = 1 << 21
+# A core reads ahead of the block that it works on. Without so many groups between blocks, it would keep
+# taking the next one from the core that is working on that.
+PADDING = 16
 
 
 @dataclass
@@ -46,12 +49,13 @@ class Tiles:
     longest: float
     threads: int
     weights: Array | None = None  # laid out like `targets`
-    _places: dict[tuple[int, ...], Array] = field(default_factory=dict)
+    _places: dict[tuple[int, ...], Array] = field(default_factory=dict, init=False)
 
     def places(self, rows: int, first: int, last: int) -> Array:
         """Return each item's flat positions in rows `first` to `last` of a state that has `rows` of them."""
         if (rows, first, last) not in self._places:
-            starts = self.slots // LANES * (rows * LANES) + self.slots % LANES
+            group, lane = np.divmod(self.slots, LANES)
+            starts = (group + group // self.groups * self.padding) * (rows * LANES) + lane
             self._places[rows, first, last] = starts[:, None] + LANES * np.arange(first, last)
         return self._places[rows, first, last]
 
@@ -59,6 +63,11 @@ class Tiles:
     def groups(self) -> int:
         """The count of vectors in a block."""
         return self.targets.shape[2]
+
+    @property
+    def padding(self) -> int:
+        """The count of unused groups after each block of a state."""
+        return PADDING if self.threads > 1 and not self.group.is_bundle else 0
 
     @property
     def block_count(self) -> int:

@@ -26,7 +26,7 @@ Axes = Sized  # A value from `sized`. Its length is the dimension, and loops ove
 Kernel = Callable[..., None]
 # After each visit of fewer vectors than this, the blocks would cross between cores for as long as a second
 # thread gains.
-MIN_SHARED_VISIT = 128
+MIN_SHARED_VISIT = 64
 
 
 class Ends(NamedTuple):
@@ -68,12 +68,14 @@ class Sweep(NamedTuple):
     totals: Array  # the sums of each tile
     rows: Sized  # as long as the state has rows
     groups: int  # as in Tiles
+    stride: int  # from one block of the state to the next
 
 
 def to_state(tiles: Tiles, values: Array, extra_rows: int = 0, dtype: np.dtype | type | None = None) -> Array:
     """Make a state that starts with the columns of `values`, which has a row for each item."""
     rows = values.shape[1] + extra_rows
-    state = aligned_zeros((tiles.block_count, tiles.groups, rows, LANES), dtype or tiles.coordinate_type)
+    shape = tiles.block_count, tiles.groups + tiles.padding, rows, LANES
+    state = aligned_zeros(shape, dtype or tiles.coordinate_type)
     state.ravel()[tiles.places(rows, 0, values.shape[1])] = values
     return state
 
@@ -114,6 +116,7 @@ def sweep(
         totals=np.zeros((len(tiles.blocks), sums)),
         rows=sized(state.shape[2]),
         groups=tiles.groups,
+        stride=state[0].size,
     )
     # Flat arrays have fewer fields to pass around, so their kernels compile sooner and share more.
     run_together(kernel, threads, shared, state.reshape(-1), sized(dim), settings)
@@ -194,7 +197,7 @@ def over_pairs(function: Callable[..., object]) -> Kernel:
 
     # Whatever all kernels share is kept out of this body, to compile only once.
     def traverse(shared: Sweep, state: Array, axes: Axes, settings: object) -> None:
-        targets, weights, diagonals, order, counters, totals, rows, groups = shared
+        targets, weights, diagonals, order, counters, totals, rows, groups, stride = shared
         group_size = len(rows) * LANES
         block_size = groups * group_size
         pattern_size = groups * groups * LANES
@@ -209,11 +212,11 @@ def over_pairs(function: Callable[..., object]) -> Kernel:
             first = order.blocks[tile, 0]
             second = order.blocks[tile, 1]
             for pattern in range(start, start + order.span):
-                _reflect(state, second * block_size, partner, 0, block_size, pattern)
+                _reflect(state, second * stride, partner, 0, block_size, pattern)
                 at = (tile * LANES + pattern) * pattern_size
                 for diagonal in diagonals:
                     j = diagonal * group_size
-                    for i in range(first * block_size, first * block_size + block_size, group_size):
+                    for i in range(first * stride, first * stride + block_size, group_size):
                         # The run is too short for the processor to foresee what comes next.
                         simd.prefetch(targets, at + ahead * pattern_size)
                         d = simd.convert(simd.load(targets, at), state)
@@ -223,7 +226,7 @@ def over_pairs(function: Callable[..., object]) -> Kernel:
                         j = (j if j else block_size) - group_size
                 # Within one block each pair turns up from both ends, so the copy only mirrors the block.
                 if first != second:
-                    _reflect(partner, 0, state, second * block_size, block_size, pattern + groups * TWIST)
+                    _reflect(partner, 0, state, second * stride, block_size, pattern + groups * TWIST)
                 _empty_into(sums, totals, tile, 0.5 if first == second else 1.0)
             increment(counters, first * LINE)
             if first != second:
