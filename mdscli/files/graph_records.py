@@ -80,12 +80,16 @@ def as_column(values: Sequence[Any]) -> Array:
     return np.array(texts, TEXT)
 
 
+def reserve_columns(columns: int, rows: int) -> None:
+    job = f"holding {columns:,} attributes of {rows:,} vertices or edges"
+    require_memory(16 * columns * rows, job, "remove some attributes")
+
+
 def as_columns(records: Sequence[Record], defaults: Record | None = None) -> Columns:
     """Return a column for each name that has a value in some record, or a default."""
     defaults = defaults or {}
     names = dict.fromkeys(chain(chain.from_iterable(records), defaults))
-    job = f"holding {len(names):,} attributes of {len(records):,} vertices or edges"
-    require_memory(16 * len(names) * len(records), job, "remove some attributes")
+    reserve_columns(len(names), len(records))
     columns = {}
     for name in names:
         default = defaults.get(name)

@@ -455,7 +455,7 @@ def test_the_largest_component_keeps_its_attributes(load):
 
 
 def test_a_graph_file_gives_columns_and_a_layout(save):
-    path = save("graph [ node [ id 1 ] node [ id 2 ] edge [ source 1 target 2 cost 3 dist 4 ] ]", "g.json")
+    path = save('{"nodes": [{"id": "a", "x": 1, "y": 2, "kind": "oak"}], "links": []}', "g.json")
     assert read_columns(path)["kind"].tolist() == ["oak"]
     assert read_layout(path).coordinates.tolist() == [[1, 2]]
 

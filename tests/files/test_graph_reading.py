@@ -289,3 +289,19 @@ def test_igraph_objects():
     assert (graph.listed.directed, lists(graph.attributes)) == (True, {"kind": ["a", "", "b"]})
     ring.vs["name"] = ["7", "8", "9"]
     assert read_input(ring).nodes == ["7", "8", "9"]
+
+
+def test_graphml_is_whole_across_the_parts_in_which_it_is_parsed(tmp_path):
+    network = networkx.gnm_random_graph(300, 900, seed=1, directed=True)
+    for one, other, record in network.edges(data=True):
+        record["length"] = one + other / 1000
+    networkx.set_node_attributes(network, {node: "x" * node for node in range(1, 300, 2)}, "note")
+    text = "\n".join(networkx.generate_graphml(network)).replace(
+        "<edge", f"<!-- {'<a> ' * 20_000} --><edge", 1
+    )
+    (tmp_path / "g.graphml").write_text(text)
+    graph = read_input(tmp_path / "g.graphml")
+    assert graph.listed.directed
+    assert graph.attributes["note"].tolist() == ["x" * node * (node % 2) for node in range(300)]
+    found = zip(graph.listed.sources, graph.listed.targets, graph.listed.attributes["length"], strict=True)
+    assert list(found) == list(network.edges(data="length"))

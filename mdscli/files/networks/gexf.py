@@ -85,7 +85,7 @@ def _own_attributes(element: Element, looks: dict[str, Any]) -> dict[str, Any]:
 def _read_tree(root: Element, networkx: Any) -> AttributedGraph:
     graph = xml_graphs.only_graph(root)
     nodes, edges = list(graph.iter("node")), list(graph.iter("edge"))
-    labels, ends = xml_graphs.labels_and_ends(nodes, edges)
+    labels, ends = xml_graphs.labels_and_ends(*xml_graphs.ids_of(nodes, edges))
     nodes += [Element("node")] * (len(labels) - len(nodes))
     directed = _is_directed(graph)
     decoder = _Decoder(root, networkx)

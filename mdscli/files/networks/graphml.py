@@ -1,34 +1,19 @@
-"""GraphML, as igraph, networkx, Gephi, Cytoscape and yEd write it."""
+"""Write GraphML. A graph that came from such a file keeps all that the file holds."""
 
-from typing import Any, BinaryIO
+from typing import BinaryIO
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from mdscli.data import Columns, Input, Layout
-from mdscli.files.graph_records import (
-    FILE_ID,
-    AttributedGraph,
-    as_column,
-    as_columns,
-    from_attributed,
-    names_among,
-)
+from mdscli.data import Columns, Layout
 from mdscli.files.graphs import AXES
 from mdscli.files.networks import xml_graphs
+from mdscli.files.networks.graphml_reader import NAMESPACE, read
 from mdscli.files.networks.placed_graphs import PlacedGraph, plain_values
-from mdscli.files.source import Source
-from mdscli.options.reading import ReadOptions
 
-NAMESPACE = "http://graphml.graphdrawing.org/xmlns"
+__all__ = ["read", "write_layout"]
 YED_NAMESPACE = "http://www.yworks.com/xml/graphml"
 NUMBER_TYPES = {"int", "integer", "long", "float", "double"}
 YED = f"{{{YED_NAMESPACE}}}"
-
-
-def _is_directed(graph: Element) -> bool:
-    """A graph with edges of both kinds counts as directed."""
-    default = "true" if graph.get("edgedefault") == "directed" else "false"
-    return "true" in ({edge.get("directed", default) for edge in graph.iter("edge")} or {default})
 
 
 def _merge_keys(root: Element) -> None:
@@ -61,53 +46,6 @@ def _parse(text: bytes) -> Element:
     root = xml_graphs.parse(text)
     _merge_keys(root)
     return root
-
-
-def _complete_keys(root: Element) -> None:
-    """Spell out what GraphML lets a key leave unsaid, and networkx does not."""
-    for key in root.findall("key"):
-        key.attrib.setdefault("attr.name", key.get("id", ""))
-        key.attrib.setdefault("attr.type", "string")
-        key.attrib.setdefault("for", "all")
-        for default in key.findall("default"):
-            default.text = (default.text or "").strip()
-            if not default.text:
-                key.remove(default)
-
-
-def _read_tree(root: Element, networkx: Any) -> AttributedGraph:
-    graph = xml_graphs.only_graph(root)
-    if next(graph.iter("hyperedge"), None) is not None:
-        raise ValueError("it has hyperedges, which mdscli does not read; give each a vertex of its own")
-    nodes, edges = list(graph.iter("node")), list(graph.iter("edge"))  # those of nested graphs too
-    labels, ends = xml_graphs.labels_and_ends(nodes, edges)
-    nodes += [Element("node")] * (len(labels) - len(nodes))
-    directed = _is_directed(graph)
-    _complete_keys(root)
-    xml_graphs.qualify(root, NAMESPACE)
-    reader = networkx.readwrite.graphml.GraphMLReader()
-    keys, defaults = reader.find_graphml_keys(root)
-
-    def attributes(scope: str, elements: list[Element]) -> Columns:
-        usual = {keys[key]["name"]: defaults[key] for key in defaults if keys[key]["for"] in (scope, "all")}
-        return as_columns([reader.decode_data_elements(keys, element) for element in elements], usual)
-
-    vertices = attributes("node", nodes)
-    ids_are_counted = labels == [f"n{at}" for at in range(len(labels))]  # as by igraph and yEd
-    names = names_among(vertices, "label", "name", "id")
-    if names and ids_are_counted and graph.get("parse.nodeids") != "free":
-        vertices[FILE_ID] = as_column(labels)
-        labels = names
-    return AttributedGraph(
-        labels=labels, ends=ends, directed=directed, vertices=vertices, edges=attributes("edge", edges)
-    )
-
-
-def read(source: Source, options: ReadOptions) -> Input:
-    text = source.text(growth=xml_graphs.TREE_GROWTH)
-    with xml_graphs.reading(source, "GraphML") as networkx:
-        found = _read_tree(_parse(text), networkx)
-    return from_attributed(found, options, source.name, "GraphML graph", document=("graphml", text))
 
 
 def _remove_attributes(root: Element, scope: str, names: list[str]) -> None:

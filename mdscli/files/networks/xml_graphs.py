@@ -1,14 +1,18 @@
 """What GraphML and GEXF share: parsing within limits, finding the edges, and writing a tree.
 
-networkx decodes the attributes of each element. Its graphs are not used: they refuse edges of mixed
-direction, lose nested vertices and the order of the edges, and take three times as long to read.
+networkx knows the types of the attributes, and the extensions of yEd and Gephi. Its graphs are not used:
+they refuse edges of mixed direction, lose nested vertices and the order of the edges, and are slow to read.
 """
 
 import gc
 import logging
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import cache
+from itertools import chain, count
+from operator import attrgetter, itemgetter
 from types import ModuleType
 from typing import BinaryIO
 from xml.etree import ElementTree
@@ -22,30 +26,66 @@ from mdscli.files.source import Source
 log = logging.getLogger("mdscli")
 MAX_DEPTH = 100  # of elements in elements; real files stay under 30, and the libraries recurse
 TREE_GROWTH = 25  # bytes of memory for a byte of text, as a tree and then as records
+PART_BYTES = 1 << 14  # of text; the tree of so much stays in the processor's cache
 TYPE_NAMES = {bool: "boolean", int: "long", float: "double", str: "string"}
 _DECLARATIONS = rb"(?s)" + XML_PROLOG + XML_DOCTYPE + rb"\["
 _FORBIDDEN = "[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"  # XML 1.0 has no way to write these
 
 
-def _require_shallow(root: Element) -> None:
+def require_shallow(root: Element) -> None:
     level = [root]
     for _ in range(MAX_DEPTH):
-        level = [child for parent in level for child in parent]
-    if level:
-        raise ValueError(f"its elements are nested deeper than the limit of {MAX_DEPTH}")
+        if not (level := list(chain.from_iterable(level))):
+            return
+    raise ValueError(f"its elements are nested deeper than the limit of {MAX_DEPTH}")
+
+
+def _newest(element: Element) -> Element:
+    for _ in range(MAX_DEPTH):
+        if len(element):
+            element = element[-1]
+    return element
+
+
+def parse_in_parts(text: bytes) -> Iterator[Element]:
+    """Yield the tree as each part of the text extends it. The caller may empty all but its last branch."""
+    if re.match(_DECLARATIONS, text):
+        raise ValueError("its DOCTYPE has declarations, which can expand without limit; remove them")
+    builder = ElementTree.TreeBuilder()
+    holder = builder.start("document", {})  # a way to reach the root before it is closed
+    parser = ElementTree.XMLParser(target=builder, encoding="utf-8")  # by now, whatever it declares
+    text = text.lstrip()
+    start = 0
+    size = PART_BYTES
+    while start < len(text):
+        if len(holder):
+            yield holder[0]
+        newest = _newest(holder)
+        parser.feed(text[start : start + size])
+        start += size
+        # The parser reads an unfinished comment or tag again with each part, so those must grow.
+        size = 2 * size if _newest(holder) is newest else PART_BYTES
+    parser.close()
+    yield holder[0]
+
+
+def namespace_prefix(root: Element) -> str:
+    """Return what starts the tags of the root's own namespace."""
+    return root.tag[: root.tag.find("}") + 1]
 
 
 def parse(text: bytes) -> Element:
     """Return the tree, with the root's own namespace taken off the tags and kept as its `xmlns`."""
-    if re.match(_DECLARATIONS, text):
-        raise ValueError("its DOCTYPE has declarations, which can expand without limit; remove them")
-    parser = ElementTree.XMLParser(encoding="utf-8")  # it is UTF-8 by now, whatever it declares
-    root = ElementTree.fromstring(text.lstrip(), parser)
-    _require_shallow(root)
-    if root.tag.startswith("{"):
-        prefix = root.tag[: root.tag.index("}") + 1]
+    *_, root = parse_in_parts(text)
+    return unqualified(root)
+
+
+def unqualified(root: Element) -> Element:
+    require_shallow(root)
+    if prefix := namespace_prefix(root):
+        plain = cache(lambda tag: tag.removeprefix(prefix))  # so that equal tags share their text
         for element in root.iter():
-            element.tag = element.tag.removeprefix(prefix)
+            element.tag = plain(element.tag)
         root.set("xmlns", prefix[1:-1])
     return root
 
@@ -58,19 +98,24 @@ def only_graph(root: Element) -> Element:
     return graphs[0]
 
 
-def labels_and_ends(nodes: list[Element], edges: list[Element]) -> tuple[list[str], list[int]]:
-    """Return the nodes' ids, and two positions among them for each edge."""
+def ids_of(nodes: list[Element], edges: list[Element]) -> tuple[list[str], list[str]]:
+    """Return the nodes' ids, and those of each edge's source and target."""
     try:
-        labels = [node.attrib["id"] for node in nodes]
-        ends = [edge.attrib[end] for edge in edges for end in ("source", "target")]
+        ends = chain.from_iterable(map(itemgetter("source", "target"), map(attrgetter("attrib"), edges)))
+        return [node.attrib["id"] for node in nodes], list(ends)
     except KeyError as error:
         raise ValueError(f"a node or an edge has no {error.args[0]}") from None
-    position = {label: at for at, label in enumerate(labels)}
-    for end in dict.fromkeys(ends):
-        if end not in position:  # an edge may bring in a vertex, as networkx and igraph allow
-            position[end] = len(labels)
-            labels.append(end)
-    return labels, list(map(position.__getitem__, ends))
+
+
+def labels_and_ends(ids: list[str], ends: list[str]) -> tuple[list[str], list[int]]:
+    """Return the labels of all vertices, and the position of each end among them.
+
+    An edge may bring in a vertex, as networkx and igraph allow.
+    """
+    position = defaultdict(count(len(ids)).__next__, zip(ids, count()))
+    declared = len(position)
+    codes = list(map(position.__getitem__, ends))
+    return ids + list(position)[declared:], codes
 
 
 def qualify(root: Element, namespace: str) -> None:
