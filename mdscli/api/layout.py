@@ -64,6 +64,10 @@ def layout(source: InputLike, *, observer: Observer | None = None, **keywords: A
             if options.communities:
                 snapshots = [_with_communities(snapshot, options, observer) for snapshot in snapshots]
             return lay_out_snapshots(snapshots, options, observer)
+        if options.onto is not None:
+            from mdscli.api.onto import place_onto  # Few runs need it, and every import delays the start.
+
+            return place_onto(source, options, observer)
         with observer.reading():
             items, weights = _read_source(source, options)
             tables = Tables(

@@ -19,6 +19,11 @@ NOT_PLAIN = ("communities", "max_iter", "fix", "flow", "focus", "no_overlap", "s
 def announce(result: "Layout") -> None:
     """Say how the input was read, how it was fitted, and how well."""
     summary = result.summary
+    if "onto" in summary:
+        log.info("%s: %s; %s", result.name, summary["reading"], describe(summary, "vertices"))
+        figures = describe(summary, "stress_1", "run_stress_1", "seconds")
+        log.info("placed on %s by %s: %s", summary["onto"], summary["placing"], figures)
+        return
     sizes = describe(summary, "vertices", "edges", "components")
     log.info("%s: %s; %s", result.name, summary["reading"], sizes)
     if summary.get("model") in ("indscal", "idioscal"):

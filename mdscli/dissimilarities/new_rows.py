@@ -1,12 +1,16 @@
-"""The distances from new rows to those of a fitted table, under that table's own constants."""
+"""The distances from new items to those of a fitted input, under that input's own constants."""
+
+from abc import ABC, abstractmethod
 
 import numpy as np
 
-from mdscli.data import Array, PointTable
+from mdscli.data import Array, Graph, Input, PointTable
 from mdscli.dissimilarities.adjusted import ceiling_of, find_adjustments
+from mdscli.dissimilarities.metrics.ruler import Ruler
 from mdscli.dissimilarities.metrics.sums import Selection
 from mdscli.dissimilarities.points import PointDistances
 from mdscli.dissimilarities.stepacross import paths_from_new_rows
+from mdscli.dissimilarities.table import TableDistances
 from mdscli.errors import DataError, quoted
 from mdscli.observer import Observer
 
@@ -14,30 +18,68 @@ BLOCK_ROWS = 128  # The distances of a block stay in the processor's cache.
 BLOCK_COLUMNS = 512
 
 
-class NewRows:
-    """New rows beside a fitted table. No new row changes the distances of another.
+class NewDistances(ABC):
+    """New items beside a fitted input. No new item changes the distances of another.
 
-    Column maxima, means, ranges and variances, the stepping stones and the constant of a correction all come
-    from the fitted table. The new table's own metric and standardisation are ignored.
+    The stepping stones and the constant of a correction come from the fitted input.
+    """
+
+    def __init__(self, fitted: Input, threads: int, observer: Observer) -> None:
+        self._paths: Array | None = None
+        self._correction = None
+        if isinstance(fitted, Graph) or not (fitted.stepacross or fitted.correction):
+            return
+        plain = (
+            PointDistances.from_points(fitted, precise=True)
+            if isinstance(fitted, PointTable)
+            else TableDistances.from_table(fitted.distances, precise=True)
+        )
+        table, self._correction = find_adjustments(fitted, plain, threads, observer)
+        if fitted.stepacross:
+            self._paths = table
+            self._ceiling = ceiling_of(fitted)
+
+    @abstractmethod
+    def _plain(self, span: slice) -> Array:
+        """Return the distances of a span of new items, before any stepping across or correction."""
+
+    def distances(self, span: slice = slice(None)) -> Array:
+        """Return a row for each new item of a span, in the input's units, with NaN where unknown."""
+        found = self._plain(span)
+        if self._paths is not None:
+            found = paths_from_new_rows(found, self._paths, self._ceiling)
+        if self._correction is None:
+            return found
+        return np.where(found == 0, 0, self._correction.applied(found))  # A copy of a row is that row.
+
+
+class GivenDistances(NewDistances):
+    """A table with a row for each new item, and a column for each fitted one."""
+
+    def __init__(self, fitted: Input, table: Array, threads: int, observer: Observer) -> None:
+        super().__init__(fitted, threads, observer)
+        self._table = table
+
+    def _plain(self, span: slice) -> Array:
+        return np.ascontiguousarray(self._table[span], float)
+
+
+class NewRows(NewDistances):
+    """New rows of features. Column maxima, means, ranges and variances all come from the fitted table.
+
+    The new table's own metric and standardisation are ignored.
     """
 
     def __init__(
         self, fitted: PointTable, new: PointTable, threads: int = 1, observer: Observer | None = None
     ) -> None:
-        plain = PointDistances.from_points(fitted, precise=True)
-        self._fitted = fitted
-        self._ruler = plain.ruler
-        self._rows = plain.ruler.prepare(_with_features_of(fitted, new))
-        self._paths: Array | None = None
-        self._correction = None
-        if fitted.stepacross or fitted.correction:
-            table, self._correction = find_adjustments(fitted, plain, threads, observer or Observer())
-            self._paths = table if fitted.stepacross else None
+        self._ruler = Ruler(fitted)
+        self._rows = self._ruler.prepare(_with_features_of(fitted, new))
+        super().__init__(fitted, threads, observer or Observer())
 
-    def distances(self, span: slice = slice(None)) -> Array:
-        """Return a row for each new item of a span, in the input's units, with NaN where unknown."""
+    def _plain(self, span: slice) -> Array:
         new = np.arange(len(self._rows.ids))[span]
-        old = np.arange(len(self._fitted))
+        old = np.arange(len(self._ruler.rows.ids))
         found = np.empty((len(new), len(old)))
         for row in range(0, len(new), BLOCK_ROWS):
             rows = slice(row, row + BLOCK_ROWS)
@@ -46,11 +88,7 @@ class NewRows:
                 found[rows, columns] = self._ruler.between(
                     Selection(self._ruler.rows, old[columns]), Selection(self._rows, new[rows])
                 ).T
-        if self._paths is not None:
-            found = paths_from_new_rows(found, self._paths, ceiling_of(self._fitted))
-        if self._correction is None:
-            return found
-        return np.where(found == 0, 0, self._correction.applied(found))  # A copy of a row is that row.
+        return found
 
 
 def _with_features_of(fitted: PointTable, new: PointTable) -> PointTable:
@@ -75,7 +113,8 @@ def _matching_columns(fitted: PointTable, new: PointTable) -> Array:
     if absent := [name for name in wanted if name not in column_of]:
         raise DataError(
             f"{new.name}: it lacks {len(absent):,} of the fit's {width:,} features, such as"
-            f" {quoted(absent[0])}; add those columns, with 0 for what was not found"
+            f" {quoted(absent[0])}; add those columns, with 0 for what was not found, or give"
+            " --input-format distances if these are distances to the fitted items"
         )
     if len(column_of) < len(given) or len(set(wanted)) < width:
         raise DataError(f"{new.name}: some features share a name, so give them in the order of the fit")

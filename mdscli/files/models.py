@@ -94,7 +94,7 @@ def _column_names(matrix: Matrix) -> list[str]:
     return matrix.names or list(map(str, numbered(matrix.values.shape[1], matrix.first_id)))
 
 
-def _refuse_cells(matrix: Matrix, faults: Array, fault: str) -> None:
+def refuse_cells(matrix: Matrix, faults: Array, fault: str) -> None:
     if faults.any():
         row, column = np.argwhere(faults)[0]
         cell = f"row {quoted(matrix.row_ids[row])}, column {quoted(_column_names(matrix)[column])}"
@@ -115,7 +115,7 @@ def _rows_of(matrix: Matrix, ids: Array) -> Array:
 def read_variables(source: Any, items: Items, options: LayoutOptions) -> tuple[list[str], Array]:
     """Return the names of the external variables, and their centred values in the order of `items`."""
     matrix = read_matrix(source)
-    _refuse_cells(matrix, ~np.isfinite(matrix.values), "missing or infinite; fill it in, or drop the column")
+    refuse_cells(matrix, ~np.isfinite(matrix.values), "missing or infinite; fill it in, or drop the column")
     values = matrix.values[_rows_of(matrix, items.ids)]
     names = _column_names(matrix)
     if options.dim > len(names) or (options.constraint == "diagonal" and options.dim < len(names)):
@@ -148,8 +148,8 @@ def read_rectangle(source: Any, options: LayoutOptions) -> Rectangle:
         matrix = replace(matrix, values=from_similarities(matrix.values.copy(), options.similarities))
         reading += f", from similarities ({options.similarities})"
         hint = "choose another conversion"
-    _refuse_cells(matrix, matrix.values < 0, f"negative; {hint}")
-    _refuse_cells(matrix, matrix.values == np.inf, "infinite; leave the cell empty")
+    refuse_cells(matrix, matrix.values < 0, f"negative; {hint}")
+    refuse_cells(matrix, matrix.values == np.inf, "infinite; leave the cell empty")
     items = Items(ids=_ids_of_both_sides(matrix), name=matrix.name, reading=reading + matrix.details)
     rows = np.arange(len(items))
     rows[len(matrix.values) :] = -1  # the columns have none of the rows' attributes
@@ -175,7 +175,7 @@ def _cell_weights(source: Any, table: Matrix) -> Array:
         raise DataError(
             "{}: it has {:,} × {:,} weights for a table of {:,} × {:,}".format(weights.name, *shapes)
         )
-    _refuse_cells(weights, (weights.values < 0) | (weights.values == np.inf), "no weight; give 0 or more")
+    refuse_cells(weights, (weights.values < 0) | (weights.values == np.inf), "no weight; give 0 or more")
     values = weights.values if table.ids is None else weights.values[_rows_of(weights, table.ids)]
     if table.names and weights.names:
         columns = Items(ids=as_ids(weights.names), name=weights.name)

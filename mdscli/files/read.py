@@ -51,7 +51,7 @@ class PairWeights(NamedTuple):
     is_list: bool  # of pairs, which names its items and may leave some out
 
 
-def _reading_options(options: ReadOptions | None, **changes: Any) -> ReadOptions:
+def reading_options(options: ReadOptions | None, **changes: Any) -> ReadOptions:
     """Return a command's options, cut down to those of reading."""
     own = {name: getattr(options, name) for name in ReadOptions.__dataclass_fields__} if options else {}
     return ReadOptions(**{**own, **changes})
@@ -231,7 +231,7 @@ def read_any(
     source: Any, options: ReadOptions | None = None, *, prefers_layout: bool = False
 ) -> Input | Layout:
     """Return an input or a layout. With `prefers_layout`, columns that could be either are coordinates."""
-    options = _reading_options(options)
+    options = reading_options(options)
     purpose = Purpose.POSITIONS if prefers_layout else Purpose.ANY
     found: Input | Layout = _interpreted(_open(source, options, purpose), options)
     return _finished(found, options)
@@ -239,7 +239,7 @@ def read_any(
 
 def read_input(source: Any, options: ReadOptions | None = None) -> Input:
     """Return a graph, distances or points. A saved run gives the input that it holds."""
-    options = _reading_options(options)
+    options = reading_options(options)
     found = _interpreted(_open(source, options, Purpose.INPUT), options)
     if not isinstance(found, Layout):
         return _finished(found, options)
@@ -292,7 +292,7 @@ def read_weights(source: Any) -> PairWeights:
 
 def read_matrix(source: Any, options: ReadOptions | None = None) -> Matrix:
     """Return any rectangular table of numbers."""
-    options = _reading_options(options, input_format="layout")
+    options = reading_options(options, input_format="layout")
     found = _content(_open(source, options, Purpose.NUMBERS))
     if isinstance(found, Graph):
         raise DataError(f"{found.name}: a table of numbers is expected, and this is a graph")
@@ -349,7 +349,7 @@ def read_labels(source: Any) -> Array:
 
 def read_sources(source: Any, options: ReadOptions | None = None) -> dict[str, DistanceTable]:
     """Return the tables of a long file `source,a,b,distance`, or one ordinary table under its file's name."""
-    options = _reading_options(options)
+    options = reading_options(options)
     opened = _open(source, options, Purpose.SOURCES)
     if isinstance(opened, TableReader) and opened.spec.kind is Kind.SOURCES:
         return {name: _finished(table, options) for name, table in opened.read_sources().items()}

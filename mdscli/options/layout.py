@@ -2,8 +2,8 @@
 
 import os
 import re
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Literal
 
 from mdscli.errors import UsageError
 from mdscli.limits import DEFAULT_PIVOTS, MAX_ALL_PAIRS
@@ -14,8 +14,12 @@ from mdscli.options.reading import ReadOptions
 from mdscli.options.schedules import SGD_ONLY, ScheduleOptions
 from mdscli.options.sequence import SequenceOptions
 
+if TYPE_CHECKING:
+    from mdscli.data import Layout
+
 WEIGHTINGS = ["uniform", "inverse", "inverse-squared"]
 STARTS = ["random", "classical", "pivot"]
+SETTLED_BY_RUN = ("metric", "standardize", "correction", "stepacross")  # options of reading, under --onto
 Backend = Literal["sgd", "smacof", "classical", "pivot"]
 BackendName = Literal[Backend, "nmds", "pcoa"]  # The last two are the ecologists' names.
 
@@ -24,6 +28,15 @@ def named(value: Data, names: list[str]) -> str | None:
     """Return which of `names` an option holds, or None if it holds a file or an array."""
     name = value.lower().replace("_", "-") if isinstance(value, str) else None
     return name if name in names else None
+
+
+def further_rule(run: "Layout", *others: str) -> str | None:
+    """Name any option of a run, or any of the `others`, by which it did more than fit its distances."""
+    for name in "model", "constraint", "surface", *DRAWING_CONSTRAINTS, "communities", "sequence", *others:
+        value = run.options.get(name)
+        if value is not None and value is not False:
+            return flag(name)
+    return None if run.weights is None else "a table of --weights"
 
 
 @dataclass(kw_only=True)
@@ -68,6 +81,12 @@ class LayoutOptions(RunOptions, ReadOptions, ScheduleOptions, ModelOptions, Sequ
         None, "Fit in this many dimensions first, then project by PCA.", "Method", least=2, most=500
     )
     refine: bool = option(True, "With --via-dim, fit again after projecting.", "Method")
+    onto: Data = option(
+        None,
+        "Place the input's rows, each by itself, on this saved run, under its own metric and model.",
+        "Method",
+        metavar="RUN",
+    )
     trace: bool = option(False, "Measure the error after every pass. --diagnostics implies it.", "Output")
     record: bool = option(False, "Keep the solver's states, for HDF5 output or an animation.", "Output")
     record_every: int | None = option(
@@ -80,6 +99,8 @@ class LayoutOptions(RunOptions, ReadOptions, ScheduleOptions, ModelOptions, Sequ
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.onto is not None:
+            self._check_onto()
         self.backend = self._resolve_backend()
         self.weights = named(self.weights, WEIGHTINGS) or self.weights
         self.init = named(self.init, STARTS) or self.init
@@ -108,6 +129,13 @@ class LayoutOptions(RunOptions, ReadOptions, ScheduleOptions, ModelOptions, Sequ
         if self.backend == "pcoa":
             return "classical"
         return self.backend or ("smacof" if self.smacof_options else "sgd")
+
+    def _check_onto(self) -> None:
+        """Refuse every option of the fit, since the run has settled them."""
+        usable = {field.name for group in (RunOptions, ReadOptions) for field in fields(group)}
+        usable -= {*SETTLED_BY_RUN, "seed"}
+        others = [field.name for field in fields(self) if field.name not in {*usable, "onto", "trace"}]
+        self.refuse(*others, because="with --onto, which takes the metric and the model from the run")
 
     def _check_beside_model(self) -> None:
         for typed in self.smacof_options:
@@ -193,6 +221,8 @@ class LayoutOptions(RunOptions, ReadOptions, ScheduleOptions, ModelOptions, Sequ
         """The names of the diagnostics that a fit may have."""
         if self.sequence:
             return "snapshots", "edges"
+        if self.onto is not None:
+            return ("points", "run", "eigenvalues")
         wanted = {
             "iterations": True,
             "points": self.backend in ("smacof", "classical"),

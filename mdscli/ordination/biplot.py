@@ -109,8 +109,13 @@ def normal_ellipse(points: Array, level: float = 0.95, *, of_mean: bool = False)
     return Ellipse(points.mean(axis=0), covariance, ellipse_scale(level))
 
 
-def ellipse_scale(level: float) -> float:
-    """Return the scale at which an ellipse holds `level` of its normal distribution."""
+def ellipse_scale(level: float, degrees_of_freedom: float | None = None) -> float:
+    """Return the scale at which an ellipse holds `level` of its normal distribution.
+
+    Where the covariance is estimated with few `degrees_of_freedom`, Hotelling's T² allows for its error.
+    """
+    if degrees_of_freedom is not None:
+        return math.sqrt(degrees_of_freedom * ((1 - level) ** (-2 / (degrees_of_freedom - 1)) - 1))
     chi_squared = -2 * math.log1p(-level)  # the quantile, for two degrees of freedom
     return math.sqrt(chi_squared)
 

@@ -121,9 +121,7 @@ def _best_fit(objective: Objective, plan: Plan, given: Array | None, run: Run) -
 def pair_stride(problem: Problem) -> int:
     """Return n if every n-th pair is to be listed, or 0 if nobody needs them and it would take time."""
     plan = problem.plan
-    is_wanted = (
-        plan.watch.trace or plan.model.transform.can_collapse or problem.pair_count <= ALWAYS_LISTED_PAIRS
-    )
+    is_wanted = plan.watch.trace or plan.model.transform.is_free or problem.pair_count <= ALWAYS_LISTED_PAIRS
     return -(-problem.pair_count // MAX_LISTED_PAIRS) if is_wanted else 0
 
 

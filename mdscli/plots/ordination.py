@@ -163,12 +163,21 @@ def extras_of(scene: Scene, xy: Array, colours: ColourScale | None, axes: Sequen
             _add_outlines(extras, xy, groups, outline, colours if groups is scene.points.colour else None)
     dimensions = axes or range(scene.layout.coordinates.shape[1])
     if len(dimensions) == 2:
+        _add_run(extras, scene.layout, dimensions)
         _add_uncertainty(extras, xy, scene, dimensions, colours)
     for variable in asked.vectors:
         _add_fit(extras, xy, variable)
     if asked.species is not None:
         _add_species(extras, xy, asked.species)
     return extras
+
+
+def _add_run(extras: Extras, layout: Layout, axes: Sequence[int]) -> None:
+    """Show the points of the run, in grey, behind any new ones that `--onto` has placed on it."""
+    if run := layout.diagnostics.get("run"):
+        xy = np.column_stack([run[f"axis_{axis + 1}"] for axis in axes])
+        diameter = float(np.clip(80 / np.sqrt(len(xy)), 1.2, MARK_DIAMETER))
+        extras.outlines.append(Points(xy, GREY, diameter, 0.45))
 
 
 def _add_uncertainty(
@@ -184,7 +193,8 @@ def _add_uncertainty(
     rows = np.flatnonzero(np.isfinite(covariances).all(axis=(1, 2)))
     if not len(rows):
         return
-    scale = biplot.ellipse_scale(scene.layout.summary.get("level", 0.95))
+    summary = scene.layout.summary
+    scale = biplot.ellipse_scale(summary.get("level", 0.95), summary.get("degrees_of_freedom"))
     outlines = [biplot.Ellipse(xy[row], covariances[row], scale).outline(SMALL_ELLIPSE_SIDES) for row in rows]
     starts = np.arange(len(rows))[:, None] * (SMALL_ELLIPSE_SIDES + 1) + np.arange(SMALL_ELLIPSE_SIDES)
     ends = np.column_stack([starts.ravel(), starts.ravel() + 1])
