@@ -12,6 +12,7 @@ _HOMES = {
     "DistanceTable": "mdscli.data",
     "Graph": "mdscli.data",
     "Layout": "mdscli.data",
+    "MDS": "mdscli.api.optional_estimator",
     "MdsError": "mdscli.errors",
     "Observer": "mdscli.observer",
     "PointTable": "mdscli.data",
@@ -30,6 +31,7 @@ _HOMES = {
     "plot": "mdscli.api.plot",
     "read": "mdscli.api.read",
     "score": "mdscli.api.score",
+    "stability": "mdscli.api.stability",
 }
 __all__ = list(_HOMES)
 

@@ -80,6 +80,11 @@ def test_dask_gives_the_serial_rows_and_layouts(cli, cluster):
     assert cli(*scoring, *remote[:2]).out == cli(*scoring).out != ""
 
 
+def test_dask_gives_the_serial_ellipses(cli, cluster):
+    study = "stability", "table.csv", "--method", "jackknife", "--replicates", 6
+    assert cli(*study, "--dask-file", cluster.file).out == cli(*study, "--jobs", 1).out != ""
+
+
 def test_a_job_past_a_workers_memory_limit_is_refused(cli, cluster):
     Path("path.txt").write_text("".join(f"{at} {at + 1} {1 + at % 3}\n" for at in range(40_000)))
     result = cli("layout", "path.txt", "--pivots", 0, "--dask-file", cluster.file, "-o", "{name}.h5")
