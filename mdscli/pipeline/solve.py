@@ -14,6 +14,7 @@ from mdscli.models.objective import Objective
 from mdscli.pipeline.arranging import arrange
 from mdscli.pipeline.plan import Plan
 from mdscli.pipeline.problem import RESIDUALS_COST, TRANSFORM_COST, Problem, is_brief
+from mdscli.solvers.base import Shortcut
 from mdscli.solvers.fit import Fit, Run, Watch
 from mdscli.stress.sums import StressSums, SummarySums
 
@@ -68,8 +69,7 @@ def _solve_group(problem: Problem, number: int, given: Array | None) -> GroupSol
     )
     try:
         if shortcut := problem.shortcut(number, run):
-            seconds = time.perf_counter() - run.began
-            return GroupSolution(shortcut.fit, seconds, shortcut.sums, findings=shortcut.findings)
+            return _measured_shortcut(problem, number, shortcut, time.perf_counter() - run.began)
         objective = problem.objective(number)
     except Unfinished:
         observer.expect_result()
@@ -104,6 +104,18 @@ def _solve_group(problem: Problem, number: int, given: Array | None) -> GroupSol
     )
     fit = replace(fit, coordinates=estimate.coordinates + constraint.origin, steps=steps, majorization=None)
     return GroupSolution(fit, seconds, sums, model_sums, residuals, findings)
+
+
+def _measured_shortcut(problem: Problem, number: int, shortcut: Shortcut, seconds: float) -> GroupSolution:
+    """Measure a finished layout over all its pairs, unless it came with an estimate or the run is stopped."""
+    fit, findings, sums = shortcut
+    residuals = None
+    if sums is None:
+        with suppress(Unfinished):
+            objective = problem.objective(number)
+            sums = objective.summary_sums(fit.coordinates)
+            residuals, _ = _residuals(problem, objective, fit.coordinates) or (None, None)
+    return GroupSolution(fit, seconds, sums, residuals=residuals, findings=findings)
 
 
 def _best_fit(objective: Objective, plan: Plan, given: Array | None, run: Run) -> Fit:

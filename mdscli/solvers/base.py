@@ -19,8 +19,8 @@ class Shortcut(NamedTuple):
     """A group's finished layout, found with no terms."""
 
     fit: Fit
-    sums: SummarySums  # in the input's units
     findings: Findings
+    sums: SummarySums | None = None  # in the input's units; None if the terms are to measure the layout
 
 
 class Solver(ABC, Generic[Kind]):

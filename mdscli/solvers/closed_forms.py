@@ -45,25 +45,29 @@ class Classical(ClosedForm):
     reports_residuals = True
 
     def shortcut(self, group: ComponentGroup, dim: int, unit: float, run: Run) -> Shortcut | None:
-        """Many Euclidean points are projected on their principal axes, and their stress is estimated."""
-        most = MAX_ALL_PAIRS if run.watch.trace else MAX_MEASURED_POINTS
-        if group.size <= max(most, 8 * dim) or (points := group.distances.euclidean_points()) is None:
+        """Euclidean points are projected on their principal axes. The stress of many is estimated."""
+        if group.is_bundle or (points := group.distances.euclidean_points()) is None:
             return None
-        from mdscli.starts.principal_components import CentredPoints  # Only tables of points need these.
+        # Only tables of points need these.
+        from mdscli.starts.principal_components import CentredPoints, has_small_covariance
         from mdscli.stress.projection_estimate import estimate_projection
 
+        most = MAX_ALL_PAIRS if run.watch.trace else MAX_MEASURED_POINTS
+        is_measured = group.size <= max(most, 8 * dim)
+        if is_measured and not has_small_covariance(points, dim):
+            return None  # The pairs are needed anyway, and are the shorter way to the axes.
         centred = CentredPoints(points, unit)
         coordinates = centred.leading_axes(dim, run.observer)
         run.observer.expect_result()
-        stress = estimate_projection(points, unit, centred.squared_lengths, coordinates, run.rng)
+        fit = Fit(coordinates, stages=(self.name,), termination="closed_form")
         values = np.square(coordinates).sum(axis=0) if centred.eigenvalues is None else centred.eigenvalues
         table, summary = euclidean_spectrum(values, dim, unit, centred.squared_lengths.sum())
-        summary |= {"estimated": True, "normalized_error_margin": stress.margin}
-        return Shortcut(
-            Fit(coordinates, stages=(self.name,), termination="closed_form"),
-            stress.sums.in_input_units(unit, power=0),
-            Findings(summary, tables={"eigenvalues": table}),
-        )
+        findings = Findings(summary, tables={"eigenvalues": table})
+        if is_measured:
+            return Shortcut(fit, findings)
+        stress = estimate_projection(points, unit, centred.squared_lengths, coordinates, run.rng)
+        findings |= Findings({"estimated": True, "normalized_error_margin": stress.margin})
+        return Shortcut(fit, findings, stress.sums.in_input_units(unit, power=0))
 
     def findings(self, objective: PairObjective, coordinates: Array, run: Run) -> Findings:
         findings = super().findings(objective, coordinates, run)

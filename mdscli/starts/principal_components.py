@@ -1,5 +1,7 @@
 """Classical scaling of Euclidean points, which is principal component analysis and needs no pairs."""
 
+import math
+
 import numpy as np
 
 from mdscli.data import Array, Features
@@ -7,10 +9,18 @@ from mdscli.dissimilarities.lanczos import MAX_STEPS, leading_eigenpairs
 from mdscli.observer import Observer
 
 MAX_COVARIANCE_WIDTH = 600  # With more features, finding only the leading axes is quicker than finding all.
+COVARIANCE_CELLS_A_ROW = 50  # It is also quicker where there are few rows for so many features.
 CHUNK_CELLS = 1 << 17  # This many centred cells stay in the processor's cache.
 MIN_CHUNK_ROWS = 1024  # With fewer, adding up the chunks' products would take longer than making them.
 TOLERANCE = 1e-6
 ROUNDING = 1e-13  # An eigenvalue this far below the greatest is taken for zero.
+
+
+def has_small_covariance(points: Features, dim: int) -> bool:
+    """Tell whether the quickest way to some axes is the covariance matrix, which gives every eigenvalue."""
+    size, width = points.shape
+    widest = min(MAX_COVARIANCE_WIDTH, math.sqrt(COVARIANCE_CELLS_A_ROW * size))
+    return isinstance(points, np.ndarray) and width <= min(size, max(widest, 8 * dim))
 
 
 class CentredPoints:
@@ -26,8 +36,7 @@ class CentredPoints:
 
     def leading_axes(self, dim: int, observer: Observer) -> Array:
         """Return the coordinates on the first principal axes. An axis that the points lack is zero."""
-        is_dense = isinstance(self.points, np.ndarray)
-        if is_dense and self.width <= min(self.size, max(MAX_COVARIANCE_WIDTH, 8 * dim)):
+        if has_small_covariance(self.points, dim):
             coordinates = self._by_covariance(dim, observer)
         else:
             coordinates = self._by_lanczos(dim, observer)

@@ -119,6 +119,7 @@ def test_intervals_cover_on_uneven_inputs(family, orders):
 
 def test_near_duplicates_count_among_more_groups_than_are_summed(monkeypatch):
     monkeypatch.setattr("mdscli.stress.streaming.table_estimate.NEAR_GROUPS_A_SOURCE", 1)
+    monkeypatch.setattr("mdscli.stress.streaming.table_estimate.MIN_NEAR_GROUPS", 1)
     rng = np.random.default_rng(0)
     points = rng.normal(size=(8000, 8))
     points[:3] = points[3:6] + 1e-6
@@ -126,6 +127,14 @@ def test_near_duplicates_count_among_more_groups_than_are_summed(monkeypatch):
     expected = np.sum((np.linalg.norm(layout[:3] - layout[3:6], axis=1) / (1e-6 * 8**0.5)) ** 2)
     (found,) = measure(PointTable(ids=np.arange(8000), points=points), [layout], sources=16)
     assert found.under(2).stress == pytest.approx(expected, rel=0.01)
+
+
+@pytest.mark.parametrize("family", ["normal points", "lognormal points"])
+def test_intervals_cover_where_only_some_items_are_dealt(family, monkeypatch):
+    monkeypatch.setattr("mdscli.stress.streaming.table_estimate.MEETINGS_A_SOURCE", 1500)
+    table = bench_coverage.make_input(family, 2000, 0, np.random.default_rng(0))
+    for share, _ in bench_coverage.coverage(table, table.points[:, :2].copy(), 16, range(30)).values():
+        assert share >= 0.9
 
 
 def test_estimates_of_points_tell_close_fits_apart():

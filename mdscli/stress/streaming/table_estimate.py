@@ -2,7 +2,8 @@
 
 The pairs of outlying items are summed exactly, and so are those within groups of near items. The others are
 sampled by dealing all items into random groups. Every item is then in the sample, which makes the estimate
-many times more precise than whole rows of as many pairs would.
+many times more precise than whole rows of as many pairs would. Only among very many items, of which none
+stands out, are some left out.
 """
 
 from collections.abc import Sequence
@@ -20,6 +21,7 @@ from mdscli.stress.streaming.kernels import FIELDS
 from mdscli.stress.streaming.sampling import (
     CERTAIN,
     Estimate,
+    as_shares,
     find_outliers,
     find_rows,
     pilot_shares,
@@ -27,11 +29,14 @@ from mdscli.stress.streaming.sampling import (
 )
 
 OUTLYING = 8  # times the mean share of a sum
+MIN_OUTLYING_SHARE = 1e-4  # Among very many items, one with less of a sum is not worth a whole row.
 PILOTS = 4
 KEY_BITS = 15  # of each pilot's distance, in one 64-bit key
 NEAR_WINDOW = 128  # the mean size of a group of near items; smaller groups part too many near pairs
-NEAR_GROUPS_A_SOURCE = 32  # which holds their cost to a fraction of a second, with the fewest sources
+MIN_NEAR_GROUPS = 512  # These take a tenth of a second.
+NEAR_GROUPS_A_SOURCE = 8
 MIN_MARGIN = 0.001  # less than for graphs, since every item is in the sample
+MEETINGS_A_SOURCE = 250_000  # Among like items, 16 times as many give a figure to about 0.5% of itself.
 MAX_DRAWS = 64  # groups are pooled into this many independent estimates
 
 
@@ -40,6 +45,22 @@ def _interleaved(digits: Array) -> Array:
     values = np.arange(1 << KEY_BITS)
     spread = sum((values >> bit & 1) << (PILOTS * bit) for bit in range(KEY_BITS))
     return np.sum([np.take(spread, row) << pilot for pilot, row in enumerate(digits)], axis=0)
+
+
+def _morton_order(digits: Array) -> tuple[Array, Array]:
+    """Return the order of the items' keys, which have twice KEY_BITS, and the jump from each to the next."""
+    coarse = _interleaved(digits >> KEY_BITS)
+    order = np.argsort(coarse)
+    coarse = coarse[order]
+    jumps = (coarse[1:] ^ coarse[:-1]) * 2.0 ** (PILOTS * KEY_BITS)
+    is_tie = jumps == 0
+    tied = np.flatnonzero(np.append(is_tie, False) | np.append(False, is_tie))  # Only these need more bits.
+    fine = np.zeros(len(order), np.int64)
+    fine[tied] = _interleaved(digits[:, order[tied]] & (1 << KEY_BITS) - 1)
+    among_tied = tied[np.lexsort((order[tied], fine[tied], coarse[tied]))]
+    order[tied] = order[among_tied]
+    fine[tied] = fine[among_tied]
+    return order, np.where(is_tie, fine[1:] ^ fine[:-1], jumps)
 
 
 def _near_groups(pilot_distances: Array, limit: int) -> list[Array]:
@@ -51,13 +72,7 @@ def _near_groups(pilot_distances: Array, limit: int) -> list[Array]:
     """
     typical = float(np.median(pilot_distances[:, ::NEAR_WINDOW])) or 1.0
     bounded = pilot_distances / (pilot_distances + typical)
-    digits = (bounded * (4**KEY_BITS - 1)).astype(np.int64)
-    coarse = _interleaved(digits >> KEY_BITS)
-    fine = _interleaved(digits & (1 << KEY_BITS) - 1)
-    order = np.lexsort((fine, coarse))
-    coarse = coarse[order]
-    fine = fine[order]
-    jumps = (coarse[1:] ^ coarse[:-1]) * 2.0 ** (PILOTS * KEY_BITS) + (fine[1:] ^ fine[:-1])
+    order, jumps = _morton_order((bounded * (4**KEY_BITS - 1)).astype(np.int32))
     windows = jumps[: len(jumps) - len(jumps) % NEAR_WINDOW].reshape(-1, NEAR_WINDOW)
     cuts = np.arange(len(windows)) * NEAR_WINDOW + windows.argmax(axis=1) + 1
     groups = np.split(order, cuts)
@@ -82,6 +97,21 @@ def _group_sums(metric: Distances, layouts: Sequence[Array], members: Array, lab
     return sums
 
 
+def _random_groups(items: Array, guesses: list[Array], count: int, rng: "np.random.Generator") -> list[Array]:
+    """Deal the items into groups of about `count`. If that makes more pairs than are needed, deal fewer.
+
+    The more the items' guessed shares of a sum differ, the more pairs are needed.
+    """
+    unevenness = max(len(items) * np.square(as_shares(guess[items])).sum() for guess in guesses)
+    meetings = int(MEETINGS_A_SOURCE * count * unevenness)
+    group_size = max(min(count, meetings // len(items)), BATCH)
+    dealt = rng.permutation(items)[: meetings // group_size]
+    wanted_groups = -(-len(dealt) // group_size)
+    # Every draw pools equally many groups, so that all have the same weight.
+    draws = min(max(wanted_groups, MAX_DRAWS // 4), MAX_DRAWS)
+    return np.array_split(dealt, wanted_groups + -wanted_groups % draws)
+
+
 def estimate_table(
     metric: Distances,
     layouts: Sequence[Array],
@@ -101,22 +131,22 @@ def estimate_table(
         return sums
 
     pilots = find_rows(metric, rng.choice(metric.size, PILOTS, replace=False), threads, observer)
-    outliers = find_outliers(pilot_shares(pilots, layouts), OUTLYING / metric.size, count)
+    guesses = pilot_shares(pilots, layouts)
+    outliers = find_outliers(guesses, max(OUTLYING / metric.size, MIN_OUTLYING_SHARE), count)
     odds = np.ones(metric.size)
     odds[outliers] = CERTAIN
     known = sum_rows(metric, layouts, outliers, np.zeros(metric.size), odds, threads, observer).sum(axis=1)
 
     others = np.delete(np.arange(metric.size), outliers)
     pilot_distances = np.array([row[others] for row in pilots.values()])
-    near_groups = [others[rows] for rows in _near_groups(pilot_distances, NEAR_GROUPS_A_SOURCE * count)]
+    near_limit = max(MIN_NEAR_GROUPS, NEAR_GROUPS_A_SOURCE * count)
+    near_groups = [others[rows] for rows in _near_groups(pilot_distances, near_limit)]
     known += sum_groups(near_groups, None).sum(axis=0)
     labels = -1 - np.arange(metric.size)  # an item in no near group has a label of its own
     labels[np.concatenate(near_groups)] = np.repeat(np.arange(len(near_groups)), list(map(len, near_groups)))
 
-    # Every draw pools equally many groups, so that all have the same weight.
-    wanted_groups = -(-len(others) // max(count, BATCH))
-    draws = min(max(wanted_groups, MAX_DRAWS // 4), MAX_DRAWS)
-    groups = np.array_split(rng.permutation(others), wanted_groups + -wanted_groups % draws)
+    groups = _random_groups(others, guesses, count, rng)
+    draws = min(len(groups), MAX_DRAWS)
     sampled_pairs = sum(len(group) * (len(group) - 1) for group in groups)
     weight = draws * len(others) * (len(others) - 1) / sampled_pairs
     estimates = sum_groups(groups, labels).swapaxes(0, 1) * weight
