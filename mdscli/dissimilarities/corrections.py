@@ -32,7 +32,7 @@ class Correction(NamedTuple):
 
 def find_correction(name: str, table: Array, observer: Observer) -> Correction:
     """Return the correction of a table that has no gaps. Its constant is zero if the table needs none."""
-    require_memory(24 * table.size, f"--correction for {len(table):,} items", "leave it out")
+    require_memory(40 * table.size, f"--correction for {len(table):,} items", "leave it out")
     unit = float(table.max()) or 1.0
     if name == "lingoes":
         return Correction(name, _most_negative((table / unit) ** 2, observer)[0] * unit**2)
@@ -66,15 +66,16 @@ def _most_negative(squares: Array, observer: Observer) -> tuple[float, Array]:
         products = squares @ (vectors - vectors.mean(axis=0))
         return 0.5 * (products - products.mean(axis=0))
 
-    if size <= MAX_DIRECT_SIZE:
-        values, vectors = np.linalg.eigh(multiply_by_negative(np.eye(size)))
-    else:
-        values, vectors = leading_eigenpairs(
+    has_converged = False
+    if size > MAX_DIRECT_SIZE:
+        values, vectors, has_converged = leading_eigenpairs(
             multiply_by_negative,
             size,
             1,
             TOLERANCE,
             lambda step: observer.check("correcting", step, MAX_STEPS),
         )
+    if not has_converged:  # The iteration is too slow where the least eigenvalues lie close together.
+        values, vectors = np.linalg.eigh(multiply_by_negative(np.eye(size)))
     trace = squares.sum() / (2 * size)
     return float(values[-1]) if values[-1] > ROUNDING * trace else 0.0, vectors[:, -1]

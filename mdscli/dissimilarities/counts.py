@@ -7,7 +7,7 @@ import numpy as np
 from mdscli.data import PointTable
 from mdscli.dissimilarities.metrics.arrays import rows_with
 from mdscli.errors import quoted
-from mdscli.files.metrics import FOR_COUNTS
+from mdscli.files.metrics import FOR_COUNTS, compares_counts
 
 log = logging.getLogger("mdscli")
 NAMED_ROWS = 5
@@ -15,16 +15,17 @@ NAMED_ROWS = 5
 
 def warn_of_odd_counts(table: PointTable) -> None:
     """Name the empty rows, and the first negative value, of a table under a metric for counts."""
-    if table.metric not in FOR_COUNTS:
+    if table.metric not in FOR_COUNTS and not compares_counts(table.metric, table.standardize):
         return
-    if "zscore" in table.standardize and table.metric != "chord":
+    needs_amounts = table.metric in FOR_COUNTS - {"chord"}  # An angle has a meaning at any sign.
+    if "zscore" in table.standardize and needs_amounts:
         log.warning(
             "%s: zscore makes negative values, so %s distances may be meaningless; use --metric euclidean",
             table.name,
             table.metric,
         )
     negative = np.flatnonzero(rows_with(table.points, lambda values: values < 0))
-    if len(negative) and table.metric != "chord":  # The angle between two rows has a meaning at any sign.
+    if len(negative) and needs_amounts:
         log.warning(
             "%s: %s has a negative value, so %s distances may be meaningless;"
             " correct it, or choose another --metric",

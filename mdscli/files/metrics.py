@@ -48,7 +48,8 @@ FOR_COUNTS = {
     "aitchison", "braycurtis", "canberra", "chisquare", "chord", "dice", "hellinger", "horn", "jaccard",
     "jensenshannon", "kulczynski", "ruzicka", "sokalsneath",
 }  # fmt: skip
-_STANDARDIZATIONS_FOR_COUNTS = {"total", "presence", "wisconsin"}
+_ALSO_FOR_MEASUREMENTS = {"canberra", "chord"}
+_BY_ROW_TOTALS = {"total", "wisconsin"}
 # What those who know other packages may try, with the options that they want.
 _METRIC_HINTS = {
     "sorensen": "--metric braycurtis --standardize presence",
@@ -89,7 +90,7 @@ def standardizations(listed: str | None) -> tuple[str, ...]:
 
 def compares_counts(metric: str, standardize: tuple[str, ...] = ()) -> bool:
     """Tell whether these distances take every feature for an amount. The metric has its full name."""
-    return metric in FOR_COUNTS or not _STANDARDIZATIONS_FOR_COUNTS.isdisjoint(standardize)
+    return metric in FOR_COUNTS - _ALSO_FOR_MEASUREMENTS or not _BY_ROW_TOTALS.isdisjoint(standardize)
 
 
 def _hint(name: str, option: str, known: list[str], hints: dict[str, str]) -> str:

@@ -19,7 +19,7 @@ from mdscli.files.foreign import refuse_foreign
 from mdscli.files.formats import Format, all_formats, hdf5
 from mdscli.files.graphs import stored_layout
 from mdscli.files.ids import as_ids, match_rows
-from mdscli.files.matrices import Matrix, interpret, transposed
+from mdscli.files.matrices import Matrix, interpret, to_points, transposed
 from mdscli.files.questions import Choice, question
 from mdscli.files.source import Source, without_compression
 from mdscli.files.write import layout_columns
@@ -162,10 +162,11 @@ def _interpreted(opened: TableReader | Input | Layout | Matrix, options: ReadOpt
     if isinstance(found, Matrix):
         kind = opened.spec.kind if isinstance(opened, TableReader) else None
         if kind is Kind.SQUARE:
-            found = _with_listed_ids(found)
-        elif kind is not None:
-            options = replace(options, input_format=options.input_format or "points")
-        found = interpret(found, options)
+            found = interpret(_with_listed_ids(found), options)
+        elif kind is None or options.input_format:
+            found = interpret(found, options)
+        else:
+            found = to_points(found, options)
     if not len(found):
         raise DataError(f"{found.name}: it has no vertices")
     return found

@@ -31,7 +31,8 @@ def classical(terms: DenseTerms, dim: int, threads: int, observer: Observer, by_
         observer.check("classical", step, MAX_STEPS)
 
     tolerance = 1e-9 if terms.coordinate_type == np.float64 else 1e-5
-    return from_eigenpairs(*leading_eigenpairs(multiply, group.size, dim, tolerance, after_step), dim)
+    values, vectors, _ = leading_eigenpairs(multiply, group.size, dim, tolerance, after_step)
+    return from_eigenpairs(values, vectors, dim)
 
 
 def small_classical(group: ComponentGroup, dim: int) -> Array:

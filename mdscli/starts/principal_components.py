@@ -80,7 +80,7 @@ class CentredPoints:
         def multiply(vectors: Array) -> Array:
             return self._times(((vectors - vectors.mean(axis=0)).T @ self.points).T / self.unit)
 
-        values, vectors = leading_eigenpairs(
+        values, vectors, _ = leading_eigenpairs(
             multiply, self.size, dim, TOLERANCE, lambda step: observer.check("classical", step, MAX_STEPS)
         )
         return (vectors * np.sqrt(np.where(values > ROUNDING * values[-1], values, 0)))[:, ::-1]
