@@ -15,35 +15,36 @@ FLAGS = "gpu quic background-networking component-update sync"
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab(tmp_path_factory):
+    """One tab, its file and its faults. A new tab or file would take seconds to compile plotly again."""
     playwright = pytest.importorskip("playwright.sync_api")
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("needs Chromium")
     with playwright.sync_playwright() as driver:
         flags = ["--no-first-run", *(f"--disable-{name}" for name in FLAGS.split())]
-        yield driver.chromium.launch(executable_path=chromium, args=flags)
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Draw a page and open it. The test fails if it logs an error or asks for another file."""
-    context = browser.new_context(offline=True)
-    faults = []
-    path = tmp_path / "page.html"
-    context.set_default_timeout(90_000)
-
-    def opened(*sources, **options):
-        mdscli.plot(*sources, output=path, **options)
-        page = context.new_page()
+        page = driver.chromium.launch(executable_path=chromium, args=flags).new_page(offline=True)
+        page.set_default_timeout(90_000)
+        faults = []
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
         page.on("pageerror", lambda error: faults.append(error))
         page.on("request", lambda sent: sent.url.startswith(("http", "ws")) and faults.append(sent.url))
+        yield page, tmp_path_factory.mktemp("pages") / "page.html", faults
+
+
+@pytest.fixture
+def visit(tab):
+    """Draw a page and open it. The test fails if it logs an error or asks for another file."""
+    page, path, faults = tab
+    faults.clear()
+    page.set_viewport_size({"width": 1000, "height": 700})
+
+    def opened(*sources, **options):
+        mdscli.plot(*sources, output=path, **options)
         page.goto(path.as_uri())
         page.wait_for_selector("body[data-frame]")
         return page
 
     yield opened
-    context.close()
     assert not faults
 
 
@@ -111,27 +112,32 @@ def drawn_edges(page):
     return np.reshape(lines, (-1, 3, 2))[:, :2]
 
 
-def test_every_edge_is_drawn_or_else_painted(visit, mesh, monkeypatch):
-    page = visit(mesh, show="layout")
-    assert np.array_equal(drawn_edges(page), mesh.coordinates[mesh.input.edges])
-
-    monkeypatch.setattr(layers, "MAX_PLOTLY_EDGES", 100)
-    page = visit(mesh, show="layout")
-    ink_at_middles = """() => {
-        const [{view, layers: [lines], edgeCanvas}] = explorers;
-        const pen = edgeCanvas.canvas.getContext("2d");
-        return Array.from({length: lines.ends.length / 2}, (_, edge) => {
-            const [from, to] = lines.ends.subarray(2 * edge);
-            const middle = axis => (view[axis](lines, from) + view[axis](lines, to)) / 2;
-            return pen.getImageData(middle("x"), middle("y"), 1, 1).data[3];
+def canvas_at(page, positions):
+    """The RGBA of the most opaque of the canvas's four pixels around each position."""
+    read = """xy => {
+        const [{view, canvas: {canvas}}] = explorers;
+        const {data, width} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+        return Array.from({length: xy.length / 2}, (_, row) => {
+            const corner = width * Math.floor(view.y({xy}, row) - 0.5) + Math.floor(view.x({xy}, row) - 0.5);
+            const pixels = [corner, corner + 1, corner + width, corner + width + 1]
+                .map(at => [...data.subarray(4 * at, 4 * at + 4)]);
+            return pixels.sort((first, second) => second[3] - first[3])[0];
         });
     }"""
-    assert np.count_nonzero(page.evaluate(ink_at_middles)) == 798
+    return np.array(page.evaluate(read, positions.ravel().tolist()))
 
-    monkeypatch.setattr(layers, "MAX_EDGES", 100)
-    page = visit(mesh, show="layout")
-    page.wait_for_selector(".panel image")
-    assert not len(drawn_edges(page))
+
+def test_every_edge_is_drawn_or_else_painted(visit, mesh, monkeypatch):
+    edges = mesh.coordinates[mesh.input.edges]
+    assert np.array_equal(drawn_edges(visit(mesh, show="layout")), edges)
+
+    for limit, kind in ("MAX_PLOTLY_EDGES", "Segments"), ("MAX_EDGES", "Bitmap"):
+        monkeypatch.setattr(layers, limit, 100)
+        page = visit(mesh, show="layout", color="red")
+        assert page.evaluate("explorers[0].canvas.layers.map(layer => layer.kind)") == [kind, "Points"]
+        assert canvas_at(page, edges.mean(axis=1))[:, 3].all()
+        assert (canvas_at(page, mesh.coordinates) == [255, 0, 0, 255]).all()
+        assert not canvas_at(page, mesh.coordinates.mean(axis=0)).any()  # the hole in the ring
     assert "All 798 edges are painted" in page.inner_text("footer")
 
 

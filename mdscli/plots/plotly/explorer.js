@@ -24,7 +24,7 @@ class Explorer {
   constructor(stage, {layout, type}, events) {
     this.plot = stage.querySelector(".panel");
     this.overlay = stage.querySelector(".overlay");
-    this.edgeCanvas = new EdgeCanvas(stage.querySelector(".edges"));
+    this.canvas = new GraphCanvas(stage.querySelector("canvas"));
     this.layout = layout;
     this.type = type;
     this.events = events;
@@ -40,10 +40,12 @@ class Explorer {
     const before = this.items;
     this.items = layers.find(layer => layer.kind === "Items");
     if (before && (before.ids !== this.items.ids || before.edges !== this.items.edges)) this.follow(before);
-    const traces = tracesOf(layers, this.type, this.items ? "skip" : "x+y");
+    const plotted = layers.filter(layer => !layer.isOnCanvas);
+    const traces = tracesOf(plotted, this.type, this.items ? "skip" : "x+y");
     if (this.is3d && this.chosen >= 0) traces.push(this.highlightTrace());
     const layout = this.plot.layout ?? this.layout;
-    layout.images = imagesOf(layers);
+    layout.images = imagesOf(plotted);
+    await this.canvas.prepare(layers.filter(layer => layer.isOnCanvas));
     await Plotly.react(this.plot, traces, layout, PLOTLY_CONFIG);
     if (isNew) this.listen();
     this.redraw();
@@ -58,12 +60,15 @@ class Explorer {
   listen() {
     new ResizeObserver(() => Plotly.Plots.resize(this.plot)).observe(this.plot);
     if (this.is3d) return this.listenIn3d();
-    this.plot.on("plotly_relayout", () => this.redraw());
+    this.plot.on("plotly_relayout", () => {
+      this.events.point(this, -1, {}); // the point that was under the mouse has moved
+      this.redraw();
+    });
     this.plot.on("plotly_relayouting", moved => {
       const range = axis =>
         [0, 1].map(end => moved[`${axis}.range[${end}]`] ?? this.plot.layout[axis].range[end]);
       this.overlay.replaceChildren();
-      this.edgeCanvas.follow(range("xaxis"), range("yaxis"));
+      this.canvas.follow(range("xaxis"), range("yaxis"));
     });
     if (!this.items) return;
     let pressed = null;
@@ -184,10 +189,7 @@ class Explorer {
   redraw() {
     if (this.is3d) return;
     this.view = new View(this.plot, this.home);
-    this.edgeCanvas.draw(
-      this.layers.filter(layer => layer.isOnCanvas),
-      this.view,
-    );
+    this.canvas.draw(this.view);
     this.inSight = [];
     for (let row = 0; row < (this.items?.count ?? 0); row++)
       if (this.view.shows(this.items, row)) this.inSight.push(row);

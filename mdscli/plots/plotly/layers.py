@@ -26,7 +26,7 @@ from mdscli.plots.text import legible
 
 Json = dict[str, Any]
 MAX_EDGES = 500_000  # in a layer; a browser gets more of them as pixels
-MAX_PLOTLY_EDGES = 10_000  # more are drawn by edges.js
+MAX_PLOTLY_EDGES = 10_000  # a graph of more is drawn by canvas.js
 MAX_CELLS = 20_000
 PAINTED_SIDE = 3000  # pixels, which leaves some detail to zoom into
 SYMBOLS_IN_3D = {"triangle-up": "square-open", "triangle-down": "diamond-open", "star": "circle-open"}
@@ -36,6 +36,15 @@ MAX_TEXT = 200  # letters of a value
 def symbol_in(panel: Panel, symbol: str) -> str:
     """Return the symbol that stands for one of ours. plotly has fewer in 3-D."""
     return symbol if panel.view is None else SYMBOLS_IN_3D.get(symbol, symbol)
+
+
+def is_on_canvas(layer: Layer, panel: Panel) -> bool:
+    """Return whether the page draws the layer without plotly, as it does a large graph's edges and dots."""
+    is_large_graph = any(
+        isinstance(own, Segments) and len(own.ends) > MAX_PLOTLY_EDGES for own in panel.layers
+    )
+    is_simple = isinstance(layer, Segments) or (isinstance(layer, Points) and layer.symbol == "circle")
+    return is_large_graph and is_simple and panel.view is None
 
 
 class Store:
@@ -82,6 +91,7 @@ class LayerWriter:
         """Return the layer's fields, or None if the page has no use for it."""
         if isinstance(layer, Labels) and layer.names_items and panel.view is None:
             return None
+        on_canvas = is_on_canvas(layer, panel)
         if isinstance(layer, Segments) and len(layer.ends) > MAX_EDGES and panel.view is None:
             layer = self._painted(layer, panel, f"All {len(layer.ends):,} edges")
         if isinstance(layer, Cells) and len(layer.xy) > MAX_CELLS:
@@ -92,6 +102,7 @@ class LayerWriter:
             "dim": layer.xy.shape[1],
             "size": self._size(layer.size),
             "opacity": layer.opacity,
+            "isOnCanvas": on_canvas,
             **self._colour(layer.colour),
             **self._own_fields(layer, panel),
         }
@@ -123,7 +134,6 @@ class LayerWriter:
                     self.notes.append("A 3-D page draws no arrowheads; --axes 1,2 or a still does.")
                 return {
                     "ends": self.store.add(layer.ends),
-                    "isOnCanvas": len(layer.ends) > MAX_PLOTLY_EDGES and panel.view is None,
                     "arrowGaps": None if gaps is None else self._size(gaps),
                 }
             case Curve():

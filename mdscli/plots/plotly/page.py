@@ -12,19 +12,19 @@ from plotly.offline import get_plotlyjs
 
 from mdscli.data import Array
 from mdscli.plots.keys import FONT, ColourBar, Entry, Key
-from mdscli.plots.palettes import INK
+from mdscli.plots.palettes import GREY, INK, WHITE
 from mdscli.plots.picture import Axis, Panel, Picture, Points
-from mdscli.plots.plotly.layers import Json, LayerWriter, Store, symbol_in
+from mdscli.plots.plotly.layers import Json, LayerWriter, Store, is_on_canvas, symbol_in
 from mdscli.plots.text import number_text
 
 log = logging.getLogger("mdscli")
-SCRIPTS = ["traces.js", "view.js", "edges.js", "labels.js", "explorer.js", "page.js"]
+SCRIPTS = ["traces.js", "view.js", "canvas.js", "labels.js", "explorer.js", "page.js"]
 PIXELS_PER_POINT = 1.6
 MAX_POINTS_IN_SVG = 3000  # of a panel; more need WebGL
 MAX_WEBGL_PANELS = 6  # browsers allow only a few
-CLEAR = "rgba(0,0,0,0)"  # so that a canvas of edges shows through
+CLEAR = "rgba(0,0,0,0)"  # so that a canvas shows through
 STAGE = """<div class="stage">
-  <canvas class="edges"></canvas><div class="panel"></div><svg class="overlay"></svg>
+  <canvas></canvas><div class="panel"></div><svg class="overlay"></svg>
 </div>"""
 AXIS_STYLE = {"showgrid": False, "zeroline": False, "showline": True, "ticks": "outside", "nticks": 7}
 
@@ -71,7 +71,14 @@ def encode(picture: Picture, label_size: float, threads: int) -> bytes:
 
 def _trace_types(panels: list[Panel]) -> list[str]:
     """Return plotly's type for each panel's traces. Only the most crowded panels get WebGL."""
-    counts = [sum(len(layer.xy) for layer in panel.layers if isinstance(layer, Points)) for panel in panels]
+    counts = [
+        sum(
+            len(layer.xy)
+            for layer in panel.layers
+            if isinstance(layer, Points) and not is_on_canvas(layer, panel)
+        )
+        for panel in panels
+    ]
     max_in_svg = max([MAX_POINTS_IN_SVG, *sorted(counts)[:-MAX_WEBGL_PANELS]])
     flat_types = ["scattergl" if count > max_in_svg else "scatter" for count in counts]
     return [
@@ -88,6 +95,7 @@ def _layout(panel: Panel) -> Json:
         "showlegend": False,
         "paper_bgcolor": CLEAR,
         "plot_bgcolor": CLEAR,
+        "modebar": {"bgcolor": WHITE, "color": GREY, "activecolor": INK},  # or they follow the clear paper
         "uirevision": "kept",
     }
     if panel.box is not None and panel.view is not None:
@@ -142,7 +150,12 @@ def _key(key: Key, panel: Panel) -> str:
         ramp = f"linear-gradient(to top, {', '.join(key.colours)})"
         body = f'<div class="bar" style="--ramp: {ramp}">{ticks}</div>'
     else:
-        body = f"<ul>{''.join(_entry(entry, panel) for entry in key.entries)}</ul>"
+        entries = [_entry(entry, panel) for entry in key.entries]
+        rows = math.ceil(len(entries) / key.columns)
+        columns = (
+            f"<ul>{''.join(entries[first : first + rows])}</ul>" for first in range(0, len(entries), rows)
+        )
+        body = f'<div class="legend">{"".join(columns)}</div>'
     return f"<h2>{escape(key.title)}</h2>{body}"
 
 

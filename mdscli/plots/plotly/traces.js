@@ -72,7 +72,6 @@ function pointTraces(layer, type) {
 }
 
 function segmentTraces(layer, type) {
-  if (layer.isOnCanvas) return [];
   const {xy, dim, ends} = layer;
   const widthAt = edge => toPixels(valueAt(layer.size, edge)) * (type === "scatter3d" ? 2 : 1);
   const look = edge =>
