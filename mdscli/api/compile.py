@@ -69,6 +69,7 @@ def _jobs() -> dict[str, Callable[..., None]]:
         "nonmetric scaling": partial(_lay_out, _tables, transform="ordinal"),
         "layouts of graphs in 3-D": partial(_lay_out, _graphs, dim=3),
         "classical scaling": partial(_lay_out, _tables, backend="classical"),
+        "tests of groups": _explain,
         "SMACOF": partial(_lay_out, _tables, backend="smacof"),
         "layouts of tables and points in 3-D": partial(_lay_out, _tables, dim=3),
     }
@@ -82,6 +83,13 @@ def _lay_out(inputs: Callable[[], list[Any]], observer: Observer, **options: Any
 def _score(observer: Observer) -> None:
     for source in *_graphs(), *_tables():
         mdscli.score(source, _scattered(len(source)), observer=observer, threads=1)
+
+
+def _explain(observer: Observer) -> None:
+    for source in _tables():
+        groups = {"half": np.arange(len(source)) % 2}
+        points = _scattered(len(source)).coordinates
+        mdscli.explain(points, groups, factors="half", input=source, observer=observer, threads=1)
 
 
 def _gridify(observer: Observer) -> None:

@@ -1,23 +1,21 @@
 """`mdscli.explain`."""
 
 import logging
-import os
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from mdscli.api.explain_groups import GROUP_TESTS, group_tests
+from mdscli.api.explain_table import variable_table
 from mdscli.api.explain_variables import Factor, Measurements, Variable, choose_design, is_held_still
-from mdscli.api.plot_values import Rows
 from mdscli.api.public import InputLike, takes_options
 from mdscli.data import Array, Columns, Input, Layout, PointTable, Summary, take_rows
 from mdscli.errors import DataError, UsageError
-from mdscli.files.attributes import joined_columns
 from mdscli.files.column_names import coordinate_columns
 from mdscli.files.ids import match_rows, matched_points
 from mdscli.files.questions import UnclearInput
-from mdscli.files.read import read_columns, read_input, read_layout
+from mdscli.files.read import read_input, read_layout
 from mdscli.native.threads import single_threaded_blas
 from mdscli.observer import Observer
 from mdscli.options.base import refuse_stdin_twice
@@ -44,8 +42,9 @@ def explain(
     ----------
     run : path, array or Layout
         A result of `layout`, or any table of coordinates.
-    variables : path, data frame or dict of columns, optional
-        A table with a row for each item, joined by id. By default, the attributes that the run holds.
+    variables : path, data frame, dict of columns or one column, optional
+        A row for each item, joined by id. A pandas series is joined by its index, and a lone array by
+        position. By default, the attributes that the run holds.
     observer : Observer, optional
         Follows the progress, and may stop the work.
     {options}
@@ -98,7 +97,8 @@ def _named_input(options: ExplainOptions) -> Input:
         raise DataError(
             f"{error.cause}\nGive --input a saved run, or the table that `mdscli distances` writes."
         ) from None
-    log.info("%s: %s", source.name, source.reading)
+    if source is not options.input:
+        log.info("%s: %s", source.name, source.reading)
     return source
 
 
@@ -129,7 +129,7 @@ def _feature_rows(layout: Layout, axes: Columns) -> list[Summary]:
 def _variable_rows(
     layout: Layout, axes: Columns, source: InputLike | None, options: ExplainOptions, observer: Observer
 ) -> list[Summary]:
-    design = choose_design(*_table(layout, source), options)
+    design = choose_design(*variable_table(layout, source), options)
     permutations = Permutations(options.permutations, options.seed, design.strata)
     factors = [variable for variable in design.usable if isinstance(variable, Factor)]
     measured = [variable for variable in design.usable if isinstance(variable, Measurements)]
@@ -147,23 +147,6 @@ def _variable_rows(
         if is_held_still(variable, design.strata):
             rows[variable.name] |= dict.fromkeys(["p", "permanova_p", "dispersion_p"])
     return list(rows.values())
-
-
-def _table(layout: Layout, source: InputLike | None) -> tuple[Rows, list[str]]:
-    """Return every column that an option may name, and the names of those to fit by default."""
-    if source is None:
-        if not layout.attributes:
-            raise UsageError(
-                f"{layout.name} holds no variables; name a table of them after it, or give --features"
-            )
-        name = layout.name
-        offered = layout.attributes
-    else:
-        name = os.fspath(source) if isinstance(source, str | os.PathLike) else "the table of variables"
-        offered = joined_columns(read_columns(source), layout, name)
-    columns = layout.attributes | offered
-    table = Rows("item", len(layout), name, columns, lambda by_id: list(map(by_id.get, layout.positions)))
-    return table, list(offered)
 
 
 def _empty_row(variable: Variable, axes: Columns) -> Summary:

@@ -76,4 +76,4 @@ def _described(source: Input) -> str:
 
 
 def _table_among(kept: Array, distances: Distances, threads: int, observer: Observer) -> Array:
-    return square_table(distances, threads, observer)[np.ix_(kept, kept)]
+    return square_table(distances, threads, observer)[np.ix_(kept, kept)] / distances.unit

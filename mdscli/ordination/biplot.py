@@ -55,7 +55,7 @@ def fit_vector(points: Array, values: Array) -> VectorFit | None:
     known = np.isfinite(values)
     if not known.any() or values[known].min() == values[known].max():
         return None
-    axes = _centred(points[known])
+    axes = _centred(points[known]) / (np.ptp(points) or 1)
     variable = deviations(values[known])
     slopes = np.linalg.lstsq(axes, variable)[0]
     r2 = np.square(axes @ slopes).sum() / np.square(variable).sum()
@@ -70,8 +70,9 @@ def fit_factor(points: Array, codes: Array) -> FactorFit:
     counts = np.bincount(codes)
     sums = np.column_stack([np.bincount(codes, axis) for axis in points.T])
     centroids = sums / np.where(counts > 0, counts, np.nan)[:, None]
-    within = np.square(points - centroids[codes]).sum()
-    total = np.square(_centred(points)).sum()
+    unit = np.ptp(points) or 1
+    within = np.square((points - centroids[codes]) / unit).sum()
+    total = np.square(_centred(points) / unit).sum()
     return FactorFit(centroids, float(1 - within / total) if total else math.nan)
 
 

@@ -15,6 +15,7 @@ from mdscli.ordination.permutations import Permutations, p_value
 from mdscli.starts.classical import inner_products
 
 ROUNDING = 1e-10  # as a share of the largest length or eigenvalue
+SQUARE_ROUNDING = 1e-13  # Equal items come out of an eigensolver this far apart, in squares of the longest.
 MAX_MEDIAN_STEPS = 1000
 
 
@@ -46,7 +47,7 @@ def distances_to_medians(table: Array, codes: Array) -> Array:
         for code in range(codes.max() + 1):
             members = points[codes == code]
             squares[codes == code] += sign * np.square(members - _spatial_median(members)).sum(axis=1)
-    return np.sqrt(squares.clip(0))
+    return np.sqrt(np.where(squares > SQUARE_ROUNDING * table.max() ** 2, squares, 0))
 
 
 def _spatial_median(points: Array) -> Array:

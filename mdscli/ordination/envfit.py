@@ -23,7 +23,7 @@ def vector_ps(points: Array, columns: Array, permutations: Permutations, observe
 
 def factor_p(points: Array, codes: Array, permutations: Permutations, observer: Observer) -> float:
     """Return the p-value of the differences between the groups' means. Every code from 0 up must occur."""
-    centred = points - points.mean(axis=0)
+    centred = (points - points.mean(axis=0)) / (np.ptp(points) or 1)
     batches = permutations.of(codes, observer)
     return p_value(np.concatenate([squares_between(centred, batch) for batch in batches]))
 

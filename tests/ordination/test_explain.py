@@ -167,6 +167,25 @@ def test_rows_are_joined_by_id_and_units_do_not_matter(run, sites):
     assert shuffled["slope"] == pytest.approx(own["slope"])
 
 
+def test_a_callers_columns_are_joined_by_their_own_keys(run, sites):
+    (expected,) = mdscli.explain(run, columns="grazing")
+    shuffled = sites.set_index("id")["grazing"].sample(frac=1, random_state=0)
+    numbered = shuffled.map({"cows": 1, "none": 2, "sheep": 3}).astype("category")
+    in_order = sites["grazing"]
+    for given_as in shuffled, {"g": shuffled}, shuffled.to_dict(), numbered, in_order, list(in_order):
+        (row,) = mdscli.explain(run, given_as)
+        assert (row["r2"], row["permanova_f"]) == (expected["r2"], expected["permanova_f"])
+
+
+@pytest.mark.parametrize("unit", [1, 1e-200])
+@pytest.mark.parametrize("centre", ["centroid", "median"])
+def test_groups_of_equal_items_differ_wholly_and_have_no_dispersion(centre, unit):
+    points = np.array([[0, 0], [1, 3], [2, 1]] * 4)
+    (row,) = mdscli.explain(points * unit, list("abc") * 4, input=pdist(points) * unit, dispersion=centre)
+    assert (row["r2"], row["permanova_r2"], row["permanova_f"]) == (exactly(1), 1, np.inf)
+    assert row["p"] < 0.01 and row["dispersion_f"] is None
+
+
 def test_axes_choose_the_dimensions_of_arrows_and_centroids(run, sites):
     rows = by_name(mdscli.explain(run, axes=[1, 3], permanova=False))
     plane = run.coordinates[:, [0, 2]]
