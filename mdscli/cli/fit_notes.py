@@ -37,6 +37,8 @@ def announce(result: "Layout") -> None:
         _describe_axes(summary)
     if summary.get("starts", 1) > 1:
         log.info("%s of %s starts reached the best solution", summary["best_repeats"], summary["starts"])
+    if _is_crowded_small_world(result):
+        log.info("a small world fits poorly; if this one has dense groups, --communities draws them apart")
 
 
 def announce_sequence(result: "Layout") -> None:
@@ -45,10 +47,6 @@ def announce_sequence(result: "Layout") -> None:
     log.info("%s; %s", summary["reading"], describe(summary, "vertices"))
     figures = describe(summary, "raw_stress", "movement", "termination", "seconds")
     log.info("%s%s", "estimated " if summary["estimated"] else "", figures)
-    if _is_crowded_small_world(result):
-        log.info(
-            "a small world like this fits poorly; if it has dense groups, --communities draws them apart"
-        )
 
 
 def _is_crowded_small_world(result: "Layout") -> bool:
