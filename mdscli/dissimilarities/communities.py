@@ -47,10 +47,10 @@ def with_community_lengths(graph: Graph, threads: int, observer: Observer) -> Gr
     component = groups_joined_by(len(graph), *graph.edges.T)
     if not given.any() or np.bincount(component).max() < MIN_VERTICES:
         return _unchanged(graph)
-    base = given
+    base: Array | float = given
     strengths = np.ones(len(given))
     if has_strengths(graph):
-        base = np.median(given[given > 0])
+        base = float(np.median(given[given > 0]))
         strengths = _strengths(given / base)
     found = diffusion_gaps(graph.edges, strengths, component, threads, observer)
     component_of_edge = component[graph.edges[:, 0]]
