@@ -8,6 +8,8 @@ LOW_STRESS = 0.02
 NEARLY_ZERO = 1e-3  # This is the stress-1 at which vegan's metaMDS warns.
 POOR_METRIC_FIT = 0.01  # With less error than this, the dissimilarities themselves fit, and zero is honest.
 DISTANCE_LEVELS = 50
+SHRUNK = 0.5  # A collapse draws pairs at less than this share of their dissimilarity,
+SHRUNK_SHARE = 0.02  # and does so to at least this share of them.
 
 
 def _has_collapsed(residuals: Residuals) -> bool:
@@ -16,6 +18,8 @@ def _has_collapsed(residuals: Residuals) -> bool:
     is_apart = pairs.dissimilarity > 0
     distinct = len(np.unique(pairs.dissimilarity[is_apart]))
     if not residuals.sums.normalized <= LOW_STRESS or distinct < 4:
+        return False
+    if np.mean(pairs.distance < SHRUNK * pairs.dissimilarity) < SHRUNK_SHARE:  # Tight groups can be real.
         return False
     drawn = np.sort(pairs.distance[is_apart])
     # Either a twentieth of the distances are ten times shorter than all the rest,

@@ -18,8 +18,10 @@ from mdscli.stress.bins import (
     Bins,
     Cone,
     Levels,
+    LonePoints,
     Share,
     add_gradient,
+    add_lone_terms,
     binned,
     clipped_squares,
     collect_distances,
@@ -154,6 +156,32 @@ def _descend(loss: BinnedLoss, lanes: _Lanes, axes: Sized, pace: Pace, first: in
     return last
 
 
+@kernel
+def _descend_alone(
+    loss: BinnedLoss,
+    lanes: _Lanes,
+    wanderers: _Lanes,
+    losses: Array,
+    axes: Sized,
+    pace: Pace,
+    iterations: int,
+) -> None:
+    """Let each of the wanderers' points descend among those of `lanes`, which stay. Fill in `losses`."""
+    lone = LonePoints(wanderers.points, wanderers.gradient, losses)
+    scale = row(lanes.stress, 0)
+    for _ in range(FIRST_REGRESSIONS):
+        scale = _regress(loss, Share(1, 0), lanes, axes)
+    for iteration in range(iterations):
+        share = Share(pace.stride, iteration % pace.stride)
+        add_lone_terms(loss.bins, share, lanes.points, axes, lanes.levels, scale, lone)
+        _move(
+            loss, wanderers, axes, SHORT_STEP * pace.stride, simd.full(scale, min(iteration, pace.momentum))
+        )
+    for item in range(len(losses)):
+        set_row(losses, item, simd.full(scale, 0))
+    add_lone_terms(loss.bins, Share(1, 0), lanes.points, axes, lanes.levels, scale, lone)
+
+
 class Batch:
     """Up to WIDTH layouts on their way down."""
 
@@ -192,3 +220,13 @@ class Batch:
     def descend(self, until: int) -> None:
         """Go on until so many iterations have been made in all, or every layout rests."""
         self.iteration = _descend(self._loss, self._lanes, self._axes, self._pace, self.iteration, until)
+
+    def descend_alone(self, others: Array, iterations: int) -> Array:
+        """Let each point descend by itself, among the fixed points of the layout `others`.
+
+        Return its loss where it ends, as [layout, item].
+        """
+        fixed = Batch(self._loss, np.broadcast_to(others, (self._count, *others.shape)), self._pace)
+        losses = simd.aligned_zeros((len(others), WIDTH), np.float32)
+        _descend_alone(self._loss, fixed._lanes, self._lanes, losses, self._axes, self._pace, iterations)
+        return losses.T[: self._count]

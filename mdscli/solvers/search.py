@@ -1,9 +1,10 @@
-"""Look for the lowest minimum of stress from many starts, for less than the cost of one exact fit.
+"""Look for the lowest minimum of stress from many starts, for about the cost of one exact fit.
 
-Every start descends with the dissimilarities in a few bins, and each iteration sees only a share of the
-pairs. The best starts go on with larger shares, and end with all pairs in many bins. Unless enough of them
-agree, the winner is then shaken: some of its points are scattered, and it comes down again. That finds a
-lower minimum far more often than a new start does.
+1. Every start descends with the dissimilarities in a few bins, seeing a share of the pairs at a time.
+2. The best starts go on with larger shares, and end with all pairs in many bins.
+3. Unless enough of them agree, two kinds of move are tried on the winner. *Relocating* lets each point look
+   for a better hollow by itself, which frees an outlier that is caught on the wrong side. *Shaking* scatters
+   many points and descends again, which undoes a fold. Both succeed far more often than a new start does.
 """
 
 import math
@@ -13,12 +14,21 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from mdscli.data import Array
 from mdscli.models.losses import TransformedLoss
 from mdscli.models.objective import Objective
 from mdscli.models.pairs import PairObjective
 from mdscli.native.threads import map_threads
-from mdscli.solvers.fit import Fit, Run, Step
+from mdscli.solvers.candidates import (
+    NEGLIGIBLE,
+    Candidate,
+    best_first,
+    merged,
+    relocated,
+    scattered,
+    shaken,
+    winner,
+)
+from mdscli.solvers.fit import Fit, Run
 from mdscli.solvers.lockstep import Batch, BinnedLoss, Pace
 from mdscli.starts.axes import unflattened
 from mdscli.starts.choose import MEAN_FILLED, Start
@@ -26,25 +36,23 @@ from mdscli.stress.bins import WIDTH
 from mdscli.stress.pair_list import PairList
 
 STARTS = 3 * WIDTH  # vegan's metaMDS has 21.
-MANY_PAIRS = 50_000  # With more, a search is sparing. A ratio fit has none, since it would take far longer.
+FINALIST_SHARE = 1 / 3  # of the starts, unless the pairs are few
+FEW_BINS = 48  # These are enough to find the shape of a layout.
+MANY_BINS = 2048  # These rank layouts as the exact stress would.
+
 FEW_PAIRS = 3000  # An iteration over this many takes next to no time, so no share is smaller.
+MANY_PAIRS = 50_000  # With more, a search is sparing. A ratio fit has none, since it would take far longer.
 PAIRS_PER_CALL = 4_000_000  # A kernel call visits about this many, in a few hundredths of a second.
 PAIRS_PER_THREAD = 10_000  # With fewer in an iteration, a batch is done before a thread has begun.
-FINALIST_SHARE = 1 / 3  # of the starts, unless the pairs are few
-SAME_LAYOUT = 0.01  # Layouts agree if no point's distance from the centre differs by this share of the size.
+
 AGREEMENT = 3e-5  # Fits whose stress-1 differs by less are equally good.
-NEGLIGIBLE = 1e-6  # The search cannot resolve a smaller difference in the square of stress-1.
 CONVINCING_SHARE = 1 / 3  # If this share of the finalists' starts end equally well, nothing is shaken.
+RARELY = 3  # A minimum that no more starts than this have reached is shaken again after one failure.
 SHAKEN_SHARES = np.linspace(0.1, 0.45, WIDTH)  # of the points, in each layout of a round
 SHAKEN_SHARES_OF_FEW = np.linspace(0.1, 0.9, 3 * WIDTH)  # Few pairs leave time for bolder tries as well.
-SCATTER = 1.5  # Shaken points spread this much wider than the layout, so that some come back from outside.
 MAX_SHAKES = 5  # rounds
 MAX_SPARING_SHAKES = 2
-RARELY = (
-    3  # A minimum that no more starts than this have reached gets a second round, even if the first fails.
-)
-FEW_BINS = 48
-MANY_BINS = 2048
+MAX_RELOCATIONS = 3  # rounds, before the shaking and after each shake that succeeds
 
 
 class Stage(NamedTuple):
@@ -60,22 +68,10 @@ class Stage(NamedTuple):
 
 UNTANGLE = Stage(iterations=60, partners=20, momentum=0.8)
 SETTLE = Stage(iterations=100, partners=70, momentum=0.93)  # The slowest changes of shape need such momentum.
-CALM = Stage(
-    iterations=12, partners=150, momentum=0.5
-)  # This stills the jitter that the momentum has built up.
+CALM = Stage(iterations=12, partners=150, momentum=0.5)  # This stills the jitter that the momentum builds up.
+WANDER = Stage(iterations=20, partners=70, momentum=0.7)
 REFINE = Stage(iterations=150, is_fine=True, least_gain=3e-8)
 REFINE_SPARINGLY = Stage(iterations=60, is_fine=True, least_gain=2e-7, patience=50.0)
-
-
-@dataclass(frozen=True)
-class Candidate:
-    """A layout, with the starts that have led to it."""
-
-    coordinates: Array
-    origin: str  # the kind of its first start
-    starts: int = 1
-    error: float = math.inf  # stress-1 on the bins of its last descent
-    steps: tuple[Step, ...] = ()  # These are kept only if the run is traced.
 
 
 @dataclass
@@ -108,25 +104,34 @@ class Search:
         """
         starts = self._starts(max(count, WIDTH, math.floor(STARTS * self.run.spare_share)))
         self.run.observer.expect_result()
-        first, *others = self._descend(starts, UNTANGLE)
-        finalists = _merged(
-            [first, *sorted(others, key=_error)]
-        )  # The first is not random, and always goes on.
-        if len(self.pairs) > FEW_PAIRS:
-            finalists = finalists[: max(WIDTH, math.floor(FINALIST_SHARE * len(starts)))]
-        finalists = self._finished(finalists)
-        best = _winner(finalists)
+        if self._is_exact(starts[0]):  # No start can do better, and bins could only spoil this one.
+            return self._as_fit(starts[0]), [0.0]
+        finalists = self._finished(self._most_promising(starts))
+        best = winner(finalists)
         rivals = [rival.error for rival in finalists if rival is not best for _ in range(rival.starts)]
         agreeing = best.starts + sum(error <= best.error + AGREEMENT for error in rivals)
         if agreeing < CONVINCING_SHARE * (best.starts + len(rivals)) and best.error**2 > NEGLIGIBLE:
             best = self._after_shaking(best, failures_allowed=2 if agreeing <= RARELY else 1)
-        fit = Fit(self.objective.components.centred(best.coordinates.astype(float)), stages=(best.origin,))
-        if best.error < math.inf:
-            fit = fit.after("search", fit.coordinates, best.steps)
         if self.run.should_stop() or best.error == math.inf:  # The starts cannot be compared.
-            return fit, [0.0]
+            return self._as_fit(best), [0.0]
         lags = [0.0] * best.starts + [max(error - best.error, 0.0) for error in rivals]
-        return fit, lags + [math.inf] * (len(starts) - len(lags))
+        return self._as_fit(best), lags + [math.inf] * (len(starts) - len(lags))
+
+    def _is_exact(self, start: Candidate) -> bool:
+        """Tell whether a start's distances are the dissimilarities themselves."""
+        return self.objective.scaled(start.coordinates).stress <= NEGLIGIBLE * self.objective.loss.total
+
+    def _most_promising(self, starts: list[Candidate]) -> list[Candidate]:
+        """Untangle the starts, and choose those that go on. The first is not random, and always does."""
+        first, *others = self._descend(starts, UNTANGLE)
+        distinct = merged([first, *best_first(others)])
+        if len(self.pairs) <= FEW_PAIRS:
+            return distinct
+        return distinct[: max(WIDTH, math.floor(FINALIST_SHARE * len(starts)))]
+
+    def _as_fit(self, best: Candidate) -> Fit:
+        fit = Fit(self.objective.components.centred(best.coordinates.astype(float)), stages=(best.origin,))
+        return fit.after("search", fit.coordinates, best.steps) if best.error < math.inf else fit
 
     @property
     def _size(self) -> int:
@@ -145,14 +150,18 @@ class Search:
         partners = stage.partners * max(1, self.objective.model.dim / 2)
         return math.floor(min(self._rough_loss.partners / partners, len(self.pairs) / FEW_PAIRS)) | 1
 
+    def _pace(self, stage: Stage) -> Pace:
+        return Pace(self._stride(stage), stage.momentum, stage.least_gain, stage.patience)
+
     def _finished(self, candidates: list[Candidate]) -> list[Candidate]:
         """Bring candidates to rest."""
         candidates = self._descend(candidates, SETTLE)
         if not self.run.should_stop() and self._stride(CALM) > 1:
             candidates = self._descend(candidates, CALM)
-        return self._descend(
-            _merged(candidates), REFINE_SPARINGLY if len(self.pairs) > MANY_PAIRS else REFINE
-        )
+        return self._refined(merged(candidates))
+
+    def _refined(self, candidates: list[Candidate]) -> list[Candidate]:
+        return self._descend(candidates, REFINE_SPARINGLY if len(self.pairs) > MANY_PAIRS else REFINE)
 
     def _starts(self, count: int) -> list[Candidate]:
         objective = self.objective
@@ -177,30 +186,44 @@ class Search:
     def _after_shaking(self, best: Candidate, failures_allowed: int) -> Candidate:
         """Shake a layout until so many rounds have found nothing better, or the work is spent."""
         rounds = MAX_SHAKES if len(self.pairs) <= MANY_PAIRS else MAX_SPARING_SHAKES
+        shares = SHAKEN_SHARES if len(self.pairs) > FEW_PAIRS else SHAKEN_SHARES_OF_FEW
+        best = self._after_relocating(best)
         for _ in range(math.floor(rounds * self.run.spare_share)):
-            rival = min(self._finished(self._shaken(best)), key=_error)
-            if self.run.should_stop():
-                break
-            if rival.error < best.error - AGREEMENT:
-                best = replace(rival, starts=best.starts)
-            elif (failures_allowed := failures_allowed - 1) == 0:
+            rivals = self._finished(shaken(best, shares, self.run.rng))
+            if better := self._better(best, rivals):
+                best = self._after_relocating(better)
+            elif self.run.should_stop() or (failures_allowed := failures_allowed - 1) == 0:
                 break
         return best
 
-    def _shaken(self, candidate: Candidate) -> list[Candidate]:
-        rng = self.run.rng
-        points = self.objective.components.centred(candidate.coordinates)
-        shares = SHAKEN_SHARES if len(self.pairs) > FEW_PAIRS else SHAKEN_SHARES_OF_FEW
-        is_moved = rng.random((len(shares), self._size, 1)) < shares[:, None, None]
-        scattered = rng.standard_normal((len(shares), *points.shape)) * SCATTER * points.std()
-        return [replace(candidate, coordinates=layout) for layout in np.where(is_moved, scattered, points)]
+    def _after_relocating(self, best: Candidate) -> Candidate:
+        """Move single points to other hollows of the stress, for as long as that lowers it."""
+        for _ in range(MAX_RELOCATIONS):
+            if self.run.should_stop():
+                break
+            places = scattered(best.coordinates, WIDTH, self.run.rng)
+            places[0] = best.coordinates
+            batch = Batch(self._fine_loss, places, self._pace(WANDER))
+            losses = batch.descend_alone(best.coordinates, WANDER.iterations)
+            rivals = self._refined(relocated(best, batch.layouts, losses - losses[0]))
+            if not (better := self._better(best, rivals)):
+                break
+            best = better
+        return best
+
+    def _better(self, best: Candidate, rivals: list[Candidate]) -> Candidate | None:
+        """Return the best of the rivals that were made of a layout, if it is better than that."""
+        if self.run.should_stop() or not rivals:
+            return None
+        rival = best_first(rivals)[0]
+        return replace(rival, starts=best.starts) if rival.error < best.error - AGREEMENT else None
 
     def _descend(self, candidates: list[Candidate], stage: Stage) -> list[Candidate]:
         """Bring candidates down, a batch at a time. After a stop, they come back as they are."""
         if self.run.should_stop():
             return candidates
         loss = self._fine_loss if stage.is_fine else self._rough_loss
-        pace = Pace(self._stride(stage), stage.momentum, stage.least_gain, stage.patience)
+        pace = self._pace(stage)
         batches = [candidates[first : first + WIDTH] for first in range(0, len(candidates), WIDTH)]
         is_worth_sharing = len(batches) > 1 and len(self.pairs) >= PAIRS_PER_THREAD * pace.stride
         descend = partial(self._descend_together, loss=loss, pace=pace, iterations=stage.iterations)
@@ -238,32 +261,3 @@ class Search:
                 Candidate(layout, member.origin, member.starts, error, tuple(course)) if is_sound else member
             )
         return results
-
-
-def _error(candidate: Candidate) -> float:
-    return candidate.error
-
-
-def _winner(finalists: list[Candidate]) -> Candidate:
-    """Return the best, or the first if that is as good.
-
-    Many layouts can keep an order perfectly, and the classical start leads to one that is true to scale.
-    """
-    best = min(finalists, key=_error)
-    return finalists[0] if finalists[0].error ** 2 <= best.error**2 + NEGLIGIBLE else best
-
-
-def _merged(candidates: list[Candidate]) -> list[Candidate]:
-    """Let the first of any layouts that agree stand for them all, however they are turned."""
-    layouts = np.array([candidate.coordinates for candidate in candidates])
-    radii = np.linalg.norm(layouts - layouts.mean(axis=1, keepdims=True), axis=2)
-    tolerance = SAME_LAYOUT * radii.mean()
-    is_left = np.ones(len(candidates), bool)
-    starts = np.array([candidate.starts for candidate in candidates])
-    kept = []
-    for number, candidate in enumerate(candidates):
-        if is_left[number]:
-            agrees = is_left & (np.abs(radii - radii[number]).max(axis=1) <= tolerance)
-            kept.append(replace(candidate, starts=int(starts[agrees].sum())))
-            is_left &= ~agrees
-    return kept

@@ -80,6 +80,14 @@ class Levels(NamedTuple):
         return cls(values, totals, masses, pools, mixture, moments)
 
 
+class LonePoints(NamedTuple):
+    """WIDTH places for each item, where it stands alone while all the others stay in their own."""
+
+    places: Array  # [item, axis, lane]
+    gradient: Array
+    losses: Array  # [item, lane]
+
+
 def _bin_bounds(targets: Array, count: int) -> Array:
     """Cut rising values into about `count` bins. No tie is cut, and a long one is a bin by itself.
 
@@ -146,10 +154,10 @@ def _pairs_of(bins: Bins, run: int, share: Share) -> range:
 
 
 @inline
-def _squared_distance(points: Array, first: int, second: int, axes: Sized) -> Vector:
+def _squared_distance(points: Array, first: int, others: Array, second: int, axes: Sized) -> Vector:
     total = simd.full(row(points, 0), TINY)
     for axis in range(len(axes)):
-        gap = row(points, first + axis) - row(points, second + axis)
+        gap = row(points, first + axis) - row(others, second + axis)
         total += gap * gap
     return total
 
@@ -171,7 +179,7 @@ def collect_distances(bins: Bins, share: Share, points: Array, axes: Sized, leve
         for pair in _pairs_of(bins, run, share):
             first = np.int64(bins.ends[pair, 0]) * len(axes)
             second = np.int64(bins.ends[pair, 1]) * len(axes)
-            distance = simd.sqrt(_squared_distance(points, first, second, axes))
+            distance = simd.sqrt(_squared_distance(points, first, points, second, axes))
             weight = simd.full(zero, weight_at(bins.weights, pair))
             if may_part:
                 below = simd.where(distance < low, weight, 0)
@@ -253,7 +261,7 @@ def add_gradient(
         for pair in _pairs_of(bins, run, share):
             first = np.int64(bins.ends[pair, 0]) * len(axes)
             second = np.int64(bins.ends[pair, 1]) * len(axes)
-            squared = _squared_distance(points, first, second, axes)
+            squared = _squared_distance(points, first, points, second, axes)
             inverse = simd.rsqrt(squared)
             distance = squared * inverse
             error = distance - scale * simd.minimum(simd.maximum(distance, low), high)
@@ -266,3 +274,32 @@ def add_gradient(
                 _add_to_row(out, second + axis, -push)
         stress += run_stress
     return stress
+
+
+@inline
+def add_lone_terms(
+    bins: Bins, share: Share, points: Array, axes: Sized, levels: Levels, scale: Vector, lone: LonePoints
+) -> None:
+    """Add each item's loss and half its gradient, were it at its place in `lone` and all others at `points`.
+
+    The loss is Σw((d - disparity)² - s²d²), for the points' stress-1 s. A move that lowers it lowers s.
+    """
+    squared_stress = 1 - 1 / scale
+    for run in range(len(bins.lows)):
+        low = row(levels.values, bins.lows[run])
+        high = row(levels.values, bins.highs[run])
+        for pair in _pairs_of(bins, run, share):
+            weight = weight_at(bins.weights, pair)
+            for end in range(2):
+                item = np.int64(bins.ends[pair, end])
+                own = item * len(axes)
+                other = np.int64(bins.ends[pair, 1 - end]) * len(axes)
+                squared = _squared_distance(lone.places, own, points, other, axes)
+                inverse = simd.rsqrt(squared)
+                distance = squared * inverse
+                error = distance - simd.minimum(simd.maximum(distance, low), high)
+                _add_to_row(lone.losses, item, (error * error - squared_stress * squared) * weight)
+                force = (error * inverse - squared_stress) * weight
+                for axis in range(len(axes)):
+                    gap = row(lone.places, own + axis) - row(points, other + axis)
+                    _add_to_row(lone.gradient, own + axis, force * gap)

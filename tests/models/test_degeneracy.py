@@ -18,6 +18,15 @@ def test_groups_that_are_drawn_as_points_are_reported(dim, apart, caplog):
     assert "collapsed" in caplog.text
 
 
+@pytest.mark.parametrize("apart", [100, 1000])
+def test_groups_that_lie_in_a_plane_are_drawn_as_they_are(apart):
+    points = cloud(24)
+    points[1::2, 0] += apart
+    fit = mdscli.layout(pdist(points), transform="ordinal")
+    assert not fit.summary["collapsed"]
+    assert pdist(fit.coordinates) == pytest.approx(pdist(points), abs=1e-3)
+
+
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("sites, dim", [(4, 2), (5, 3), (7, 5)])
 def test_too_few_sites_are_reported(sites, dim, seed, caplog):

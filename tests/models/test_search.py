@@ -65,6 +65,13 @@ def test_a_large_search_ends_at_an_exact_minimum():
     assert fit.summary["stress_1"] == pytest.approx(kruskal_stress(LARGE, fit.coordinates), abs=1e-7)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_an_outlier_is_not_left_on_the_wrong_side(seed):
+    """One site of this table has two hollows, and most starts leave it in the one that is 8e-4 worse."""
+    published = nmds(LARGE, init="classical", max_iter=60)
+    assert nmds(LARGE, seed=seed).summary["stress_1"] < published.summary["stress_1"]
+
+
 def test_threads_and_recording_change_nothing():
     plain = nmds(LARGE, threads=1)
     assert np.array_equal(plain.coordinates, nmds(LARGE, threads=2).coordinates)

@@ -1,0 +1,94 @@
+"""The layouts of a search: how they are compared, and how new ones are made of the best."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mdscli.data import Array
+from mdscli.solvers.fit import Step
+from mdscli.stress.bins import WIDTH
+
+SAME_LAYOUT = 0.01  # Layouts agree if no point's distance from the centre differs by this share of the size.
+NEGLIGIBLE = 1e-6  # The search cannot resolve a smaller difference in the square of stress-1.
+SCATTER = 1.5  # Scattered points spread this much wider than the layout, so that some come back from outside.
+ELSEWHERE = 0.7  # A place is another hollow if it is this many standard deviations from the point's own.
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A layout, with the starts that have led to it."""
+
+    coordinates: Array
+    origin: str  # the kind of its first start
+    starts: int = 1
+    error: float = math.inf  # stress-1 on the bins of its last descent
+    steps: tuple[Step, ...] = ()  # These are kept only if the run is traced.
+
+
+def best_first(candidates: list[Candidate]) -> list[Candidate]:
+    return sorted(candidates, key=lambda candidate: candidate.error)
+
+
+def winner(finalists: list[Candidate]) -> Candidate:
+    """Return the best, or the first if that is as good.
+
+    Many layouts can keep an order perfectly, and the classical start leads to one that is true to scale.
+    """
+    best = best_first(finalists)[0]
+    return finalists[0] if finalists[0].error ** 2 <= best.error**2 + NEGLIGIBLE else best
+
+
+def merged(candidates: list[Candidate]) -> list[Candidate]:
+    """Let the first of any layouts that agree stand for them all, however they are turned."""
+    layouts = np.array([candidate.coordinates for candidate in candidates])
+    radii = np.linalg.norm(layouts - layouts.mean(axis=1, keepdims=True), axis=2)
+    tolerance = SAME_LAYOUT * radii.mean()
+    is_left = np.ones(len(candidates), bool)
+    starts = np.array([candidate.starts for candidate in candidates])
+    kept = []
+    for number, candidate in enumerate(candidates):
+        if is_left[number]:
+            agrees = is_left & (np.abs(radii - radii[number]).max(axis=1) <= tolerance)
+            kept.append(replace(candidate, starts=int(starts[agrees].sum())))
+            is_left &= ~agrees
+    return kept
+
+
+def _spread(points: Array) -> float:
+    return math.sqrt(points.var(axis=0).mean())
+
+
+def scattered(points: Array, count: int, rng: np.random.Generator) -> Array:
+    """Return `count` random layouts that cover this one."""
+    return points.mean(axis=0) + SCATTER * _spread(points) * rng.standard_normal((count, *points.shape))
+
+
+def shaken(candidate: Candidate, shares: Array, rng: np.random.Generator) -> list[Candidate]:
+    """Return a copy for each share, with that share of the points scattered."""
+    points = candidate.coordinates
+    is_moved = rng.random((len(shares), len(points), 1)) < shares[:, None, None]
+    layouts = np.where(is_moved, scattered(points, len(shares), rng), points)
+    return [replace(candidate, coordinates=layout) for layout in layouts]
+
+
+def relocated(candidate: Candidate, places: Array, changes: Array) -> list[Candidate]:
+    """Return copies in which the most promising points have moved to other places.
+
+    `changes[try, item]` is how the stress would change if that item alone went to `places[try, item]`.
+    The first copy has all the moves that lower it. Each other copy has one move more, which may yet pay once
+    the other points have given way.
+    """
+    points = candidate.coordinates
+    is_elsewhere = np.linalg.norm(places - points, axis=2) > ELSEWHERE * _spread(points)
+    changes = np.where(is_elsewhere, changes, np.inf)
+    best_places = places[changes.argmin(axis=0), np.arange(len(points))]
+    least = changes.min(axis=0)
+    is_gainful = least < 0
+    gainful = np.where(is_gainful[:, None], best_places, points)
+    layouts = [gainful] if is_gainful.any() else []
+    doubtful = np.flatnonzero(np.isfinite(least) & ~is_gainful)
+    for item in doubtful[least[doubtful].argsort()][: WIDTH - len(layouts)]:
+        layouts.append(gainful.copy())
+        layouts[-1][item] = best_places[item]
+    return [replace(candidate, coordinates=layout) for layout in layouts]
