@@ -60,7 +60,9 @@ def with_community_lengths(graph: Graph, threads: int, observer: Observer) -> Gr
         return _unchanged(graph)
     stretch = _stretch(found, sizes, component_of_edge)[component_of_edge]
     derived = base * (1 + found.clearest + stretch * found.clearest**BRIDGE_POWER)
-    lengths = np.where(given > 0, given ** (1 - clarity) * derived**clarity, 0)
+    # By its own length, one weak tie in a small component could dwarf all the rest.
+    plain = np.where(sizes[component_of_edge] < MIN_VERTICES, base, given)
+    lengths = np.where(given > 0, plain ** (1 - clarity) * derived**clarity, 0)
     listed = graph.listed_edges()
     if graph.lengths is not None and graph.listed is None:
         listed.attributes = {"length": graph.lengths}

@@ -157,6 +157,13 @@ def test_strengths_find_the_groups(tied_by_strength, suffix, tmp_path):
     assert purity(fit.coordinates[fit.ids.argsort()], block) > 0.95
 
 
+def test_a_weak_tie_apart_from_the_rest_is_no_longer_than_others(tied_by_strength):
+    graph, _ = tied_by_strength
+    graph.add_edge(200, 201, weight=1e-9)
+    lengths = derived(mdscli.read(graph, edge_values="strength")).lengths
+    assert lengths[-1] <= lengths[:-1].min()
+
+
 @pytest.mark.parametrize("scale", [1e-30, 1e30])
 def test_the_unit_of_strengths_does_not_matter(tied_by_strength, scale):
     matrix = nx.to_scipy_sparse_array(tied_by_strength[0])
