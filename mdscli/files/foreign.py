@@ -39,6 +39,11 @@ TEXT = [
         "JSON that holds no graph",
         "export an edge list or a table as CSV",
     ),
+    (
+        rb'((```|//)[^\n]*\n\s*|/\*.*?\*/\s*)++(\{\s*"[^"]*"\s*:|<\?xml|<graphml|<gexf|(di)?graph\b[^\n,]*\{)',
+        "a graph file below a comment or inside a code fence",
+        "remove those lines",
+    ),
     (rb"(?i)#nexus", "NEXUS", "export its distances as PHYLIP"),
     (rb"\([^ \n]*(\n[^ \n]*)*?\)[^ \n]*;\s*\Z", "a Newick tree", "export its edges or distances"),
     (rb">[^\n]*\n[A-Za-z*-]{20}", "FASTA", "compute the distances between the sequences first"),

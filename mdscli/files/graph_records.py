@@ -25,6 +25,7 @@ from mdscli.options.reading import ReadOptions
 log = logging.getLogger("mdscli")
 FILE_ID = "file_id"  # the attribute that keeps a file's own ids, where its labels serve as ours
 MAX_EXACT_INTEGER = 2**53  # in a float
+GRAPHVIZ_LENGTH = "len"  # it wins over other names, also once a DOT file has been converted
 MAX_WARNINGS = 5
 Record = Mapping[Any, Any]
 
@@ -40,7 +41,6 @@ class AttributedGraph:
     edges: Columns
     positions: Array | None = None
     pinned: Array | None = None
-    length: str | None = None  # the attribute that the format itself sets aside for lengths
 
 
 @contextmanager
@@ -161,10 +161,9 @@ def _value_attribute(found: AttributedGraph, options: ReadOptions, name: str) ->
         numeric = ", ".join(filter(is_numeric, found.edges)) or "none"
         raise UsageError(f"--columns: the numeric edge attributes of {name} are: {numeric}")
     titles = list(filter(is_numeric, found.edges))
-    named = [title for title in titles if not found.length or title == found.length or not is_length(title)]
-    candidates = value_candidates(named, options)
-    if found.length in titles and not wants_strengths(options):
-        return found.length
+    if GRAPHVIZ_LENGTH in titles and not wants_strengths(options):
+        return GRAPHVIZ_LENGTH
+    candidates = value_candidates(titles, options)
     if not uses_values(options, are_lengths=any(map(is_length, candidates))):
         return next(iter(candidates + list(filter(is_score, titles))), None)
     candidates = candidates or titles
@@ -200,6 +199,8 @@ def from_attributed(
         edges.values = as_numbers(found.edges[title])
         edges.values_name = f"attribute {quoted(title)}"
         edges.are_lengths = bool(options.columns) or is_length(title)
+        if options.input_format == "layout" and not (edges.values >= 0).all():
+            edges.are_lengths = False  # the positions are wanted, and they are sound without lengths
     graph = from_edges(edges, options, name, form)
     if isinstance(graph, Graph):
         graph.positions = _positions_among(found.vertices) if found.positions is None else found.positions

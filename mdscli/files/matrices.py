@@ -142,7 +142,8 @@ def to_points(matrix: Matrix, options: ReadOptions) -> PointTable:
     if options.transpose:
         matrix = transposed(matrix)
     values = matrix.values if matrix.is_sparse else _as_rows(matrix)
-    is_whole = matrix.is_sparse or np.isfinite(values.sum())  # That is quicker than a test of each cell.
+    with np.errstate(all="ignore"):
+        is_whole = matrix.is_sparse or np.isfinite(values.sum())  # That is quicker than a test of each cell.
     if not is_whole:
         _check_cells(matrix, values, "feature", if_missing=None)
     _check_ids(matrix, values, if_repeated=", or give --id-column or --no-ids")

@@ -142,7 +142,6 @@ def read(source: Source, options: ReadOptions) -> Input:
         edges=edge_attributes,
         positions=positions,
         pinned=pinned,
-        length="len" if "len" in edge_attributes else None,
     )
     return from_attributed(found, options, source.name, "DOT graph", document=("dot", text))
 
