@@ -67,7 +67,7 @@ def _cross(sizes, orders_of_lengths):
 
 
 def bench_small():
-    _cross((50, 300, 1500), ORDERS)
+    _cross((50, 300, 1000), ORDERS)
 
 
 def bench_large():

@@ -38,6 +38,7 @@ RUGGED_EFFORT = 2  # Where minima differ much in depth, there are this many time
 
 TRIAL_UPDATES = 3000  # for each item
 MIN_TRIALS, MAX_TRIALS = 4, 16
+TRIAL_TOLERANCE = 1e-4
 MAX_FINALISTS = 4
 MIN_PASSES, MAX_PASSES = 8, 36
 MIN_EVALUATIONS, MAX_EVALUATIONS = 8, 100
@@ -152,6 +153,8 @@ def _trials(objective: PairObjective, scales: Scales, budget: Budget, run: Run) 
         observer = Observer() if is_brief or number == 0 else run.observer
         own = replace(run, rng=generators[number], observer=observer)
         trial = trial_layout(objective, number % 2 == 1, budget.trial_share, last_rate, own)
+        if scales.has_outliers:  # SGD's noise in so few items would outweigh the difference between minima.
+            trial = polish(objective, trial, own, MIN_EVALUATIONS, TRIAL_TOLERANCE)
         error = terms.shape_error(trial.coordinates, scales.coarse, is_sampled=not scales.has_outliers)
         return replace(trial, stress=error)
 
