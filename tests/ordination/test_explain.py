@@ -141,6 +141,15 @@ def test_many_groups_give_the_same_figures_at_any_thread_count():
     assert one[0]["dispersion_f"] is None  # both items of a pair are equally far from its centre
 
 
+def test_variables_that_mean_nothing_get_uniform_ps(run):
+    rng = np.random.default_rng(0)
+    noise = {f"v{number}": rng.normal(size=30) for number in range(200)}
+    noise |= {f"g{number}": rng.permutation(list("ab") * 15) for number in range(200)}
+    rows = pd.DataFrame(mdscli.explain(run, pd.DataFrame(noise, run.ids.tolist()), permutations=199))
+    for ps in rows["p"][:200], rows["p"][200:], rows["permanova_p"][200:]:
+        assert stats.kstest(ps, "uniform").statistic < 0.2  # 200 ps that share 199 permutations
+
+
 def test_permutations_stay_within_strata_and_are_uniform():
     strata = np.array([1, 0, 1, 0, 1])
     orders = np.concatenate(list(Permutations(6000, 0, strata).of(np.arange(5), Observer())))
