@@ -4,12 +4,10 @@ import time
 from collections import defaultdict
 
 import numpy as np
-from scipy import sparse
 
 import mdscli
-from benchmarks import graphs
 from benchmarks.common import row, table, target
-from mdscli.data import PointTable, simple_graph
+from benchmarks.families import EDGES, POINTS, make_input
 from mdscli.dissimilarities.components import distances_of, split
 from mdscli.observer import Observer
 from mdscli.stress.streaming.measure import measure_stress
@@ -24,72 +22,6 @@ FIGURES = {
     "scaled uniform": lambda stress: stress.best(0)[1].normalized,
 }
 ROUNDING = 1e-12  # all that is left of the figures of a perfect fit
-
-
-def _path(size):
-    return np.arange(size - 1), np.arange(1, size)
-
-
-def _broom(size):
-    """A path whose first vertex has many leaves."""
-    leaves = size // 200
-    first, second = _path(size)
-    first[-leaves:] = 0
-    return first, second
-
-
-def _cliques_on_a_chain(size):
-    width = size // 200
-    members = np.array(np.triu_indices(width, 1))
-    return np.hstack([_path(size), members, members + size // 2, members + size - width])
-
-
-def _ends(family):
-    return lambda size: sparse.triu(family(size)).coords
-
-
-EDGES = {
-    "tree": _ends(graphs.tree),
-    "path": _path,
-    "mesh": _ends(graphs.mesh),
-    "roads": _ends(graphs.roads),
-    "small world": _ends(graphs.small_world),
-    "scale-free": _ends(graphs.scale_free),
-    "cliques on a chain": _cliques_on_a_chain,
-    "broom": _broom,
-}
-
-
-def _clusters(size, rng):
-    """Clusters whose widths span four orders of magnitude."""
-    cluster = rng.integers(20, size=size)
-    widths = 10 ** rng.uniform(-4, 0, 20)
-    return rng.normal(size=(20, 8))[cluster] * 3 + rng.normal(size=(size, 8)) * widths[cluster, None]
-
-
-def _near_duplicates(size, rng):
-    points = rng.normal(size=(size, 32))
-    points[:10] = points[10:20] + rng.normal(size=(10, 32)) * 1e-5
-    return points
-
-
-POINTS = {
-    "normal points": lambda size, rng: rng.normal(size=(size, 32)),
-    "plane": lambda size, rng: rng.random((size, 2)),
-    "clustered points": _clusters,
-    "lognormal points": lambda size, rng: rng.lognormal(0, 2, (size, 5)),
-    "Cauchy points": lambda size, rng: rng.standard_cauchy((size, 5)),
-    "near duplicates": _near_duplicates,
-}
-
-
-def make_input(family, size, orders, rng):
-    """A graph whose lengths span so many orders of magnitude, or a table of points."""
-    if family in POINTS:
-        return PointTable(ids=np.arange(size), points=POINTS[family](size, rng))
-    first, second = EDGES[family](size)
-    lengths = 10 ** rng.uniform(0, orders, len(first))
-    return simple_graph(np.arange(max(first.max(), second.max()) + 1), first, second, lengths)
 
 
 def make_layouts(source):
