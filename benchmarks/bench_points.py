@@ -80,7 +80,7 @@ def bench_principal_components():
         difference = np.abs(np.abs(found.coordinates) - np.abs(expected)).max() / np.abs(expected).max()
         row(size, width, peer, ours, ours / peer, float(difference))
         ratios.append(ours / peer)
-    target("classical scaling of points over PCA, worst", max(ratios), most=5)
+    target("classical scaling of points over PCA, worst of all sizes", max(ratios), most=5)
 
 
 def bench_pcoa():

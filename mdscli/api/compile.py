@@ -70,6 +70,7 @@ def _jobs() -> dict[str, Callable[..., None]]:
         "layouts of graphs in 3-D": partial(_lay_out, _graphs, dim=3),
         "classical scaling": partial(_lay_out, _tables, backend="classical"),
         "tests of groups": _explain,
+        "distances between counts and embeddings": partial(_lay_out, _wide_points),
         "SMACOF": partial(_lay_out, _tables, backend="smacof"),
         "layouts of tables and points in 3-D": partial(_lay_out, _tables, dim=3),
     }
@@ -121,6 +122,13 @@ def _tables() -> list[DistanceTable | PointTable]:
         blobs = generators.blobs(size, 3, 5, 0)
         tables += [blobs.ambient, PointTable(ids=blobs.reference.ids, points=blobs.reference.coordinates)]
     return tables
+
+
+def _wide_points() -> list[PointTable]:
+    """Return rows under a metric of each usual kernel. They are wide enough to be narrowed to float32."""
+    blobs = generators.blobs(max(SIZES), 3, 32, 0).reference
+    amounts = np.abs(blobs.coordinates)
+    return [PointTable(ids=blobs.ids, points=amounts, metric=metric) for metric in ("braycurtis", "cosine")]
 
 
 def _scattered(size: int) -> Layout:

@@ -3,11 +3,13 @@
 from typing import TYPE_CHECKING
 
 from mdscli.cli.messages import describe, log
+from mdscli.limits import MAX_WHOLE_SPECTRUM
 
 if TYPE_CHECKING:
     from mdscli.data import Columns, Layout, Summary
 
 MAX_LISTED_SOURCES = 20
+MAX_LISTED_AXES = 10
 POOR_ERROR = 0.27  # Flat meshes and maps stay below this normalized error.
 SMALL_RADIUS = 0.55  # edges, times the logarithm of the vertices; solid meshes fit as poorly, but are wider
 MIN_CROWD = 100  # vertices; fewer can be told apart in any drawing
@@ -84,8 +86,11 @@ def _leading_figures(summary: "Summary") -> list[str]:
 
 def _describe_axes(summary: "Summary") -> None:
     """Give the share of each axis of classical scaling, and say how far the distances are from Euclidean."""
-    shares = ", ".join(f"PCoA{axis} {share:.1%}" for axis, share in enumerate(summary["axis_shares"], 1))
-    log.info("%s of the %s", shares, summary["axis_shares_of"])
+    listed = enumerate(summary["axis_shares"][:MAX_LISTED_AXES], 1)
+    shares = ", ".join(f"PCoA{axis} {share:.1%}" for axis, share in listed)
+    has_more = summary["axis_shares_of"] == "trace" and summary["vertices"] <= MAX_WHOLE_SPECTRUM
+    hint = "; --trace finds every eigenvalue, and any negative ones" if has_more else ""
+    log.info("%s of the %s%s", shares, summary["axis_shares_of"], hint)
     if summary.get("negative_eigenvalues"):
         log.info(
             "negative eigenvalues: %s, with %s of the sum of all absolute values%s",

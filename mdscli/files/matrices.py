@@ -138,7 +138,10 @@ def to_layout(matrix: Matrix, *, allows_gaps: bool = False, **more: Any) -> Layo
 
 def to_points(matrix: Matrix, options: ReadOptions) -> PointTable:
     if options.input_format == "counts" and not matrix.is_sparse:
-        matrix = replace(matrix, values=np.where(np.isnan(matrix.values), 0, matrix.values))
+        is_zero = np.isnan(matrix.values)
+        if matrix.categories:
+            is_zero[:, list(matrix.categories)] = False  # Their code 0 is a category like any other.
+        matrix = replace(matrix, values=np.where(is_zero, 0, matrix.values))
     if options.transpose:
         matrix = transposed(matrix)
     values = matrix.values if matrix.is_sparse else _as_rows(matrix)

@@ -7,11 +7,12 @@ import numpy as np
 from mdscli.data import Array, Columns, Summary
 from mdscli.dissimilarities.base import SMALL
 from mdscli.dissimilarities.gaps import with_gaps_filled
+from mdscli.limits import MAX_WHOLE_SPECTRUM
 from mdscli.observer import Observer
 from mdscli.starts.classical import inner_products
 from mdscli.stress.dense.terms import DenseTerms
 
-MAX_WHOLE_SPECTRUM = 2500  # With more items, finding every eigenvalue takes over a second.
+MAX_CHEAP_SPECTRUM = 600  # Finding every eigenvalue of so many items takes a fiftieth of a second.
 
 
 class Spectrum(NamedTuple):
@@ -24,7 +25,9 @@ def spectrum(terms: DenseTerms, coordinates: Array, unit: float, is_wanted: bool
     group = terms.group
     size = int(group.sizes[0])
     dim = coordinates.shape[1]
-    if group.is_bundle or size <= (MAX_WHOLE_SPECTRUM if is_wanted else SMALL):
+    is_euclidean = group.distances.euclidean_points() is not None  # Then the trace says all that is needed.
+    most = MAX_WHOLE_SPECTRUM if is_wanted else SMALL if is_euclidean else MAX_CHEAP_SPECTRUM
+    if group.is_bundle or size <= most:
         largest = with_gaps_filled(group.between(0, 1), Observer())
         values = np.linalg.eigvalsh(inner_products(largest.distances.square()))[::-1]
         trace = values.sum()
@@ -36,7 +39,7 @@ def spectrum(terms: DenseTerms, coordinates: Array, unit: float, is_wanted: bool
     else:
         trace = terms.multiply_by_squares(np.ones((size, 1))).sum() / (2 * size)
     values = coordinates.var(axis=0) * size
-    if group.distances.euclidean_points() is not None:
+    if is_euclidean:
         return euclidean_spectrum(values, dim, unit, trace)
     return _described(values, dim, unit, trace, None)
 

@@ -40,7 +40,7 @@ def estimate_projection(
     errors = _pair_distances(coordinates, first, second) - targets
 
     def sums_under(weights: Array) -> StressSums:
-        return StressSums(weights @ targets**2, weights @ (targets * errors), weights @ errors**2)
+        return StressSums(*(float(weights @ terms) for terms in (targets**2, targets * errors, errors**2)))
 
     uniform = sums_under(pairs_stood_for)
     relative = sums_under(pairs_stood_for / np.where(targets > 0, targets, np.inf) ** 2)

@@ -93,6 +93,14 @@ def test_a_large_fit_reports_the_stress_of_the_true_distances(metric):
     assert run.summary["raw_stress"] == pytest.approx(expected, rel=1e-4)
 
 
+def test_a_large_table_with_gaps_reports_the_stress_of_its_known_pairs():
+    rng = np.random.default_rng(0)
+    targets = pdist(rng.random((300, 4)))
+    targets[rng.random(len(targets)) < 0.1] = np.nan
+    run = mdscli.layout(targets, max_iter=2)
+    assert run.summary["raw_stress"] == pytest.approx(np.nansum((pdist(run.coordinates) - targets) ** 2))
+
+
 def test_stepacross_finds_shortest_paths_in_a_table_of_several_blocks():
     place = np.random.default_rng(0).random(300)
     table = np.minimum(5 * np.abs(place[:, None] - place) ** 1.5, 1)
@@ -139,6 +147,11 @@ def test_a_written_table_reads_back(cli, name):
 def test_a_data_frames_categories_are_compared_as_labels():
     frame = pd.DataFrame({"size": [0.0, 1, 4], "code": pd.Categorical([1, 3, 3]), "wet": [True, True, False]})
     assert condensed(frame, metric="gower") * 3 == pytest.approx([0.25 + 1, 1 + 1 + 1, 0.75 + 1])
+
+
+def test_an_empty_count_is_zero_and_an_empty_category_is_missing():
+    frame = pd.DataFrame({"birds": [np.nan, 2, 4], "soil": [None, "peat", "peat"]})
+    assert condensed(frame, metric="gower", input_format="counts") == pytest.approx([0.5, 1, 0.25])
 
 
 def test_rows_that_share_no_column_have_an_unknown_distance():

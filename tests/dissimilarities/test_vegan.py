@@ -1,4 +1,4 @@
-"""Distances and eigenvalues against vegan's: from data/make.R, and on vegan's own data where that is at hand."""
+"""Distances and eigenvalues against vegan's, on the tables of data/make.R and on vegan's own."""
 
 import json
 from pathlib import Path

@@ -75,8 +75,8 @@ def test_an_axis_that_the_points_lack_is_zero(size, rank):
 
 @pytest.mark.parametrize(("trace", "denominator"), [(False, "trace"), (True, "positive eigenvalues")])
 def test_a_large_table_has_shares_with_their_denominator(trace, denominator):
-    table = squareform(pdist(spread_points(300, 6), "cityblock"))
-    centring = np.eye(300) - 1 / 300
+    table = squareform(pdist(spread_points(610, 6), "cityblock"))
+    centring = np.eye(610) - 1 / 610
     values = np.linalg.eigvalsh(-0.5 * centring @ table**2 @ centring)[::-1]
     summary = mdscli.layout(table, backend="pcoa", trace=trace).summary
     total = values[values > 0].sum() if trace else values.sum()
