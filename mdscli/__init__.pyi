@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from mdscli.api.compare import Comparison
+from mdscli.api.estimator import MDS
 from mdscli.api.public import FilePath, InputLike
 from mdscli.data import Array, DistanceTable, Graph, Layout, PointTable, Summary
 from mdscli.errors import DataError, MdsError, Stopped, UsageError
@@ -23,6 +24,7 @@ __all__ = [
     "DistanceTable",
     "Graph",
     "Layout",
+    "MDS",
     "MdsError",
     "Observer",
     "PointTable",
@@ -32,6 +34,8 @@ __all__ = [
     "align",
     "compare",
     "compile",
+    "distances",
+    "explain",
     "generate",
     "gridify",
     "gridify_steps",
@@ -39,6 +43,7 @@ __all__ = [
     "plot",
     "read",
     "score",
+    "stability",
 ]
 
 def align(
@@ -94,6 +99,9 @@ def compare(
     edge_values: Literal["length", "strength", "log-strength", "rank", "ignore"] | None = None,
     largest_component: bool | None = False,
     metric: str | None = None,
+    standardize: str | float | Iterable[str | float] | None = None,
+    stepacross: bool | None = False,
+    correction: Literal["lingoes", "cailliez"] | None = None,
     symmetrize: bool | None = False,
     clip_negative: bool | None = False,
     similarities: Literal["complement", "correlation", "reverse", "reciprocal"] | None = None,
@@ -163,8 +171,16 @@ def compare(
     largest_component : bool, default False
         Keep only a graph's largest connected component.
     metric : str, optional
-        The distance between points, as scipy's cdist names it. It says that the input holds points.
-        Default: euclidean.
+        The distance between rows of features: any of scipy's cdist, or hellinger, chord, chisquare,
+        aitchison, ruzicka, kulczynski, horn or gower. It says that the input holds points. Default:
+        euclidean.
+    standardize : str or sequence, optional
+        Change the features first, in this order: total (of each row), max or zscore (of each column),
+        wisconsin (max, then total), sqrt, root4, log1p, presence.
+    stepacross : bool, default False
+        Replace distances by shortest paths through the pairs that share something.
+    correction : {'lingoes', 'cailliez'}, optional
+        Add the least constant to each d² (lingoes) or d (cailliez) that leaves no negative eigenvalue.
     symmetrize : bool, default False
         Average a table with its transpose, and zero its diagonal.
     clip_negative : bool, default False
@@ -235,6 +251,169 @@ def compile(*, observer: Observer | None = None, jobs: int | None = None) -> Pat
         The folder that holds the kernels: `MDSCLI_CACHE` if that is set, or else the user's cache.
     """
 
+def distances(
+    source: InputLike,
+    *,
+    observer: Observer | None = None,
+    input_format: str | None = None,
+    columns: str | float | Iterable[str | float] | None = None,
+    drop_columns: str | float | Iterable[str | float] | None = None,
+    id_column: str | None = None,
+    no_ids: bool | None = False,
+    transpose: bool | None = False,
+    attributes: InputLike | None = None,
+    header: bool | None = None,
+    delimiter: str | None = None,
+    decimal: Literal["point", "comma"] | None = None,
+    comments: bool | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    edge_values: Literal["length", "strength", "log-strength", "rank", "ignore"] | None = None,
+    largest_component: bool | None = False,
+    metric: str | None = None,
+    standardize: str | float | Iterable[str | float] | None = None,
+    stepacross: bool | None = False,
+    correction: Literal["lingoes", "cailliez"] | None = None,
+    symmetrize: bool | None = False,
+    clip_negative: bool | None = False,
+    similarities: Literal["complement", "correlation", "reverse", "reciprocal"] | None = None,
+    threads: int | None = None,
+) -> DistanceTable:
+    """Find the table of distances that `layout` would fit.
+
+    Parameters
+    ----------
+    source : path, graph, sparse matrix, data frame or array
+        Any input of `layout`, or a run that holds its input. A graph gives its shortest paths.
+    observer : Observer, optional
+        It is told of the progress, and may stop the work.
+    input_format : str, optional
+        What the input holds: edges, pairs (the only known distances), neighbours (a vertex and its
+        neighbours on each row), adjacency, distances, points, counts (points as rows of item, feature
+        and amount) or layout. Or its format: mtx, metis, phylip, mega, sif, graphml, gml, pajek, dot,
+        gexf, json, cyjs. Default: by content.
+    columns : str or sequence, optional
+        An edge's two ends and its value, or the features of points: names, numbers, and ranges such as
+        2-36 or first:last.
+    drop_columns : str or sequence, optional
+        Columns to keep out of the fit, given as for columns.
+    id_column : str, optional
+        The column that names the items. Default: by content.
+    no_ids : bool, default False
+        No column names the items, so number them.
+    transpose : bool, default False
+        The items are the table's columns, and its rows are features.
+    attributes : path or data, optional
+        A table of further columns for the items, joined by id.
+    header : bool, optional
+        Whether the first row names the columns. Default: by content.
+    delimiter : str, optional
+        What separates cells: a character, tab or space. Default: by content.
+    decimal : {'point', 'comma'}, optional
+        The decimal mark. The other mark may group thousands. Default: by content.
+    comments : bool, optional
+        Whether lines that start with # or % are comments. Default: unless they fit the table.
+    encoding : str, optional
+        The encoding of a text file, such as utf-8 or cp1252. Default: by content.
+    sheet : str, optional
+        The sheet of a workbook, by name or number. Default: the only one.
+    edge_values : {'length', 'strength', 'log-strength', 'rank', 'ignore'}, optional
+        What an edge's value means. A strength s is length 1/s; log-strength and rank are gentler.
+        Default: by its column's name.
+    largest_component : bool, default False
+        Keep only a graph's largest connected component.
+    metric : str, optional
+        The distance between rows of features: any of scipy's cdist, or hellinger, chord, chisquare,
+        aitchison, ruzicka, kulczynski, horn or gower. It says that the input holds points. Default:
+        euclidean.
+    standardize : str or sequence, optional
+        Change the features first, in this order: total (of each row), max or zscore (of each column),
+        wisconsin (max, then total), sqrt, root4, log1p, presence.
+    stepacross : bool, default False
+        Replace distances by shortest paths through the pairs that share something.
+    correction : {'lingoes', 'cailliez'}, optional
+        Add the least constant to each d² (lingoes) or d (cailliez) that leaves no negative eigenvalue.
+    symmetrize : bool, default False
+        Average a table with its transpose, and zero its diagonal.
+    clip_negative : bool, default False
+        Read a negative distance as 0, as is usual for Fst.
+    similarities : {'complement', 'correlation', 'reverse', 'reciprocal'}, optional
+        The table holds similarities s. Fit 1 − s (complement), √(1 − s) (correlation), largest +
+        smallest − s (reverse) or 1/s (reciprocal).
+    threads : int, optional
+        Threads to use. The result is the same at any count. Default: usable CPUs.
+
+    Returns
+    -------
+    DistanceTable
+        Its `distances` are a symmetric (n, n) array of float64 in the order of its `ids`, with NaN where a
+        distance is unknown, as between two components.
+    """
+
+def explain(
+    run: InputLike,
+    variables: InputLike | None = None,
+    *,
+    observer: Observer | None = None,
+    threads: int | None = None,
+    seed: int | None = 0,
+    columns: str | float | Iterable[str | float] | None = None,
+    factors: str | float | Iterable[str | float] | None = None,
+    input: InputLike | None = None,
+    axes: str | float | Iterable[str | float] | None = None,
+    features: bool | None = False,
+    permutations: int | None = 999,
+    strata: str | None = None,
+    permanova: bool | None = True,
+    dispersion: Literal["centroid", "median"] | None = "centroid",
+) -> list[Summary]:
+    """Fit variables to the axes of a layout, and test whether groups differ in the input's distances.
+
+    Each variable is tested alone. For a design with several factors, give the table of `distances` to a
+    tool such as vegan's `adonis2`.
+
+    Parameters
+    ----------
+    run : path, array or Layout
+        A result of `layout`, or any table of coordinates.
+    variables : path, data frame, dict of columns or one column, optional
+        A row for each item, joined by id. A pandas series is joined by its index, and a lone array by
+        position. By default, the attributes that the run holds.
+    observer : Observer, optional
+        Follows the progress, and may stop the work.
+    threads : int, optional
+        Threads to use. The result is the same at any count. Default: usable CPUs.
+    seed : int, default 0
+        Seed of every random choice.
+    columns : str or sequence, optional
+        The variables to fit. Default: all.
+    factors : str or sequence, optional
+        Columns of numbers that name groups, and measure nothing.
+    input : path or data, optional
+        The distances, graph or saved run to test on, or the counts for features=True. Default: the
+        run's own.
+    axes : str or sequence, optional
+        The dimensions to fit to. Default: all.
+    features : bool, default False
+        Place the input's features instead, as species scores.
+    permutations : int, default 999
+        Permutations for each p; 0 gives none.
+    strata : str, optional
+        Permute only within the groups of this column, such as blocks.
+    permanova : bool, default True
+        Test each factor on the input's distances, which takes all pairs.
+    dispersion : {'centroid', 'median'}, default 'centroid'
+        The centre that a group's spread is measured from. vegan's default is the median.
+
+    Returns
+    -------
+    list of dict
+        A row for each variable, with None in the cells that do not apply: `variable`, `kind`, `n`, `r2`,
+        `p`, an arrow's unit direction in `x`, `y`, ..., and for a factor `permanova_f`, `permanova_r2`,
+        `permanova_p`, `dispersion_f`, `dispersion_p` and `centroids`, a dict by group. With `features`, a
+        row for each feature: `feature`, `x`, `y`, ..., `expanded_x`, `expanded_y`, ... and `total`.
+    """
+
 def generate(
     shape: str, *, points: int | None = 144, blobs: int | None = 6, dim: int | None = 2, seed: int | None = 0
 ) -> Shape:
@@ -280,6 +459,9 @@ def gridify(
     edge_values: Literal["length", "strength", "log-strength", "rank", "ignore"] | None = None,
     largest_component: bool | None = False,
     metric: str | None = None,
+    standardize: str | float | Iterable[str | float] | None = None,
+    stepacross: bool | None = False,
+    correction: Literal["lingoes", "cailliez"] | None = None,
     symmetrize: bool | None = False,
     clip_negative: bool | None = False,
     similarities: Literal["complement", "correlation", "reverse", "reciprocal"] | None = None,
@@ -350,8 +532,16 @@ def gridify(
     largest_component : bool, default False
         Keep only a graph's largest connected component.
     metric : str, optional
-        The distance between points, as scipy's cdist names it. It says that the input holds points.
-        Default: euclidean.
+        The distance between rows of features: any of scipy's cdist, or hellinger, chord, chisquare,
+        aitchison, ruzicka, kulczynski, horn or gower. It says that the input holds points. Default:
+        euclidean.
+    standardize : str or sequence, optional
+        Change the features first, in this order: total (of each row), max or zscore (of each column),
+        wisconsin (max, then total), sqrt, root4, log1p, presence.
+    stepacross : bool, default False
+        Replace distances by shortest paths through the pairs that share something.
+    correction : {'lingoes', 'cailliez'}, optional
+        Add the least constant to each d² (lingoes) or d (cailliez) that leaves no negative eigenvalue.
     symmetrize : bool, default False
         Average a table with its transpose, and zero its diagonal.
     clip_negative : bool, default False
@@ -430,6 +620,9 @@ def gridify_steps(
     edge_values: Literal["length", "strength", "log-strength", "rank", "ignore"] | None = None,
     largest_component: bool | None = False,
     metric: str | None = None,
+    standardize: str | float | Iterable[str | float] | None = None,
+    stepacross: bool | None = False,
+    correction: Literal["lingoes", "cailliez"] | None = None,
     symmetrize: bool | None = False,
     clip_negative: bool | None = False,
     similarities: Literal["complement", "correlation", "reverse", "reciprocal"] | None = None,
@@ -491,8 +684,16 @@ def gridify_steps(
     largest_component : bool, default False
         Keep only a graph's largest connected component.
     metric : str, optional
-        The distance between points, as scipy's cdist names it. It says that the input holds points.
-        Default: euclidean.
+        The distance between rows of features: any of scipy's cdist, or hellinger, chord, chisquare,
+        aitchison, ruzicka, kulczynski, horn or gower. It says that the input holds points. Default:
+        euclidean.
+    standardize : str or sequence, optional
+        Change the features first, in this order: total (of each row), max or zscore (of each column),
+        wisconsin (max, then total), sqrt, root4, log1p, presence.
+    stepacross : bool, default False
+        Replace distances by shortest paths through the pairs that share something.
+    correction : {'lingoes', 'cailliez'}, optional
+        Add the least constant to each d² (lingoes) or d (cailliez) that leaves no negative eigenvalue.
     symmetrize : bool, default False
         Average a table with its transpose, and zero its diagonal.
     clip_negative : bool, default False
@@ -539,17 +740,24 @@ def layout(
     source: InputLike,
     *,
     observer: Observer | None = None,
+    fix: InputLike | None = None,
+    flow: Literal["down", "up", "left", "right"] | None = None,
+    focus: InputLike | float | None = None,
+    no_overlap: InputLike | float | None = None,
     transform: Literal["ratio", "interval", "ordinal", "spline"] | None = "ratio",
     ties: Literal["primary", "secondary", "tertiary"] | None = None,
     spline_degree: int | None = None,
     spline_knots: int | None = None,
-    fix: InputLike | None = None,
     constraint: Literal["linear", "diagonal", "unique"] | None = None,
     external: InputLike | None = None,
     surface: Literal["sphere", "ellipse", "hyperbola", "parabola"] | None = None,
     model: Literal["identity", "indscal", "idioscal", "unfolding"] | None = None,
     row_conditional: bool | None = False,
     penalty: float | None = None,
+    sequence: bool | None = False,
+    anchor: float | None = None,
+    time_column: str | None = None,
+    cumulative: bool | None = False,
     schedule: Literal["zheng", "hybrid", "convergent"] | None = None,
     max_iter: int | None = None,
     tol: float | None = None,
@@ -572,6 +780,9 @@ def layout(
     edge_values: Literal["length", "strength", "log-strength", "rank", "ignore"] | None = None,
     largest_component: bool | None = False,
     metric: str | None = None,
+    standardize: str | float | Iterable[str | float] | None = None,
+    stepacross: bool | None = False,
+    correction: Literal["lingoes", "cailliez"] | None = None,
     symmetrize: bool | None = False,
     clip_negative: bool | None = False,
     similarities: Literal["complement", "correlation", "reverse", "reciprocal"] | None = None,
@@ -581,11 +792,13 @@ def layout(
     backend: Literal["sgd", "smacof", "classical", "pivot", "nmds", "pcoa"] | None = None,
     dim: int | None = 2,
     weights: InputLike | None = None,
+    communities: bool | None = False,
     init: InputLike | None = None,
     starts: int | None = 1,
     pivots: int | None = None,
     via_dim: int | None = None,
     refine: bool | None = True,
+    onto: InputLike | None = None,
     trace: bool | None = False,
     record: bool | None = False,
     record_every: int | None = None,
@@ -596,9 +809,18 @@ def layout(
     ----------
     source : path, graph, sparse matrix, data frame or array
         An array holds distances, square or condensed, with NaN for a missing one, unless `metric` or
-        `input_format` says otherwise. A three-way `model` takes a list or a dict of tables.
+        `input_format` says otherwise. A three-way `model` takes a list or a dict of tables, and
+        `sequence` a list or a dict of snapshots.
     observer : Observer, optional
         It is told of the progress, and may stop the fit, which then returns its best layout so far.
+    fix : path or data, optional
+        A layout of some items, which stay exactly there. An empty cell leaves that axis free.
+    flow : {'down', 'up', 'left', 'right'}, optional
+        Make directed edges point this way, but for a few that close cycles.
+    focus : path or data, optional
+        Put this item at the centre, and the others on rings by their distance.
+    no_overlap : path or data, optional
+        Keep items apart: the boxes of their labels, or circles with this radius or column of radii.
     transform : {'ratio', 'interval', 'ordinal', 'spline'}, default 'ratio'
         What to keep of the dissimilarities: ratios, differences, order or a smooth order.
     ties : {'primary', 'secondary', 'tertiary'}, optional
@@ -608,8 +830,6 @@ def layout(
         The spline's degree. Default: 2.
     spline_knots : int, optional
         The spline's interior knots. Default: 2.
-    fix : path or data, optional
-        A layout of some items, which stay exactly there.
     constraint : {'linear', 'diagonal', 'unique'}, optional
         Axes are mixtures or multiples of the external variables, or each item has one more of its own.
     external : path or data, optional
@@ -622,6 +842,15 @@ def layout(
         In unfolding, give each row its own transform.
     penalty : float, optional
         How hard unfolding resists disparities that are all alike. Default: 1.
+    sequence : bool, default False
+        The inputs, or the times in one edge list, are snapshots. Keep their vertices still.
+    anchor : float, optional
+        With sequence=True, cut the movement of separate fits by this share: 0 only aligns them.
+        Default: 0.53 to 0.9, as stress allows.
+    time_column : str, optional
+        With sequence=True, the column of each edge's time. Default: by its name.
+    cumulative : bool, default False
+        With sequence=True, an edge stays once its time has come.
     schedule : {'zheng', 'hybrid', 'convergent'}, optional
         Run plain SGD with these learning rates. Default: zheng, once any tuning is named.
     max_iter : int, optional
@@ -671,8 +900,16 @@ def layout(
     largest_component : bool, default False
         Keep only a graph's largest connected component.
     metric : str, optional
-        The distance between points, as scipy's cdist names it. It says that the input holds points.
-        Default: euclidean.
+        The distance between rows of features: any of scipy's cdist, or hellinger, chord, chisquare,
+        aitchison, ruzicka, kulczynski, horn or gower. It says that the input holds points. Default:
+        euclidean.
+    standardize : str or sequence, optional
+        Change the features first, in this order: total (of each row), max or zscore (of each column),
+        wisconsin (max, then total), sqrt, root4, log1p, presence.
+    stepacross : bool, default False
+        Replace distances by shortest paths through the pairs that share something.
+    correction : {'lingoes', 'cailliez'}, optional
+        Add the least constant to each d² (lingoes) or d (cailliez) that leaves no negative eigenvalue.
     symmetrize : bool, default False
         Average a table with its transpose, and zero its diagonal.
     clip_negative : bool, default False
@@ -694,6 +931,8 @@ def layout(
     weights : path or data, optional
         How much each pair counts: uniform, inverse, inverse-squared, or a table of weights. Default:
         inverse-squared for graphs, else uniform.
+    communities : bool, default False
+        Derive a graph's edge lengths from its structure, so that dense groups draw apart.
     init : path or data, optional
         The start: random, classical, pivot, or a layout file to refine. Default: classical for SMACOF.
     starts : int, default 1
@@ -705,6 +944,8 @@ def layout(
         Fit in this many dimensions first, then project by PCA.
     refine : bool, default True
         With via_dim, fit again after projecting.
+    onto : path or data, optional
+        Place the input's rows, each by itself, on this saved run, under its own metric and model.
     trace : bool, default False
         Measure the error after every pass. --diagnostics implies it.
     record : bool, default False
@@ -716,7 +957,8 @@ def layout(
     -------
     Layout
         Its `coordinates` have shape (n, dim), in the order and the units of the input. It also has `ids`,
-        `positions`, the figures of the fit in `summary`, and tables in `diagnostics`.
+        `positions`, the figures of the fit in `summary`, and tables in `diagnostics`. The result of a
+        `sequence` also has a Layout for each moment, in `snapshots`.
     """
 
 def plot(
@@ -762,6 +1004,9 @@ def plot(
     edge_values: Literal["length", "strength", "log-strength", "rank", "ignore"] | None = None,
     largest_component: bool | None = False,
     metric: str | None = None,
+    standardize: str | float | Iterable[str | float] | None = None,
+    stepacross: bool | None = False,
+    correction: Literal["lingoes", "cailliez"] | None = None,
     symmetrize: bool | None = False,
     clip_negative: bool | None = False,
     similarities: Literal["complement", "correlation", "reverse", "reciprocal"] | None = None,
@@ -873,8 +1118,16 @@ def plot(
     largest_component : bool, default False
         Keep only a graph's largest connected component.
     metric : str, optional
-        The distance between points, as scipy's cdist names it. It says that the input holds points.
-        Default: euclidean.
+        The distance between rows of features: any of scipy's cdist, or hellinger, chord, chisquare,
+        aitchison, ruzicka, kulczynski, horn or gower. It says that the input holds points. Default:
+        euclidean.
+    standardize : str or sequence, optional
+        Change the features first, in this order: total (of each row), max or zscore (of each column),
+        wisconsin (max, then total), sqrt, root4, log1p, presence.
+    stepacross : bool, default False
+        Replace distances by shortest paths through the pairs that share something.
+    correction : {'lingoes', 'cailliez'}, optional
+        Add the least constant to each d² (lingoes) or d (cailliez) that leaves no negative eigenvalue.
     symmetrize : bool, default False
         Average a table with its transpose, and zero its diagonal.
     clip_negative : bool, default False
@@ -886,7 +1139,7 @@ def plot(
         Threads to use. The result is the same at any count. Default: usable CPUs.
     show : str or sequence, optional
         The panels: layout, overlay, frames, tiles, grid, displacement, trace, shepard, scree, sources,
-        diagnostics. Default: by the result.
+        dimensions, permutations, diagnostics. Default: by the result.
     graph : path or data, optional
         The graph or table that was laid out. It may also be named among the results.
     reference : path or data, optional
@@ -927,6 +1180,9 @@ def read(
     edge_values: Literal["length", "strength", "log-strength", "rank", "ignore"] | None = None,
     largest_component: bool | None = False,
     metric: str | None = None,
+    standardize: str | float | Iterable[str | float] | None = None,
+    stepacross: bool | None = False,
+    correction: Literal["lingoes", "cailliez"] | None = None,
     symmetrize: bool | None = False,
     clip_negative: bool | None = False,
     similarities: Literal["complement", "correlation", "reverse", "reciprocal"] | None = None,
@@ -973,8 +1229,16 @@ def read(
     largest_component : bool, default False
         Keep only a graph's largest connected component.
     metric : str, optional
-        The distance between points, as scipy's cdist names it. It says that the input holds points.
-        Default: euclidean.
+        The distance between rows of features: any of scipy's cdist, or hellinger, chord, chisquare,
+        aitchison, ruzicka, kulczynski, horn or gower. It says that the input holds points. Default:
+        euclidean.
+    standardize : str or sequence, optional
+        Change the features first, in this order: total (of each row), max or zscore (of each column),
+        wisconsin (max, then total), sqrt, root4, log1p, presence.
+    stepacross : bool, default False
+        Replace distances by shortest paths through the pairs that share something.
+    correction : {'lingoes', 'cailliez'}, optional
+        Add the least constant to each d² (lingoes) or d (cailliez) that leaves no negative eigenvalue.
     symmetrize : bool, default False
         Average a table with its transpose, and zero its diagonal.
     clip_negative : bool, default False
@@ -1010,6 +1274,9 @@ def score(
     edge_values: Literal["length", "strength", "log-strength", "rank", "ignore"] | None = None,
     largest_component: bool | None = False,
     metric: str | None = None,
+    standardize: str | float | Iterable[str | float] | None = None,
+    stepacross: bool | None = False,
+    correction: Literal["lingoes", "cailliez"] | None = None,
     symmetrize: bool | None = False,
     clip_negative: bool | None = False,
     similarities: Literal["complement", "correlation", "reverse", "reciprocal"] | None = None,
@@ -1072,8 +1339,16 @@ def score(
     largest_component : bool, default False
         Keep only a graph's largest connected component.
     metric : str, optional
-        The distance between points, as scipy's cdist names it. It says that the input holds points.
-        Default: euclidean.
+        The distance between rows of features: any of scipy's cdist, or hellinger, chord, chisquare,
+        aitchison, ruzicka, kulczynski, horn or gower. It says that the input holds points. Default:
+        euclidean.
+    standardize : str or sequence, optional
+        Change the features first, in this order: total (of each row), max or zscore (of each column),
+        wisconsin (max, then total), sqrt, root4, log1p, presence.
+    stepacross : bool, default False
+        Replace distances by shortest paths through the pairs that share something.
+    correction : {'lingoes', 'cailliez'}, optional
+        Add the least constant to each d² (lingoes) or d (cailliez) that leaves no negative eigenvalue.
     symmetrize : bool, default False
         Average a table with its transpose, and zero its diagonal.
     clip_negative : bool, default False
@@ -1107,4 +1382,164 @@ def score(
     list of dict
         The scores of each layout, with None for one that is undefined. An estimated score comes with a 95%
         interval, as NAME_low and NAME_high.
+    """
+
+def stability(
+    source: InputLike,
+    *,
+    observer: Observer | None = None,
+    input_format: str | None = None,
+    columns: str | float | Iterable[str | float] | None = None,
+    drop_columns: str | float | Iterable[str | float] | None = None,
+    id_column: str | None = None,
+    no_ids: bool | None = False,
+    transpose: bool | None = False,
+    attributes: InputLike | None = None,
+    header: bool | None = None,
+    delimiter: str | None = None,
+    decimal: Literal["point", "comma"] | None = None,
+    comments: bool | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    edge_values: Literal["length", "strength", "log-strength", "rank", "ignore"] | None = None,
+    largest_component: bool | None = False,
+    metric: str | None = None,
+    standardize: str | float | Iterable[str | float] | None = None,
+    stepacross: bool | None = False,
+    correction: Literal["lingoes", "cailliez"] | None = None,
+    symmetrize: bool | None = False,
+    clip_negative: bool | None = False,
+    similarities: Literal["complement", "correlation", "reverse", "reciprocal"] | None = None,
+    threads: int | None = None,
+    seed: int | None = 0,
+    time_limit: float | None = None,
+    method: Literal["dimensions", "permutation", "bootstrap", "jackknife"] | None = None,
+    replicates: int | None = None,
+    max_dim: int | None = None,
+    shuffle: Literal["features", "distances"] | None = None,
+    level: float | None = None,
+    backend: Literal["sgd", "smacof", "classical", "pivot", "nmds", "pcoa"] | None = None,
+    dim: int | None = None,
+    weights: Literal["uniform", "inverse", "inverse-squared"] | None = None,
+    starts: int | None = None,
+    transform: Literal["ratio", "interval", "ordinal", "spline"] | None = None,
+    ties: Literal["primary", "secondary", "tertiary"] | None = None,
+    spline_degree: int | None = None,
+    spline_knots: int | None = None,
+    jobs: int | None = None,
+    dask: str | None = None,
+    dask_file: InputLike | None = None,
+) -> Layout:
+    """Fit an input many times over, to see how far its layout can be trusted.
+
+    Parameters
+    ----------
+    source : path, graph, data frame, array or result
+        An input, as for `layout`. A result or a saved run gives its input, and the options of its fit.
+    observer : Observer, optional
+        It is told of the progress, and may stop the work, which then reports on the refits so far.
+    input_format : str, optional
+        What the input holds: edges, pairs (the only known distances), neighbours (a vertex and its
+        neighbours on each row), adjacency, distances, points, counts (points as rows of item, feature
+        and amount) or layout. Or its format: mtx, metis, phylip, mega, sif, graphml, gml, pajek, dot,
+        gexf, json, cyjs. Default: by content.
+    columns : str or sequence, optional
+        An edge's two ends and its value, or the features of points: names, numbers, and ranges such as
+        2-36 or first:last.
+    drop_columns : str or sequence, optional
+        Columns to keep out of the fit, given as for columns.
+    id_column : str, optional
+        The column that names the items. Default: by content.
+    no_ids : bool, default False
+        No column names the items, so number them.
+    transpose : bool, default False
+        The items are the table's columns, and its rows are features.
+    attributes : path or data, optional
+        A table of further columns for the items, joined by id.
+    header : bool, optional
+        Whether the first row names the columns. Default: by content.
+    delimiter : str, optional
+        What separates cells: a character, tab or space. Default: by content.
+    decimal : {'point', 'comma'}, optional
+        The decimal mark. The other mark may group thousands. Default: by content.
+    comments : bool, optional
+        Whether lines that start with # or % are comments. Default: unless they fit the table.
+    encoding : str, optional
+        The encoding of a text file, such as utf-8 or cp1252. Default: by content.
+    sheet : str, optional
+        The sheet of a workbook, by name or number. Default: the only one.
+    edge_values : {'length', 'strength', 'log-strength', 'rank', 'ignore'}, optional
+        What an edge's value means. A strength s is length 1/s; log-strength and rank are gentler.
+        Default: by its column's name.
+    largest_component : bool, default False
+        Keep only a graph's largest connected component.
+    metric : str, optional
+        The distance between rows of features: any of scipy's cdist, or hellinger, chord, chisquare,
+        aitchison, ruzicka, kulczynski, horn or gower. It says that the input holds points. Default:
+        euclidean.
+    standardize : str or sequence, optional
+        Change the features first, in this order: total (of each row), max or zscore (of each column),
+        wisconsin (max, then total), sqrt, root4, log1p, presence.
+    stepacross : bool, default False
+        Replace distances by shortest paths through the pairs that share something.
+    correction : {'lingoes', 'cailliez'}, optional
+        Add the least constant to each d² (lingoes) or d (cailliez) that leaves no negative eigenvalue.
+    symmetrize : bool, default False
+        Average a table with its transpose, and zero its diagonal.
+    clip_negative : bool, default False
+        Read a negative distance as 0, as is usual for Fst.
+    similarities : {'complement', 'correlation', 'reverse', 'reciprocal'}, optional
+        The table holds similarities s. Fit 1 − s (complement), √(1 − s) (correlation), largest +
+        smallest − s (reverse) or 1/s (reciprocal).
+    threads : int, optional
+        Threads to use. The result is the same at any count. Default: usable CPUs.
+    seed : int, default 0
+        Seed of every random choice.
+    time_limit : float, optional
+        Stop after this long, and keep the best result so far.
+    method : {'dimensions', 'permutation', 'bootstrap', 'jackknife'}, optional
+        Stress by dimension, a permutation test of the stress, or an ellipse for each point, from
+        resampled features (bootstrap) or from leaving items out (jackknife).
+    replicates : int, optional
+        How many refits to make. A jackknife of more items than this leaves them out in groups. Default:
+        100.
+    max_dim : int, optional
+        Fit every dimension up to this one. Default: 6.
+    shuffle : {'features', 'distances'}, optional
+        What a permutation shuffles: each feature among the items, or the distances among the pairs.
+        Default: features, if the input has any.
+    level : float, optional
+        The confidence of the ellipses. Default: 0.95.
+    backend : {'sgd', 'smacof', 'classical', 'pivot', 'nmds', 'pcoa'}, optional
+        SGD, majorization, classical scaling (pcoa), PivotMDS, or ordinal majorization (nmds). Default:
+        sgd; smacof for a model.
+    dim : int, optional
+        Dimensions of the layout. Default: 2.
+    weights : {'uniform', 'inverse', 'inverse-squared'}, optional
+        How much each pair counts. Default: inverse-squared for graphs, else uniform.
+    starts : int, optional
+        Fit this many times, from further random starts, and keep the best. Default: 1.
+    transform : {'ratio', 'interval', 'ordinal', 'spline'}, optional
+        What to keep of the dissimilarities: ratios, differences, order or a smooth order. Default:
+        ratio.
+    ties : {'primary', 'secondary', 'tertiary'}, optional
+        In an ordinal fit, equal values may part, must stay equal, or count by their mean. Default:
+        primary.
+    spline_degree : int, optional
+        The spline's degree. Default: 2.
+    spline_knots : int, optional
+        The spline's interior knots. Default: 2.
+    jobs : int, optional
+        Use at most this many local processes. Default: usable CPUs.
+    dask : str, optional
+        Run on the Dask scheduler at this address.
+    dask_file : path or data, optional
+        Run on the Dask scheduler that wrote this file.
+
+    Returns
+    -------
+    Layout
+        The fit of the whole input. `dimensions` adds that table to its `diagnostics`. `permutation` adds
+        the table `permutations`, and `p` to its `summary`. `bootstrap` and `jackknife` add each point's
+        covariance to its `attributes`, as `var_1`, `var_2`, `cov_1_2` and so on.
     """

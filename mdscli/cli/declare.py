@@ -63,7 +63,11 @@ def file_option(*flags: str, help: str) -> Parameter:
 
 Output = Annotated[
     Path | None,
-    file_option("-o", "--output", help="Where to write: .csv, .tsv, .h5, .npy or .dot. Default: stdout."),
+    file_option(
+        "-o",
+        "--output",
+        help="Where to write: .csv, .tsv, .h5, .npy, .dot, .graphml, .gexf, .json or .cyjs. Default: stdout.",
+    ),
 ]
 TableOutput = Annotated[
     Path | None, file_option("-o", "--output", help="Where to write: .csv, .tsv or .h5. Default: stdout.")

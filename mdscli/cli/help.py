@@ -10,7 +10,8 @@ import click
 
 from mdscli.cli.declare import ARGUMENTS, Parameter
 
-LATER_GROUPS = ["Output", "Tuning", "Model", "Input", "Running", "Workers"]  # after a command's own
+# These follow a command's own groups.
+LATER_GROUPS = ["Features", "Constraints", "Output", "Tuning", "Model", "Input", "Running", "Workers"]
 SPECIAL_GROUPS = {"Tuning", "Model", "Input", "Workers"}  # most runs need none of these
 MAX_LISTED = 30  # with more parameters than this, `--help` only names those of the special groups
 TERM_WIDTH = 22
@@ -128,18 +129,26 @@ def write_help(page: Page, formatter: click.HelpFormatter, in_full: bool) -> Non
     formatter.write_text(page.summary)
     if page.subcommands:
         write_list("Commands", [(command.name, command.summary) for command in page.subcommands])
-    folded = SPECIAL_GROUPS if HELP_ALL in page.parameters and not in_full else set()
+    special = _special_groups(page) if HELP_ALL in page.parameters and not in_full else set()
+    folded: dict[str, list[Parameter]] = {}
     for title, parameters in page.groups.items():
-        if title not in folded:
+        if (family := title.partition(":")[0]) in special:
+            folded.setdefault(family, []).extend(parameters)
+        else:
             write_list(title, [(term(parameter), description(parameter)) for parameter in parameters])
     if folded:
         with formatter.section(heading("More options, which --help-all explains")):
-            for title, parameters in page.groups.items():
-                if title in folded:
-                    formatter.write(_flag_list(title, parameters, formatter.width))
+            for family, parameters in folded.items():
+                formatter.write(_flag_list(family, parameters, formatter.width))
     if page.notes:
         write_lines("Notes", page.notes)
     write_lines("Examples", page.examples)
+
+
+def _special_groups(page: Page) -> set[str]:
+    """A picture's options are special too, for a command that draws only if it is given --plot."""
+    draws_aside = any("--plot" in parameter.flags for parameter in page.parameters)
+    return SPECIAL_GROUPS | {"Picture"} if draws_aside else SPECIAL_GROUPS
 
 
 def _flag_list(title: str, parameters: list[Parameter], width: int) -> str:

@@ -40,7 +40,7 @@ def further_rule(run: "Layout", *others: str) -> str | None:
 
 
 @dataclass(kw_only=True)
-class LayoutOptions(RunOptions, ReadOptions, ScheduleOptions, ModelOptions, SequenceOptions):
+class LayoutOptions(RunOptions, ReadOptions, ScheduleOptions, SequenceOptions, ModelOptions):
     backend: BackendName | None = option(
         None,
         "SGD, majorization, classical scaling (pcoa), PivotMDS, or ordinal majorization (nmds).",

@@ -96,7 +96,7 @@ class ReadOptions(Options):
         None,
         "The distance between rows of features: any of scipy's cdist, or hellinger, chord, chisquare,"
         " aitchison, ruzicka, kulczynski, horn or gower. It says that the input holds points.",
-        "Input",
+        "Features",
         metavar="NAME",
         shown="euclidean",
         suggest=USUAL_METRICS,
@@ -105,7 +105,7 @@ class ReadOptions(Options):
         None,
         "Change the features first, in this order: total (of each row), max or zscore (of each column),"
         " wisconsin (max, then total), sqrt, root4, log1p, presence.",
-        "Input",
+        "Features",
         listed=True,
         suggest=STANDARDIZATIONS,
     )

@@ -1,7 +1,7 @@
 """Whole jobs on ARM give what they give on this machine.
 
-Run `tools/aarch64/install.sh FOLDER`, and then `ARM_PYTHON=FOLDER/python pytest tools/aarch64`. Compiling under
-emulation is slow, so this takes about a quarter of an hour.
+Run `tools/aarch64/install.sh FOLDER`, and then `ARM_PYTHON=FOLDER/python pytest tools/aarch64`. Compiling
+under emulation is slow, so this takes about a quarter of an hour.
 """
 
 import json
