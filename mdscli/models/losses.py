@@ -85,7 +85,7 @@ class TransformedLoss(PairLoss):
         self.pairs = pairs
         self.regression = regression
         self.pair_count = len(pairs)
-        self.total = float(pairs.weighted(pairs.targets) @ pairs.targets)
+        self.total = pairs.target_squares
         self._room = np.empty(len(pairs))
 
     def disparities(self, points: Array) -> tuple[Array, float]:

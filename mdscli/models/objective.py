@@ -15,6 +15,7 @@ from mdscli.models.projections import Projection
 from mdscli.observer import Observer
 from mdscli.starts.choose import Start
 from mdscli.stress.laplacian import Demand
+from mdscli.stress.pair_list import PairList
 from mdscli.stress.sums import SummarySums
 
 
@@ -86,6 +87,10 @@ class Objective(ABC):
     @abstractmethod
     def scaled(self, coordinates: Array) -> Scaled:
         """Centre a start and bring it to its best scale, whatever the constraint."""
+
+    def pair_list(self) -> PairList | None:
+        """Return the pairs, if the loss is the plain stress of one list under one transform."""
+        return None
 
     def stress_by_component(self, coordinates: Array) -> Array:
         """Return the stress of each component. Only an objective that can be a bundle needs this."""

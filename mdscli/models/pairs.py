@@ -97,6 +97,14 @@ class PairObjective(Objective):
                 return TransformedLoss(pairs, self.model.transform.regression(pairs))
         return RatioLoss(terms, self.model.dim)
 
+    def pair_list(self) -> PairList | None:
+        if isinstance(self.loss, TransformedLoss):
+            return self.loss.pairs
+        if self.model.lists_pairs:  # The table is flat, or a stop came before the list was made.
+            return None
+        with self.observer.uninterruptible():
+            return PairList.from_terms(self.dense_terms, self.threads, self.observer, has_own_axes=False)
+
     def majorization(self, demand: Demand) -> Majorization:
         if demand not in self._majorizations:  # Further starts share an inverted Laplacian.
             constraint = self.model.constraint

@@ -78,6 +78,10 @@ class UnfoldingObjective(Objective):
         points *= self._plain_loss.best_scale(points)
         return Scaled(points, self._plain_loss.evaluate_start(points)[0])
 
+    def pair_list(self) -> PairList | None:
+        is_one_list = len(self.pairs.partitions) == 2
+        return self.pairs if is_one_list and not self.model.transform.is_free else None
+
     def _new_loss(self) -> TransformedLoss:
         if self._regression is None:
             return self._plain_loss

@@ -1,6 +1,7 @@
 """The layouts of a search: how they are compared, and how new ones are made of the best."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -24,6 +25,10 @@ class Candidate:
     starts: int = 1
     error: float = math.inf  # stress-1 on the bins of its last descent
     steps: tuple[Step, ...] = ()  # These are kept only if the run is traced.
+
+    def variants(self, layouts: Iterable[Array]) -> list["Candidate"]:
+        """Return candidates with this one's history and other coordinates."""
+        return [replace(self, coordinates=layout) for layout in layouts]
 
 
 def best_first(candidates: list[Candidate]) -> list[Candidate]:
@@ -64,22 +69,19 @@ def scattered(points: Array, count: int, rng: np.random.Generator) -> Array:
     return points.mean(axis=0) + SCATTER * _spread(points) * rng.standard_normal((count, *points.shape))
 
 
-def shaken(candidate: Candidate, shares: Array, rng: np.random.Generator) -> list[Candidate]:
-    """Return a copy for each share, with that share of the points scattered."""
-    points = candidate.coordinates
+def shaken(points: Array, shares: Array, rng: np.random.Generator) -> Array:
+    """Return a copy of a layout for each share, with that share of the points scattered."""
     is_moved = rng.random((len(shares), len(points), 1)) < shares[:, None, None]
-    layouts = np.where(is_moved, scattered(points, len(shares), rng), points)
-    return [replace(candidate, coordinates=layout) for layout in layouts]
+    return np.where(is_moved, scattered(points, len(shares), rng), points)
 
 
-def relocated(candidate: Candidate, places: Array, changes: Array) -> list[Candidate]:
-    """Return copies in which the most promising points have moved to other places.
+def relocated(points: Array, places: Array, changes: Array) -> list[Array]:
+    """Return copies of a layout in which the most promising points have moved to other places.
 
     `changes[try, item]` is how the stress would change if that item alone went to `places[try, item]`.
     The first copy has all the moves that lower it. Each other copy has one move more, which may yet pay once
     the other points have given way.
     """
-    points = candidate.coordinates
     is_elsewhere = np.linalg.norm(places - points, axis=2) > ELSEWHERE * _spread(points)
     changes = np.where(is_elsewhere, changes, np.inf)
     best_places = places[changes.argmin(axis=0), np.arange(len(points))]
@@ -91,4 +93,4 @@ def relocated(candidate: Candidate, places: Array, changes: Array) -> list[Candi
     for item in doubtful[least[doubtful].argsort()][: WIDTH - len(layouts)]:
         layouts.append(gainful.copy())
         layouts[-1][item] = best_places[item]
-    return [replace(candidate, coordinates=layout) for layout in layouts]
+    return layouts

@@ -33,9 +33,8 @@ from mdscli.stress.bins import (
 from mdscli.stress.pair_list import PairList
 
 LONG_STEP = 1.2  # Where V is a multiple of the identity, momentum is stable with steps of up to 4/3.
-SHORT_STEP = (
-    0.67  # On a share of the pairs, steps leave room for an item that has more than its part of them.
-)
+SAFE_STEP = 2 / 3  # Otherwise V can be up to twice its diagonal, as it is in an unfolding.
+SHORT_STEP = 0.67  # On a share of the pairs, steps leave room for an item that has more than its part.
 FIRST_REGRESSIONS = 3  # Mixtures, and the levels of a tie, are fitted by steps, and need a few to begin with.
 SMOOTHING = 0.25  # This is the weight of the newest value in a running mean of stress.
 
@@ -58,7 +57,7 @@ class BinnedLoss(NamedTuple):
             partners = size - 1.0
         else:
             diagonal = np.sum([np.bincount(items, bins.weights, size) for items in pairs.ends.T], axis=0)
-            mobility = 1 / diagonal
+            mobility = SAFE_STEP / diagonal
             partners = float(diagonal.min() / (1 if bins.weights is None else bins.weights.max()))
         return cls(bins, cone, float(bins.masses @ bins.targets**2), mobility.astype(np.float32), partners)
 

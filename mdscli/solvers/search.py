@@ -14,9 +14,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from mdscli.models.losses import TransformedLoss
 from mdscli.models.objective import Objective
-from mdscli.models.pairs import PairObjective
 from mdscli.native.threads import map_threads
 from mdscli.solvers.candidates import (
     NEGLIGIBLE,
@@ -76,26 +74,20 @@ REFINE_SPARINGLY = Stage(iterations=60, is_fine=True, least_gain=2e-7, patience=
 
 @dataclass
 class Search:
-    objective: PairObjective
+    objective: Objective
     pairs: PairList
     run: Run
 
     @classmethod
     def for_objective(cls, objective: Objective, run: Run) -> Self | None:
         """Return a search, or None unless the objective is one set of pairs among points that are free."""
-        if not isinstance(objective, PairObjective) or objective.components.is_bundle:
-            return None
         model = objective.model
-        if model.constraint.binds or model.constraint.has_own_axes:
+        if objective.components.is_bundle or model.constraint.binds or model.constraint.has_own_axes:
             return None
-        if isinstance(objective.loss, TransformedLoss):
-            pairs = objective.loss.pairs
-        elif objective.pair_count <= MANY_PAIRS:
-            with run.observer.uninterruptible():
-                pairs = PairList.from_terms(objective.dense_terms, objective.threads, run.observer, False)
-        else:
+        if objective.pair_count > MANY_PAIRS and not model.transform.is_free:
             return None
-        return cls(objective, pairs, run) if model.transform.suits_bins(pairs) else None
+        pairs = objective.pair_list()
+        return cls(objective, pairs, run) if pairs and model.transform.suits_bins(pairs) else None
 
     def best_of(self, count: int) -> tuple[Fit, list[float]]:
         """Search from at least `count` starts. Return the best layout, and how far each start ended above it.
@@ -119,7 +111,7 @@ class Search:
 
     def _is_exact(self, start: Candidate) -> bool:
         """Tell whether a start's distances are the dissimilarities themselves."""
-        return self.objective.scaled(start.coordinates).stress <= NEGLIGIBLE * self.objective.loss.total
+        return self.objective.scaled(start.coordinates).stress <= NEGLIGIBLE * self.pairs.target_squares
 
     def _most_promising(self, starts: list[Candidate]) -> list[Candidate]:
         """Untangle the starts, and choose those that go on. The first is not random, and always does."""
@@ -189,7 +181,7 @@ class Search:
         shares = SHAKEN_SHARES if len(self.pairs) > FEW_PAIRS else SHAKEN_SHARES_OF_FEW
         best = self._after_relocating(best)
         for _ in range(math.floor(rounds * self.run.spare_share)):
-            rivals = self._finished(shaken(best, shares, self.run.rng))
+            rivals = self._finished(best.variants(shaken(best.coordinates, shares, self.run.rng)))
             if better := self._better(best, rivals):
                 best = self._after_relocating(better)
             elif self.run.should_stop() or (failures_allowed := failures_allowed - 1) == 0:
@@ -205,7 +197,8 @@ class Search:
             places[0] = best.coordinates
             batch = Batch(self._fine_loss, places, self._pace(WANDER))
             losses = batch.descend_alone(best.coordinates, WANDER.iterations)
-            rivals = self._refined(relocated(best, batch.layouts, losses - losses[0]))
+            layouts = relocated(best.coordinates, batch.layouts, losses - losses[0])
+            rivals = self._refined(best.variants(layouts))
             if not (better := self._better(best, rivals)):
                 break
             best = better

@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+
 from mdscli.data import Array
 from mdscli.errors import Unfinished
 from mdscli.models.findings import Findings
@@ -13,8 +15,9 @@ from mdscli.models.objective import Majorization, Objective
 from mdscli.models.projections import Entry, Projection, Subspace
 from mdscli.solvers.accelerators import BACKTRACK, Accelerator, Lbfgs, Momentum
 from mdscli.solvers.base import Solver
+from mdscli.solvers.candidates import shaken
 from mdscli.solvers.fit import Fit, Run, Step, Watch, no_worse_than
-from mdscli.solvers.search import MANY_PAIRS, Search
+from mdscli.solvers.search import CONVINCING_SHARE, MANY_PAIRS, Search
 from mdscli.solvers.starting import readied
 from mdscli.starts.choose import MEAN_FILLED
 from mdscli.stress.laplacian import Demand
@@ -29,9 +32,7 @@ PLAIN_GAIN = 1e-6
 PLAIN_ITERATIONS = 500
 FLOAT32_RESOLUTION = 1e-8  # A gain of less than this share of the stress may be mere rounding.
 MIN_STEP_LENGTH = 1e-3
-SEARCHED_GAIN = (
-    1e-5  # After a search among many pairs, a gain of this share of the stress is not worth a step.
-)
+SEARCHED_GAIN = 1e-5  # After a search among many pairs, a gain of this share of the stress is too small.
 SAME_SOLUTION = 1e-4  # A start whose stress-1 is this near the least has reached the best solution.
 # A model that search.py cannot fit adds its starts one by one, as many as vegan's metaMDS has.
 FURTHER_STARTS = 20
@@ -40,6 +41,9 @@ SEARCH_ITERATIONS = 3000  # No further start begins once the search has made thi
 UNANIMOUS = 8  # Nor does one begin if there have been this many, and all have reached the same solution.
 SAME_MINIMUM = 1e-6  # Fits whose stress differs by less than this share have found the same minimum.
 TRIAL_ITERATIONS = 300  # A further start that is still behind after this many is given up.
+SHAKES = 20  # Where the starts disagree, the winner is shaken this many times,
+SHAKING_ITERATIONS = 2000  # or until that has taken this many iterations.
+SHAKEN_SHARES = (0.05, 0.35)  # the least and the most of its points that are scattered
 
 
 class _Course(NamedTuple):
@@ -65,7 +69,7 @@ class Smacof(Solver[Objective]):
         """Search among all starts at once where the model allows it, and finish only the best."""
         search = None if self.is_published else Search.for_objective(objective, run)
         if search is None:
-            return super().best_fit(objective, first, count, run)
+            return self._after_shaking(objective, super().best_fit(objective, first, count, run), run)
         winner, lags = search.best_of(count)
         majorization = objective.majorization(Demand())
         least_share = (
@@ -81,11 +85,12 @@ class Smacof(Solver[Objective]):
         return super().fit(objective, start_kind, run)
 
     def improve(self, objective: Objective, start: Fit, run: Run) -> Fit:
-        return self._fit_from(objective, start, run, _Course(begins_plainly=True))
+        fit = self._fit_from(objective, start, run, _Course(begins_plainly=True))
+        run.minima.append(_stress_1(fit))
+        return fit
 
     def further_fits(self, objective: Objective, best: Fit, run: Run) -> Iterator[Fit]:
-        most = MAX_SEARCHED_PAIRS if objective.model.transform.is_free else FEW_PAIRS
-        if self.is_published or objective.pair_count > most or not objective.is_worth_searching:
+        if not self._adds_starts(objective):
             return
         last_step = run.step_count + SEARCH_ITERATIONS * run.spare_share
         least = best.stress
@@ -99,10 +104,8 @@ class Smacof(Solver[Objective]):
             start = Fit.from_start(objective.start(kind, run.rng))
             course = _Course(rival_stress=least) if kind == "random" else _Course(begins_plainly=True)
             fit = self._fit_from(objective, start, run, course)
-            assert fit.majorization is not None
-            # The same minimum, reached again, should not replace the start that was asked for.
-            margin = SAME_MINIMUM * least + TOLERANCE * fit.majorization.loss.total
-            if fit.stress < least - margin or objective.components.is_bundle:
+            run.minima.append(_stress_1(fit))
+            if _is_below(fit, least) or objective.components.is_bundle:
                 least = min(least, fit.stress)
                 yield fit
 
@@ -112,8 +115,30 @@ class Smacof(Solver[Objective]):
             return Findings()
         return Findings({"starts": len(run.minima), "best_repeats": _best_repeats(run)})
 
+    def _adds_starts(self, objective: Objective) -> bool:
+        most = MAX_SEARCHED_PAIRS if objective.model.transform.is_free else FEW_PAIRS
+        return not self.is_published and objective.pair_count <= most and objective.is_worth_searching
+
+    def _after_shaking(self, objective: Objective, best: Fit, run: Run) -> Fit:
+        """Unless enough starts agree, scatter some of the winner's points and fit again, a few times."""
+        if not self._adds_starts(objective) or objective.components.is_bundle or run.should_stop():
+            return best
+        if _best_repeats(run) >= CONVINCING_SHARE * len(run.minima):
+            return best
+        last_step = run.step_count + SHAKING_ITERATIONS * run.spare_share
+        for share in run.rng.uniform(*SHAKEN_SHARES, math.floor(SHAKES * run.spare_share)):
+            if run.step_count >= last_step or run.should_stop():
+                break
+            assert best.majorization is not None
+            points = best.majorization.projection.coordinates(best.coordinates)
+            start = Fit(shaken(points, np.array([share]), run.rng)[0], stages=(best.stages[0], "shake"))
+            fit = self._fit_from(objective, start, run, _Course(rival_stress=best.stress))
+            if _is_below(fit, best.stress):
+                best = fit
+        run.minima[np.argmin(run.minima)] = _stress_1(best)
+        return best
+
     def _fit_from(self, objective: Objective, start: Fit, run: Run, course: _Course) -> Fit:
-        """Fit from one start, and note the minimum that it reaches."""
         start, beginning, _ = readied(objective, start, run)
         majorization = objective.majorization(Demand(self.is_published, self.max_iter or math.inf))
         projection = majorization.projection
@@ -130,7 +155,6 @@ class Smacof(Solver[Objective]):
             if run.should_stop():
                 break
         best = min(fits, key=lambda fit: fit.stress)
-        run.minima.append(_stress_1(best))
         return no_worse_than(start, best, run) if objective.is_plain else best
 
     def _majorize(self, majorization: Majorization, start: Fit, run: Run, course: _Course) -> Fit:
@@ -172,6 +196,12 @@ class Smacof(Solver[Objective]):
         termination = run.termination("stress_tolerance" if descent.has_converged else "iteration_limit")
         fit = start.after("smacof", descent.state, steps, iteration, descent.stress, termination)
         return replace(fit, majorization=majorization)
+
+
+def _is_below(fit: Fit, stress: float) -> bool:
+    """Tell whether a fit has found a lower minimum. The same one, reached again, should replace nothing."""
+    assert fit.majorization is not None
+    return fit.stress < (1 - SAME_MINIMUM) * stress - TOLERANCE * fit.majorization.loss.total
 
 
 def _best_repeats(run: Run) -> int:

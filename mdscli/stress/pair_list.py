@@ -163,6 +163,11 @@ class PairList:
         starts[self.partitions] = True
         return starts
 
+    @cached_property
+    def target_squares(self) -> float:
+        """Σw·dissimilarity²."""
+        return float(self.weighted(self.targets) @ self.targets)
+
     def weighted(self, values: Array) -> Array:
         """Multiply a value for each pair by its weight."""
         return values if self.weights is None else self.weights * values

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from scipy.spatial.distance import pdist, squareform
+from scipy.spatial.distance import cdist, pdist, squareform
 
 import mdscli
 from mdscli.observer import Observer
@@ -154,3 +154,36 @@ def test_extreme_weights_and_lengths_leave_a_sound_fit(transform):
     fit = mdscli.layout(table(points), **options)
     published = mdscli.layout(table(points), init="classical", max_iter=300, **options)
     assert fit.summary["stress_1"] <= published.summary["stress_1"] + 1e-4
+
+
+def test_an_unfolding_is_searched_like_a_square_table():
+    ratings = cdist(cloud(25, 3), cloud(10, 3, seed=1))
+    fit = mdscli.layout(ratings, model="unfolding")
+    published = mdscli.layout(ratings, model="unfolding", init="random", starts=10, tol=1e-6)
+    assert "search" in fit.summary["stages"]
+    assert fit.summary["stress_1"] <= published.summary["stress_1"] + 1e-6
+
+
+def test_a_constrained_fit_is_shaken_where_its_starts_disagree(monkeypatch):
+    options = {"backend": "smacof", "fix": {0: (0, 0), 1: (0.5, 0), 2: (0, 0.5)}}
+    targets = pdist(community(30, (4, 3, 3), species=60, seed=3), "braycurtis")
+    fit = mdscli.layout(targets, seed=1, **options)
+    monkeypatch.setattr("mdscli.solvers.smacof.SHAKES", 0)
+    unshaken = mdscli.layout(targets, seed=1, **options)
+    assert "shake" in fit.summary["stages"]
+    assert fit.summary["stress_1"] < unshaken.summary["stress_1"]
+    assert fit.summary["starts"] == unshaken.summary["starts"]
+
+
+@pytest.mark.parametrize("dim", [2, 3])
+def test_the_axes_are_centred_principal_components(dim):
+    points = nmds(SMALL, dim=dim).coordinates
+    products = points.T @ points
+    assert points.mean(axis=0) == pytest.approx(0, abs=1e-9)
+    assert products == pytest.approx(np.diag(np.sort(products.diagonal())[::-1]), abs=1e-9)
+
+
+def test_seeds_that_find_the_same_solution_draw_it_the_same_way_round():
+    first, *others = (nmds(SMALL, seed=seed).coordinates for seed in range(4))
+    for other in others:
+        assert other == pytest.approx(first, abs=0.01)
