@@ -10,7 +10,7 @@ from mdscli.errors import DataError, UsageError
 from mdscli.files.edge_values import value_candidates
 from mdscli.files.graphs import Edges, from_edges
 from mdscli.files.ids import quoted
-from mdscli.files.names import is_length, words
+from mdscli.files.names import is_length, is_weight, words
 from mdscli.options.reading import ReadOptions
 
 TIME_WORDS = {"t", "time", "timestamp", "date", "day", "week", "month", "year", "period", "snapshot", "wave"}
@@ -45,6 +45,8 @@ def split_by_time(
             edges = replace(
                 edges, values=values, values_name=f"column {quoted(value_column)}", are_lengths=True
             )
+        elif unused := list(filter(is_weight, others)):  # The note then says that it is ignored.
+            edges = replace(edges, values_name=f"column {quoted(unused[0])}")
         snapshot = from_edges(edges, options, time, f"edge list by {quoted(column)}")
         snapshot.nodes = None if graph.nodes is None else [graph.nodes[vertex] for vertex in vertices]
         snapshots.append(snapshot)
