@@ -1,17 +1,13 @@
 """`explain` beside vegan and scikit-bio, each on one thread and given the same table of distances."""
 
-import subprocess
-import tempfile
-import time
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
-from threadpoolctl import threadpool_limits
 
 import mdscli
-from benchmarks.common import row, table, target
+from benchmarks.common import cpu_timed, row, table, target
+from benchmarks.vegan import in_vegan
 from mdscli.dissimilarities.components import distances_of
 from mdscli.ordination.permanova import group_squares, permanova
 from mdscli.ordination.permutations import Permutations
@@ -31,32 +27,6 @@ def survey():
     counts = rng.negative_binomial(1, 1 / (1 + means[groups]))
     distances = pdist(counts, "braycurtis")
     return counts, groups, distances, mdscli.layout(distances, backend="pcoa")
-
-
-def cpu_timed(function, repeats=5):
-    """The least CPU time of `repeats` calls, and the last call's value."""
-    times = []
-    with threadpool_limits(1):
-        for _ in range(repeats):
-            start = time.process_time()
-            value = function()
-            times.append(time.process_time() - start)
-    return min(times), value
-
-
-def in_vegan(call, figure, **arrays):
-    """The CPU seconds of an R call, and a `figure` of its `result`. R sees each array as a flat vector."""
-    with tempfile.TemporaryDirectory() as folder:
-        lines = ["suppressMessages(library(vegan))"]
-        for name, values in arrays.items():
-            np.asarray(values, float).T.tofile(Path(folder, name))
-            lines.append(f"{name} <- readBin('{name}', 'double', {values.size})")
-        lines += [
-            f"seconds <- system.time(result <- {call})",
-            f"cat(sum(seconds[1:2]), format({figure}, digits = 15))",
-        ]
-        command = ["env", "OPENBLAS_NUM_THREADS=1", "Rscript", "-e", "; ".join(lines)]
-        return tuple(map(float, subprocess.check_output(command, cwd=folder).split()))
 
 
 def bench_permanova():

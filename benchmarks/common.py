@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 COMMAND = [sys.executable, "-m", "mdscli"]
 ROOT = Path(__file__).parents[1]
@@ -20,6 +21,17 @@ def timed(function, repeats=1):
         start = time.perf_counter()
         value = function()
         times.append(time.perf_counter() - start)
+    return min(times), value
+
+
+def cpu_timed(function, repeats=5):
+    """The least CPU time of `repeats` calls, and the last call's value."""
+    times = []
+    with threadpool_limits(1):
+        for _ in range(repeats):
+            start = time.process_time()
+            value = function()
+            times.append(time.process_time() - start)
     return min(times), value
 
 

@@ -3,40 +3,24 @@
 import subprocess
 import tempfile
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import num_obs_y
-
-META_MDS = "metaMDS(d, k = k, trace = 0)"
-MONO_MDS = "monoMDS(d, y = cmdscale(d, k), k = k)"
-SCRIPT = """
-suppressMessages(library(vegan))
-k <- {dim}
-d <- structure(readBin("{path}", "double", {pairs}), Size = {size}, class = "dist", method = "given")
-for (seed in seq_len({runs})) {{
-    set.seed(seed)
-    began <- Sys.time()
-    fit <- suppressWarnings({call})
-    cat(format(c(as.numeric(Sys.time() - began, units = "secs"), fit$stress), digits = 12), "\\n")
-}}
-"""
 
 
-class Runs(NamedTuple):
-    """A value for each seed."""
+def in_vegan(call, figure, setup=(), **arrays):
+    """The CPU seconds of an R call, and a `figure` of its `result`. R sees each array as a flat vector.
 
-    seconds: np.ndarray
-    stresses: np.ndarray
-
-
-def nmds(call, distances, dim=2, runs=1):
-    """Fit a condensed table of distances, once for each of `runs` seeds."""
+    The statements of `setup` come first, and are not timed.
+    """
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "distances")
-        distances.tofile(path)
-        script = SCRIPT.format(
-            call=call, path=path, pairs=len(distances), size=num_obs_y(distances), dim=dim, runs=runs
-        )
-        output = subprocess.check_output(["Rscript", "-"], input=script, text=True)
-    return Runs(*np.array(output.split(), float).reshape(runs, 2).T)
+        lines = ["suppressMessages(library(vegan))"]
+        for name, values in arrays.items():
+            np.asarray(values, float).T.tofile(Path(folder, name))
+            lines.append(f"{name} <- readBin('{name}', 'double', {values.size})")
+        lines += [
+            *setup,
+            f"seconds <- system.time(result <- {call})",
+            f"cat(sum(seconds[1:2]), format({figure}, digits = 15))",
+        ]
+        command = ["env", "OPENBLAS_NUM_THREADS=1", "Rscript", "-e", "; ".join(lines)]
+        return tuple(map(float, subprocess.check_output(command, cwd=folder).split()))

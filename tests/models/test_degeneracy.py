@@ -5,7 +5,8 @@ import pytest
 from scipy.spatial.distance import pdist
 
 import mdscli
-from tests.support.tables import cloud, community
+from benchmarks.surveys import community
+from tests.support.tables import cloud
 
 
 @pytest.mark.parametrize("dim, apart", [(5, 100), (8, 15)])

@@ -7,8 +7,9 @@ import pytest
 from scipy.spatial.distance import cdist, pdist, squareform
 
 import mdscli
+from benchmarks.surveys import community
 from mdscli.observer import Observer
-from tests.support.tables import cloud, community, kruskal_stress, random_weights, table, with_gaps
+from tests.support.tables import cloud, kruskal_stress, random_weights, table, with_gaps
 
 SMALL = pdist(community(30, gradients=(3, 3, 3)), "braycurtis")
 LARGE = pdist(community(650, species=60), "braycurtis")  # Its starts see a share of the pairs at a time.

@@ -25,19 +25,6 @@ def with_gaps(distances, share, seed=2):
     return np.where(is_known, distances, np.nan)
 
 
-def community(sites, gradients=(6, 4, 2.5), species=300, richness=1.0, seed=0):
-    """Return counts of species that each thrive around one point of some gradients, of the given lengths."""
-    rng = np.random.default_rng(seed)
-    places = rng.random((sites, len(gradients))) * gradients
-    optima = (1.4 * rng.random((species, len(gradients))) - 0.2) * gradients
-    tolerances = rng.uniform(0.6, 1.5, (species, 1))
-    peaks = richness * rng.lognormal(1.5, 1, species)
-    means = peaks * np.exp(-0.5 * (((places[:, None] - optima) / tolerances) ** 2).sum(axis=2))
-    counts = rng.poisson(means * rng.gamma(2, 0.5, means.shape)).astype(float)
-    counts[counts.sum(axis=1) == 0, 0] = 1
-    return counts
-
-
 def never_rises(result):
     return (np.diff(result.diagnostics["iterations"]["normalized_error"]) <= 1e-9).all()
 
