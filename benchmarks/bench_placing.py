@@ -26,8 +26,8 @@ def cpu_seconds(function, repeats=3):
     return min(times), value
 
 
-def _time_transform(features, metric, metric_mds):
-    rows, _ = make_blobs(15_000, features, centers=10, cluster_std=4, random_state=0)
+def _time_transform(blobs, features, metric, metric_mds):
+    rows, _ = make_blobs(15_000, features, centers=blobs, cluster_std=4, random_state=0)
     old, new = np.split(rows - rows.min(), [5000])
     fitted = mdscli.MDS(metric=metric, metric_mds=metric_mds, n_jobs=1, random_state=0).fit(old)
     measured = NewRows(*(mdscli.read(part, metric=metric) for part in (old, new)))
@@ -38,15 +38,20 @@ def _time_transform(features, metric, metric_mds):
     whole, _ = cpu_seconds(lambda: fitted.transform(new))
     alone, _ = cpu_seconds(lambda: fitted.transform(new[:1]))
     kind = "metric" if metric_mds else "nonmetric"
-    row(features, metric, kind, whole, ours, by_sklearn, by_scipy, 1000 * alone)
+    row(blobs, features, metric, kind, whole, ours, by_sklearn, by_scipy, 1000 * alone)
     return whole / by_sklearn
 
 
 def bench_transform():
     """10,000 rows on a fit of 5,000, beside the time of their distances alone. CPU seconds, one thread."""
     distances = "Our distances", "pairwise_distances", "cdist"
-    table("Features", "Metric", "Fit", "transform", *distances, "One row, ms")
-    cases = [(64, "euclidean", True), (384, "cosine", True), (64, "braycurtis", False)]
+    table("Blobs", "Features", "Metric", "Fit", "transform", *distances, "One row, ms")
+    cases = [
+        (10, 64, "euclidean", True),
+        (1, 64, "euclidean", True),
+        (10, 384, "cosine", True),
+        (10, 64, "braycurtis", False),
+    ]
     ratios = [_time_transform(*case) for case in cases]
     target("transform over scikit-learn's distances, at worst", max(ratios), most=1.5)
 

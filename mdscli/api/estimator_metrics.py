@@ -35,7 +35,10 @@ def fitted_rows(
 ) -> FittedRows:
     if metric == "precomputed":
         return _Precomputed(rows, zeros_are_missing)
-    if isinstance(metric, str) and not keywords and _is_our_metric(metric):
+    lacks_angle = (
+        metric == "cosine" and not rows.any(axis=1).all()
+    )  # scikit-learn takes it for a right angle.
+    if isinstance(metric, str) and _is_our_metric(metric) and not (keywords or lacks_angle):
         return _Points(rows, metric)
     return _MeasuredByScikitLearn(rows, metric, keywords or {})
 

@@ -32,6 +32,8 @@ def read_with_options(source: InputLike, options: StabilityOptions) -> tuple[Inp
         of_run = source.options
         if rule := further_rule(source, "fix"):
             raise DataError(f"{source.name}: it was fitted with {rule}, which stability cannot refit")
+        if source.input is not None and "starts" not in of_run:
+            raise DataError(f"{source.name}: its points were moved after their fit; give the run of that fit")
     items = read_input(source, options)
     if isinstance(items, PointTable):
         warn_of_odd_counts(items)

@@ -12,6 +12,7 @@ from mdscli.files.distances import from_similarities
 from mdscli.files.ids import as_ids, positions, require_distinct
 from mdscli.files.matrices import Matrix
 from mdscli.files.models import refuse_cells
+from mdscli.files.questions import Choice, question
 from mdscli.files.read import open_source, read_input, read_matrix, reading_options, with_attributes
 from mdscli.options.reading import ReadOptions
 
@@ -86,6 +87,8 @@ def read_new_distances(source: Any, run: Layout, options: ReadOptions) -> tuple[
     options.refuse("symmetrize", "edge_values", "largest_component", because=because)
     matrix = read_matrix(source, options)
     require_distinct(matrix.row_ids, matrix.name)
+    if matrix.first_id and not matrix.names and options.header is None:  # Only text has rows from 1.
+        _ask_if_header(matrix, run)
     reading = f"distances to {matrix.values.shape[1]:,} of the run's {len(run):,} items"
     if conversion := options.similarities or _conversion_of(run):
         matrix = replace(matrix, values=_from_similarities(matrix.values, conversion, run))
@@ -103,6 +106,17 @@ def read_new_distances(source: Any, run: Layout, options: ReadOptions) -> tuple[
         nodes=matrix.nodes,
     )
     return with_attributes(items, options.attributes), table
+
+
+def _ask_if_header(matrix: Matrix, run: Layout) -> None:
+    """Stop at a first row of numbers that could as well be the ids of a run's items."""
+    first = matrix.values[0]
+    are_ids = run.ids.dtype.kind == "i" and np.isin(first, run.ids).all() and len(set(first)) == len(first)
+    if are_ids and len(matrix.values) > 1:
+        raise question(
+            f"{matrix.name}: its first row could be distances, or the ids of the items of {run.name}",
+            [Choice(["--header"], "they are ids"), Choice(["--no-header"], "they are distances")],
+        )
 
 
 def _conversion_of(run: Layout) -> str | None:

@@ -12,12 +12,14 @@ from mdscli.native.jit import sized
 from mdscli.native.simd import LANES, aligned_zeros
 from mdscli.native.threads import map_threads
 from mdscli.observer import Observer
+from mdscli.ordination.cells import Cells
 from mdscli.ordination.disparities import DisparityCurve
 from mdscli.ordination.placing_kernels import Pulls, Searches, Workspace, descend
 
-BLOCK_CELLS = 1 << 20  # dissimilarities in hand at a time, for each thread
+BLOCK_PAIRS = 1 << 20  # dissimilarities in hand at a time, for each thread
 MAX_FLOAT64_ITEMS = 1000  # Among more, float32 is three times as quick, and its errors average out.
-SAMPLED_ITEMS = 256  # Among many more, starts are first tried against only so many.
+CELLS = 256  # Among many more items, starts are first tried against the centres of so many cells of them.
+MAX_ROUGH_LAG = 5e-4  # A minimum that lags there by more than this share of Σw·disparity² will not win.
 MAX_STARTED_AXES = 4  # Each gives two starts. In more dimensions, a point seldom has two minima.
 # These three are shares of the layout's radius:
 SAME_MINIMUM = 0.03
@@ -57,9 +59,16 @@ class Placer(ABC):
             dissimilarities = new.distances(span)
             if has_gaps := bool(np.isnan(dissimilarities.min())):
                 self._require_enough(dissimilarities, items.ids[span], items.name)
-            return self.place(dissimilarities, has_gaps)
+            with np.errstate(all="ignore"):
+                placed = self.place(dissimilarities, has_gaps)
+            if (is_lost := ~np.isfinite(placed.stress)).any():
+                item = quoted(items.ids[span][is_lost.argmax()])
+                raise DataError(
+                    f"{items.name}: {item} is too far from the run's items to place; check its units"
+                )
+            return placed
 
-        step = max(LANES, BLOCK_CELLS // len(self.coordinates))
+        step = max(LANES, BLOCK_PAIRS // len(self.coordinates))
         spans = [slice(start, start + step) for start in range(0, len(items), step)]
         blocks = []
         for block in map_threads(place_span, spans, threads):
@@ -125,10 +134,10 @@ class StressPlacer(Placer):
         self._radius = float(np.sqrt(np.square(centred).sum() / size)) or 1.0
         self._points = centred / self._radius
         self._type = np.float64 if size <= MAX_FLOAT64_ITEMS else np.float32
-        self._sample = None
-        if size > 2 * SAMPLED_ITEMS:
-            self._sample = np.sort(np.random.default_rng(0).choice(size, SAMPLED_ITEMS, replace=False))
+        self._cells = Cells(self._points, CELLS) if size > 2 * CELLS else None
         principal = np.linalg.eigh(self._points.T @ self._points).eigenvectors.T[::-1][:MAX_STARTED_AXES]
+        if dim > 1:  # Where the data fit badly, minima may lie all around the layout's rim.
+            principal = np.vstack([principal, np.array([[1, 1], [1, -1]]) @ principal[:2] / np.sqrt(2)])
         # The slant keeps a start off any axis of symmetry, which a descent could never leave.
         self._directions = np.vstack([principal, -principal]) + 0.05 * np.sin(np.arange(1, dim + 1))
 
@@ -147,13 +156,13 @@ class StressPlacer(Placer):
         else:
             starts = self._starts(nearest, np.sqrt(squares / pulls.weight_sums))
         is_tried = np.ones(starts.shape[:2], bool)
-        # A sample says little of an item whose weight lies on a few pairs.
-        if self._sample is not None and not (is_line or has_gaps or self._power):
-            sampled = self._pulls(
-                self._points[self._sample], targets[:, self._sample], weights[:, self._sample]
-            )
-            starts, _ = self._search(sampled, starts, is_tried, ROUGH_TOLERANCE)
-            is_tried = _are_distinct(starts)
+        # Cells say little of an item whose weight lies on a few pairs.
+        if self._cells is not None and not (is_line or has_gaps or self._power):
+            cells = self._cells
+            rough = self._pulls(cells.centres, self._radius * cells.means(pulls.targets), cells.sizes[None])
+            starts, stresses = self._search(rough, starts, is_tried, ROUGH_TOLERANCE)
+            lags = stresses - stresses.min(axis=1, keepdims=True)
+            is_tried = _are_distinct(starts, ~(lags > MAX_ROUGH_LAG * squares[:, None]))
         found, stresses = self._search(pulls, starts, is_tried, TOLERANCES[self._type])
         best = np.arange(len(found)), stresses.argmin(axis=1)
         points = self.centre + self._radius * found[best]
@@ -237,10 +246,10 @@ def _best_on_line(points: Array, targets: Array, weights: Array) -> Array:
     return vertices[np.arange(len(vertices)), heights.argmin(axis=1)]
 
 
-def _are_distinct(minima: Array) -> Array:
-    """Tell which of each item's (items, starts, dim) minima no earlier start has reached."""
+def _are_distinct(minima: Array, is_rival: Array) -> Array:
+    """Tell which of each item's (items, starts, dim) minima are rivals that no earlier rival has reached."""
     gaps = np.linalg.norm(minima[:, :, None] - minima[:, None], axis=3)
-    return ~np.tril(gaps < SAME_MINIMUM, -1).any(axis=2)
+    return is_rival & ~np.tril((gaps < SAME_MINIMUM) & is_rival[:, None], -1).any(axis=2)
 
 
 def _distances(points: Array, others: Array) -> Array:

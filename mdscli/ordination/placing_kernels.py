@@ -103,3 +103,11 @@ def descend(pulls: Pulls, searches: Searches, room: Workspace, tolerance: float,
             stress = trial_stress
             stride = min(stride * (square / curvature if curvature > 0 else STRIDE_FACTOR), MAX_STRIDE)
         searches.stresses[search] = stress
+
+
+@kernel
+def add_by_cell(rows: Array, cell_of: Array, sums: Array) -> None:
+    """Add each of the first columns of `rows` to the column of `sums` that `cell_of` names."""
+    for row in range(len(rows)):
+        for column in range(len(cell_of)):
+            sums[row, cell_of[column]] += rows[row, column]

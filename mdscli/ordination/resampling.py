@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mdscli.data import Array, DistanceTable, Input, PointTable
+from mdscli.dissimilarities.metrics.arrays import rows_with
 from mdscli.errors import DataError
+from mdscli.files.metrics import FOR_COUNTS
 from mdscli.observer import Observer
 from mdscli.pipeline.plan import Plan, Starts
 from mdscli.pipeline.run import lay_out
@@ -43,6 +45,24 @@ def _fitted(source: Input, plan: Plan, observer: Observer, must_be_joined: bool 
     return Refit(result.coordinates, result.summary["stress_1"], bool(result.summary.get("collapsed")))
 
 
+def _fitted_rows(table: PointTable, plan: Plan, observer: Observer, must_be_joined: bool = False) -> Refit:
+    """Fit resampled features. An item that they leave empty stays out, if the metric has no place for it."""
+    if table.metric not in {*FOR_COUNTS, "cosine"}:
+        return _fitted(table, plan, observer, must_be_joined)
+    kept = rows_with(table.points, lambda values: np.abs(values) > 0)
+    if kept.sum() <= plan.model.dim + 1:
+        raise DataError("nearly all its items are empty")
+    rest = replace(table, ids=table.ids[kept], points=table.points[kept], attributes={}, nodes=None)
+    return _among_all(_fitted(rest, plan, observer, must_be_joined), kept)
+
+
+def _among_all(refit: Refit, kept: Array) -> Refit:
+    """Add rows of NaN for the items that a refit left out."""
+    coordinates = np.full((len(kept), refit.coordinates.shape[1]), np.nan)
+    coordinates[kept] = refit.coordinates
+    return refit._replace(coordinates=coordinates)
+
+
 @dataclass
 class EachDimension(Study):
     source: Input
@@ -62,11 +82,15 @@ class ShuffledFeatures(Study):
         rng = self._rng(number)
         points = self.source.points
         if isinstance(points, np.ndarray):
-            return _fitted(replace(self.source, points=rng.permuted(points, axis=0)), self.plan, observer)
+            return _fitted_rows(
+                replace(self.source, points=rng.permuted(points, axis=0)), self.plan, observer
+            )
         columns = points.tocsc()
         dealt = [rng.choice(len(self.source), count, replace=False) for count in np.diff(columns.indptr)]
         columns.indices[:] = np.concatenate(dealt)
-        return _fitted(replace(self.source, points=columns.tocsr().sorted_indices()), self.plan, observer)
+        return _fitted_rows(
+            replace(self.source, points=columns.tocsr().sorted_indices()), self.plan, observer
+        )
 
 
 @dataclass
@@ -104,7 +128,7 @@ class Bootstrap(Resampling):
     def refit(self, number: int, observer: Observer) -> Refit:
         width = self.source.points.shape[1]
         drawn = np.sort(self._rng(number).integers(width, size=width))
-        return _fitted(self.source.take_features(drawn), self.plan, observer, must_be_joined=True)
+        return _fitted_rows(self.source.take_features(drawn), self.plan, observer, must_be_joined=True)
 
     @property
     def inflation(self) -> float:
@@ -129,10 +153,7 @@ class Jackknife(Resampling):
         kept = turns != number
         rest = DistanceTable(ids=self.source.ids[kept], distances=self.source.distances[np.ix_(kept, kept)])
         plan = self.plan if self.start is None else replace(self.plan, starts=Starts(given=self.start[kept]))
-        found = _fitted(rest, plan, observer, must_be_joined=True)
-        coordinates = np.full((size, plan.model.dim), np.nan)
-        coordinates[kept] = found.coordinates
-        return found._replace(coordinates=coordinates)
+        return _among_all(_fitted(rest, plan, observer, must_be_joined=True), kept)
 
     @property
     def inflation(self) -> float:

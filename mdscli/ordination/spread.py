@@ -8,6 +8,8 @@ import numpy as np
 from mdscli.data import Array, Columns, Summary
 from mdscli.procrustes import aligned
 
+MIN_PLACES = 3  # Fewer lie on a line, and make no ellipse.
+
 
 class Spread(NamedTuple):
     covariances: Array  # (items, dim, dim), with NaN for an item that too few refits hold
@@ -40,7 +42,7 @@ def spread_of(refits: list[Array], whole: Array, inflation: float) -> Spread:
     counts = is_held.sum(axis=0)
     bias = offsets.sum(axis=0) / np.maximum(counts, 1)[:, None]
     deviations = (offsets - bias) * is_held[:, :, None]
-    freedom = np.where(counts > whole.shape[1], counts - 1, np.nan)
+    freedom = np.where(counts >= MIN_PLACES, counts - 1, np.nan)
     covariances = inflation * np.einsum("ria,rib->iab", deviations, deviations) / freedom[:, None, None]
 
     # These are de Leeuw and Meulman's (1986) figures. An item that was left out counts at its mean place.

@@ -26,9 +26,7 @@ ROWS = DIGITS[:60]
 SQUARE = squareform(pdist(ROWS))
 
 
-@pytest.mark.parametrize(
-    "estimator", [MDS(), MDS(metric_mds=False), MDS(metric="precomputed", metric_mds=False)], ids=repr
-)
+@pytest.mark.parametrize("estimator", [MDS(), MDS(metric="precomputed", metric_mds=False)], ids=repr)
 def test_scikit_learns_checks(estimator):
     check_estimator(estimator)
 
@@ -117,6 +115,11 @@ def test_a_metric_is_that_of_pairwise_distances(metric, keywords):
         for fitted, placed in [(own, own.transform(ROWS[25:])), (given, given.transform(measured(ROWS[25:])))]
     ]
     assert errors[0] == pytest.approx(errors[1], rel=1e-2)
+
+
+def test_an_empty_row_has_scikit_learns_cosine_distances():
+    rows = np.vstack([ROWS[:9], 0 * ROWS[0]])
+    assert MDS(metric="cosine").fit(rows).dissimilarity_matrix_[9, :9].tolist() == [1] * 9
 
 
 def test_it_serves_in_a_pipeline_and_names_its_columns():

@@ -50,6 +50,16 @@ def test_each_row_goes_where_its_stress_is_least(count, dim, power):
     assert placed.summary["stress_1"] == pytest.approx(np.sqrt(stress.sum() / totals.sum()), rel=1e-4)
 
 
+def test_a_large_fit_with_no_structure_does_not_mislead_the_search():
+    """Its stress is nearly level around a ring, where a sample of the items would choose wrongly."""
+    rows = np.random.default_rng(0).normal(size=(2300, 64))
+    run = fit(rows[:2000])
+    targets = cdist(rows[2000:], rows[:2000])
+    stress = np.square(cdist(mdscli.layout(rows[2000:], onto=run).coordinates, run.coordinates) - targets)
+    excess = stress.sum(axis=1) / least_on_grid(run, targets, np.ones_like(targets)) - 1
+    assert excess.max() < 0.005
+
+
 def test_a_row_is_placed_alike_alone_in_a_batch_and_on_any_threads():
     run = fit(cloud(600), standardize="zscore")
     new = cloud(4000, seed=1)
@@ -133,6 +143,14 @@ def test_a_few_named_distances_are_enough(cli):
     assert drawn == pytest.approx(table.iloc[10:, :10].to_numpy(), abs=1e-3)
 
 
+def test_a_header_of_numbered_items_is_not_taken_for_distances(cli):
+    mdscli.layout(cdist(cloud(4), cloud(4))).save("run.h5")
+    pd.DataFrame([[2.5, 3, 4, 5]], columns=[3, 2, 1, 0]).to_csv("new.csv", index=False)
+    assert "--header" in cli("layout", "new.csv", "--onto", "run.h5").err
+    expected = mdscli.layout([[5, 4, 3, 2.5]], onto="run.h5").coordinates
+    assert mdscli.layout("new.csv", onto="run.h5", header=True).coordinates == pytest.approx(expected)
+
+
 def test_a_vertex_joins_a_graph_by_its_distances():
     run = mdscli.layout([(vertex, vertex + 1) for vertex in range(9)])
     placed = mdscli.layout(np.arange(1.0, 11)[None], onto=run)
@@ -203,6 +221,7 @@ def test_refusals():
         (row.iloc[:, 1:3], cities, {}, "'new' has a distance to 2 of the run's items"),
         (row.iloc[:, 1:], mdscli.layout(CITIES, backend="pcoa"), {}, "Gower's formula needs 16"),
         (-row, cities, {}, "is negative"),
+        (np.full((1, 16), 1e200), cities, {}, "too far from the run's items"),
         (np.ones((2, 5)), cities, {}, "5 columns and no header, for the 16 items"),
         (row, cities, {"input_format": "points"}, "was not fitted to rows of features"),
         (row, cities.coordinates, {}, "needs a fit together with its input"),

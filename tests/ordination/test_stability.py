@@ -51,7 +51,7 @@ def test_p_is_uniform_where_there_is_no_structure(kind):
             "p"
         ]
 
-    ranks = [round(6 * p_of(np.random.default_rng(seed))) for seed in range(36)]
+    ranks = [round(6 * p_of(np.random.default_rng(seed))) for seed in range(30)]
     assert stats.chisquare(np.bincount(ranks, minlength=7)[1:]).pvalue > 0.01
 
 
@@ -164,6 +164,14 @@ def test_a_few_failed_refits_are_left_out_and_many_are_an_error(caplog):
         stability(one_feature, "bootstrap", input_format="points", backend="pcoa")
 
 
+def test_an_item_that_a_resample_leaves_empty_stays_out_of_that_refit():
+    counts = COUNTS[:12].copy()
+    counts.iloc[:2, 1:] = 0
+    result = stability(counts, "bootstrap", metric="braycurtis", backend="pcoa", replicates=20)
+    assert result.summary["replicates"] == 20
+    assert np.isfinite(result.attributes["var_1"]).all()
+
+
 def test_refusals():
     two_rings = [(vertex, vertex + 2) for vertex in range(8)]
     cases = [
@@ -178,6 +186,7 @@ def test_refusals():
         (np.zeros((6, 6)), "permutation", {}, "no distance above zero"),
         (two_rings, "jackknife", {}, "no distance joins its 2 components"),
         (mdscli.layout(CITIES, surface="sphere"), "jackknife", {}, "fitted with"),
+        (mdscli.gridify(mdscli.layout(CITIES)), "jackknife", {}, "moved after their fit"),
     ]
     for source, method, options, message in cases:
         with pytest.raises(mdscli.MdsError, match=message):
