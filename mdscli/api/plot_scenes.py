@@ -118,7 +118,7 @@ class SceneBuilder:
 
         derived = {
             "degree": amount("degree", lambda: self._count_ends(self._require_graph().edges.ravel())),
-            "stress": amount("share of the stress (%)", self._stress_shares),
+            "stress": amount("% of the stress", self._stress_shares),
             "id": lambda: Variable("id", layout.ids),
         }
         if self._graph is not None and self._graph.listed_edges().directed is not False:

@@ -27,7 +27,7 @@ def journaling(
         records = read_records(path if has_journal else target)
         if records.origins() - {(experiment, shard)}:
             raise DataError(
-                f"{records.name} was made with other options or inputs;"
+                f"{records.name} was made with other options or inputs, or by another version of mdscli;"
                 " repeat its command, or choose another -o"
             )
     to_retry = [fit for fit, row in records.rows.items() if row["retry"]]

@@ -31,7 +31,7 @@ HEAD_WEIGHT = 3  # a hidden arrowhead is worse than a hidden piece of line
 HEAD_SAMPLES = np.array([1, 2, 3, 4, 5])[:, None, None]  # how far behind an arrow's tip
 
 # What a place costs. Each is in units of one other point that is too near.
-COST_OF_COVERING = 2
+COST_OF_COVERING = 5  # a hidden point is worse than the longest leader line
 COST_OF_CROSSING = 4  # for a leader line through another point
 COST_OF_STRIKING = 50  # and through a label, which it would then seem to end at
 MAX_COST_OF_EDGES = 0.45  # less than the shortest leader, so it only decides between places that are alike
@@ -61,6 +61,7 @@ def _places(max_leader: float) -> _Places:
     return _Places(directions, leaders, leaders + np.where(is_diagonal, 0.1, GAP), sides)
 
 
+TOUCHING_PLACES = _places(0)
 OPTIONAL_PLACES = _places(OPTIONAL_LEADER_LENGTH)
 REQUIRED_PLACES = _places(max(LEADER_LENGTHS))
 
@@ -132,20 +133,23 @@ class LabelPlacer:
         required: int = 0,
         font_size: float = LABEL_FONT,
         towards: Array | None = None,
+        may_lead: bool = True,
     ) -> Placed:
         """Label these points in order. The first `required` always get a label, and no label covers them.
 
-        `towards` gives each label a unit vector in which it would rather lie.
+        `towards` gives each label a unit vector in which it would rather lie. `may_lead` allows leader lines.
         """
         spots = self._panel.on_paper(xy)
         radii = np.broadcast_to(diameters, len(spots)) / 2
         rows, offsets, sides, leader_gaps = [], [], [], []
         for row, text in enumerate(texts):
             places = REQUIRED_PLACES if row < required else OPTIONAL_PLACES
+            if not may_lead:
+                places = TOUCHING_PLACES
             half = np.array([text_width(text, font_size), font_size * (1 + text.count("\n"))]) / 2
             reaches = places.directions * (radii[row] + places.gaps)[:, None]
             centres = spots[row] + reaches + places.sides * half
-            faults = self._faults(spots[row], reaches, centres, half, places.leaders > 0)
+            faults = self._faults(spots[row], reaches, centres, half, places.leaders)
             hides_required = _distances(centres, half, spots[:required]) < radii[:required]
             faults += COST_OF_CLASH / 2 * hides_required.any(axis=1)
             if row >= required and faults.all():
@@ -186,8 +190,9 @@ class LabelPlacer:
         boxes = np.column_stack([centres, np.broadcast_to(half, centres.shape)])
         self._boxes = np.concatenate([self._boxes, boxes])
 
-    def _faults(self, spot: Array, reaches: Array, centres: Array, half: Array, has_leader: Array) -> Array:
+    def _faults(self, spot: Array, reaches: Array, centres: Array, half: Array, leaders: Array) -> Array:
         """Return the cost of what is wrong with each place for one label. A clear place costs nothing."""
+        has_leader = leaders > 0
         reach = np.abs(centres - spot).max(axis=0) + half + CLEARANCE
         boxes = self._boxes[(np.abs(self._boxes[:, :2] - spot) < reach + self._boxes[:, 2:]).all(axis=1)]
         paper = [self._panel.width, self._panel.height]
@@ -202,7 +207,8 @@ class LabelPlacer:
         crosses = has_leader & ((along > 0) & (along < lengths) & (np.abs(aside) < radii + 0.5)).any(axis=1)
         gaps = _distances(centres, half, others) - radii
         covered = np.count_nonzero(gaps < 0, axis=1)
-        too_near = np.count_nonzero(gaps < np.where(has_leader, GAP, CLEARANCE)[:, None], axis=1)
+        is_plainly_led = has_leader & (leaders <= OPTIONAL_LEADER_LENGTH)  # the eye may miss a longer line
+        too_near = np.count_nonzero(gaps < np.where(is_plainly_led, GAP, CLEARANCE)[:, None], axis=1)
         misleads = ~has_leader & (gaps < MISLEADING_GAP).any(axis=1)
         return (
             COST_OF_CLASH * clashes

@@ -81,8 +81,9 @@ def place_names(
     is_left_to_page = style.is_page and xy.shape[1] == 2
     tried = naming.order[: 0 if is_left_to_page else min(naming.labelled, MAX_TRIED)]
     texts = list(map(_as_label, texts_of(names[tried])))
+    may_lead = not style.is_page  # plotly's labels in 3-D have no leader lines
     rows, labels = placer.place(
-        xy[tried], texts, size_of(diameters, tried), naming.required, style.label_size
+        xy[tried], texts, size_of(diameters, tried), naming.required, style.label_size, may_lead=may_lead
     )
     return Placed(tried[rows], replace(labels, names_items=True))
 

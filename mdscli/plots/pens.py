@@ -196,4 +196,6 @@ def edge_layer(
         keys.append(legend)
     elif edges.width is not None:
         lines.size = edges.width
+    if keys and not keys[0].title:  # a caller's array has no name, and could be taken for one of the points
+        keys[0].title = "edges"
     return replace(lines, opacity=edges.opacity or lines.opacity), keys

@@ -35,7 +35,7 @@ def test_colours_are_each_points_share_of_the_stress(mesh, scale):
     backwards = Layout(ids=mesh.ids[::-1], coordinates=scale * mesh.coordinates[::-1])
     found = picture(MESH, backwards, color="stress")
     expected = 100 * stress[::-1] / stress.sum()
-    assert of_kind(Items, found.panels[0])[0].columns["share of the stress (%)"] == pytest.approx(
+    assert of_kind(Items, found.panels[0])[0].columns["% of the stress"] == pytest.approx(
         expected, rel=1e-4 if scale == 1 else 0.05
     )
     assert any("times the input's scale" in note for note in found.notes) == (scale != 1)

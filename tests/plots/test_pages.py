@@ -91,7 +91,10 @@ def test_labels_stay_text(visit, tmp_path):
 
 
 def test_3d_turns_and_keeps_its_view_between_frames(visit):
-    page = visit(mdscli.layout(CITIES, dim=3, schedule="zheng", max_iter=2, record=True), size=2)
+    run = mdscli.layout(CITIES, dim=3, schedule="zheng", max_iter=2, record=True)
+    page = visit(run, size=2, label={"Rome": "R&D <b>"})
+    texts = page.evaluate("explorers[0].plot.data.flatMap(trace => trace.text ?? [])")
+    assert "R&D <\u2060b>" in texts  # plotly would show an entity as it is, and obey a whole tag
     eye = "explorers[0].plot._fullLayout.scene._scene.getCamera().eye"
     before = page.evaluate(eye)
     page.hover(".panel")

@@ -61,7 +61,7 @@ def test_score_draws_a_piped_layout(cli):
     layout = cli("layout", CITIES).out
     run = run_process("score", CITIES, "-", "--plot", "a.svg", input=layout)
     assert run.returncode == 0, run.stderr
-    assert {"share of the stress (%)", "input distance", "Lisbon"} <= set(svg_texts("a.svg"))
+    assert {"% of the stress", "input distance", "Lisbon"} <= set(svg_texts("a.svg"))
 
 
 def test_edges_follow_ids_in_any_order_of_rows_and_files(mesh):

@@ -31,7 +31,7 @@ RIMMED_DIAMETERS = (2.5, 7)  # between these, a point gains a white rim that set
 RIM_WIDTH = 0.5
 HALO = {"boxstyle": "round,pad=0.08", "facecolor": "white", "alpha": 0.72, "linewidth": 0}
 MIN_SMOOTH_CELL = 7.5  # wider cells have gaps between them
-LEADER_WIDTH = 0.5
+LEADER_WIDTH = 0.6
 HEAD_LENGTH = 4.2  # of an arrow, with twice its line's width added
 HEAD_SHAPE = 0.32  # half its width, over its length
 

@@ -118,7 +118,8 @@ function cellTraces(layer) {
 // In 2-D, the overlay draws the labels.
 function labelTraces(layer, type) {
   if (type !== "scatter3d" || !layer.count) return [];
-  const plain = text => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;"); // plotly reads tags and entities
+  // In 3-D, plotly reads tags such as <b>, but no entities. An invisible word joiner breaks up a tag.
+  const plain = text => text.replaceAll("<", "<\u2060");
   const side = (row, axis, names) => names[layer.sides[2 * row + axis] + 1];
   const position = (_, row) =>
     `${side(row, 1, ["bottom", "middle", "top"])} ${side(row, 0, ["left", "center", "right"])}`;
