@@ -134,6 +134,7 @@ def test_every_edge_is_drawn_or_else_painted(visit, mesh, monkeypatch):
     edges = mesh.coordinates[mesh.input.edges]
     assert np.array_equal(drawn_edges(visit(mesh, show="layout")), edges)
 
+    monkeypatch.setattr(layers, "PAINTED_SIDE", 700)
     for limit, kind in ("MAX_PLOTLY_EDGES", "Segments"), ("MAX_EDGES", "Bitmap"):
         monkeypatch.setattr(layers, limit, 100)
         page = visit(mesh, show="layout", color="red")
