@@ -5,6 +5,7 @@ from dataclasses import fields
 from mdscli.api.plan import Tables, plan
 from mdscli.data import Layout
 from mdscli.observer import Observer
+from mdscli.options.constraints import DRAWING_CONSTRAINTS
 from mdscli.options.layout import WEIGHTINGS, LayoutOptions
 from mdscli.options.models import ModelOptions
 from mdscli.pipeline.assess import ModelStress, assess
@@ -12,7 +13,7 @@ from mdscli.pipeline.prepare import prepare
 
 __all__ = ["ModelStress", "model_stress"]
 # These say where the points may lie, and do not change how a given layout is measured.
-PLACING_OPTIONS = ("fix", "flow", "focus", "no_overlap", "external", "surface", "constraint")
+PLACING_OPTIONS = ("fix", "external", "surface", "constraint", *DRAWING_CONSTRAINTS)
 
 
 def model_stress(run: Layout, threads: int, observer: Observer) -> ModelStress | None:

@@ -7,6 +7,7 @@ from mdscli.data import Array, Items, Summary
 from mdscli.models.constraints.base import Constraint, Unconstrained
 from mdscli.models.model import Model
 from mdscli.models.transforms.base import Transform
+from mdscli.options.backends import CLOSED_FORMS
 from mdscli.options.constraints import DRAWING_CONSTRAINTS
 from mdscli.options.layout import LayoutOptions
 from mdscli.options.models import THREE_WAY
@@ -72,7 +73,7 @@ def choose_solver(options: LayoutOptions) -> Solver[Any]:
 
 
 def _backend_solver(options: LayoutOptions) -> Solver[Any]:
-    if options.backend in ("classical", "pivot"):
+    if options.backend in CLOSED_FORMS:
         from mdscli.solvers.closed_forms import Classical, PivotMds
 
         return Classical() if options.backend == "classical" else PivotMds(options.pivots)

@@ -13,6 +13,7 @@ from mdscli.files.formats import hdf5
 from mdscli.files.read import open_source, read_input, read_layout
 from mdscli.files.source import Source
 from mdscli.observer import Observer
+from mdscli.options.backends import CLOSED_FORMS
 from mdscli.options.layout import LayoutOptions, further_rule
 from mdscli.options.stability import DEFAULT_MAX_DIM, DEFAULT_REPLICATES, StabilityOptions
 from mdscli.ordination import resampling
@@ -88,7 +89,7 @@ def choose_study(
         return resampling.Bootstrap(same, count, items)
     count = min(count, len(items))
     table = _table_of(items, fit, observer)
-    if fit.backend in ("classical", "pivot"):
+    if fit.backend in CLOSED_FORMS:
         return resampling.Jackknife(same, count, table, start=None)
     refining = replace(fit, backend="smacof", init=whole.coordinates, starts=1, tol=JACKKNIFE_TOLERANCE)
     return resampling.Jackknife(plan(refining, items), count, table, whole.coordinates)

@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING
 
 from mdscli.cli.messages import describe, log
 from mdscli.limits import MAX_WHOLE_SPECTRUM
+from mdscli.options.backends import CLOSED_FORMS
+from mdscli.options.constraints import DRAWING_CONSTRAINTS
 
 if TYPE_CHECKING:
     from mdscli.data import Columns, Layout, Summary
@@ -15,7 +17,7 @@ SMALL_RADIUS = 0.55  # edges, times the logarithm of the vertices; solid meshes 
 MIN_CROWD = 100  # vertices; fewer can be told apart in any drawing
 MIN_EDGES_PER_VERTEX = 1.5  # With fewer, a graph is nearly a tree.
 # With these options, a poor fit may be the options' doing.
-NOT_PLAIN = ("communities", "max_iter", "fix", "flow", "focus", "no_overlap", "surface", "constraint")
+NOT_PLAIN = ("communities", "max_iter", "fix", "surface", "constraint", *DRAWING_CONSTRAINTS)
 
 
 def announce(result: "Layout") -> None:
@@ -62,7 +64,7 @@ def _is_crowded_small_world(result: "Layout") -> bool:
     if not isinstance(graph, Graph) or any(result.options.get(name) for name in NOT_PLAIN):
         return False
     is_finished = summary["termination"] not in ("interrupted", "time_limit")
-    is_iterative = summary["backend"] in ("sgd", "smacof")
+    is_iterative = summary["backend"] not in CLOSED_FORMS
     is_usual = (
         summary["weights"] == "inverse-squared" and summary["dim"] in (2, 3) and "transform" not in summary
     )

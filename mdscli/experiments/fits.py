@@ -12,6 +12,7 @@ from mdscli.dissimilarities.components import distances_of
 from mdscli.native.jit import loading_seconds
 from mdscli.native.threads import single_threaded_blas
 from mdscli.observer import Observer
+from mdscli.options.backends import CLOSED_FORMS
 from mdscli.pipeline.pair_problem import SharedDistances
 from mdscli.pipeline.plan import Plan
 from mdscli.pipeline.run import lay_out
@@ -48,7 +49,7 @@ def prepare(items: Input, methods: list[Keywords], steps: Steps, observer: Obser
     for keywords in methods:
         if keywords["backend"] == "smacof" and keywords["weights"] != "uniform" and len(items) > SMALL:
             import_module("scipy.linalg")  # needed only after many iterations, and then in every worker
-        brief = {"max_iter": 1} if keywords["backend"] in ("sgd", "smacof") else {}
+        brief = {} if keywords["backend"] in CLOSED_FORMS else {"max_iter": 1}
         with suppress(Exception), single_threaded_blas():  # the fit itself will fail again, and say why
             lay_out(items, steps.plan(keywords | brief, items), observer, distances)
     return PreparedInput(items, distances)

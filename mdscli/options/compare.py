@@ -4,9 +4,10 @@ from dataclasses import dataclass, fields
 from typing import Any, get_args
 
 from mdscli.errors import UsageError
+from mdscli.options.backends import Backend
 from mdscli.options.base import checked_choice, flag, option
 from mdscli.options.cluster import ClusterOptions
-from mdscli.options.layout import WEIGHTINGS, Backend, LayoutOptions
+from mdscli.options.layout import WEIGHTINGS, LayoutOptions
 from mdscli.options.reading import ReadOptions
 from mdscli.options.schedules import SCHEDULES
 from mdscli.scores.catalogue import MEASURES, SETS, canonical

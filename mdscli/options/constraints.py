@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from mdscli.errors import UsageError
+from mdscli.options.backends import CLOSED_FORMS
 from mdscli.options.base import Data, Options, option
 
 DRAWING_CONSTRAINTS = ("flow", "focus", "no_overlap")
@@ -39,7 +40,7 @@ class ConstraintOptions(Options):
 
     def check_constraints(self, backend: str, dim: int) -> None:
         """Refuse the constraints that do not go together, or with this backend or dimension."""
-        if backend not in ("sgd", "smacof"):
+        if backend in CLOSED_FORMS:
             self.refuse("fix", *DRAWING_CONSTRAINTS, because=f"to --backend {backend}")
         if self.focus is not None:
             self.refuse("fix", "flow", "no_overlap", because="with --focus, which sets each item's ring")

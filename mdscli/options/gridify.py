@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Literal, NamedTuple, TypeGuard
 
 from mdscli.errors import UsageError
+from mdscli.options.backends import Backend
 from mdscli.options.base import Data, RunOptions, option
-from mdscli.options.layout import WEIGHTINGS, Backend
+from mdscli.options.layout import WEIGHTINGS
 from mdscli.options.reading import ReadOptions
 from mdscli.options.schedules import ScheduleName
 

@@ -3,10 +3,11 @@
 import os
 import re
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from mdscli.errors import UsageError
 from mdscli.limits import DEFAULT_PIVOTS, MAX_ALL_PAIRS
+from mdscli.options.backends import CLOSED_FORMS, TAKE_PIVOTS, Backend, BackendName
 from mdscli.options.base import Data, RunOptions, flag, option
 from mdscli.options.constraints import DRAWING_CONSTRAINTS
 from mdscli.options.models import THREE_WAY, ModelOptions
@@ -20,8 +21,6 @@ if TYPE_CHECKING:
 WEIGHTINGS = ["uniform", "inverse", "inverse-squared"]
 STARTS = ["random", "classical", "pivot"]
 SETTLED_BY_RUN = ("metric", "standardize", "correction", "stepacross")  # options of reading, under --onto
-Backend = Literal["sgd", "smacof", "classical", "pivot"]
-BackendName = Literal[Backend, "nmds", "pcoa"]  # The last two are the ecologists' names.
 
 
 def named(value: Data, names: list[str]) -> str | None:
@@ -161,7 +160,7 @@ class LayoutOptions(RunOptions, ReadOptions, ScheduleOptions, SequenceOptions, M
             return
         models = "model", "transform", "constraint", "surface"
         self.refuse("fix", *DRAWING_CONSTRAINTS, *models, "via_dim", "record", because="with --sequence")
-        if self.backend not in ("sgd", "smacof"):
+        if self.backend in CLOSED_FORMS:
             self.refuse("backend", because="with --sequence, unless it is sgd or smacof")
         if self.has_given_start or self.has_weight_table:
             raise UsageError("a file for --init or --weights does not apply with --sequence")
@@ -170,9 +169,9 @@ class LayoutOptions(RunOptions, ReadOptions, ScheduleOptions, SequenceOptions, M
         to_backend = f"to --backend {self.backend}"
         if self.backend != "sgd":
             self.refuse(*SGD_ONLY, "record_every", because=to_backend)
-        if self.backend in ("classical", "pivot"):
+        if self.backend in CLOSED_FORMS:
             self.refuse("init", "starts", "via_dim", "max_iter", "tol", "record", because=to_backend)
-        if self.backend in ("smacof", "classical") and self.pivots:
+        if self.backend not in TAKE_PIVOTS and self.pivots:
             self.refuse("pivots", because=f"{to_backend}, which uses all pairs")
         if self.named_start == "classical" and self.pivots:
             self.refuse("pivots", because="with --init classical, which needs all pairs; use --init pivot")
@@ -185,7 +184,7 @@ class LayoutOptions(RunOptions, ReadOptions, ScheduleOptions, SequenceOptions, M
 
     def check_pins_of(self, name: str, dim: int) -> None:
         """Refuse a fit that could not obey the pins in the input itself, which have `dim` coordinates."""
-        if self.backend not in ("sgd", "smacof"):
+        if self.backend in CLOSED_FORMS:
             raise UsageError(f"{name} pins some vertices, which --backend {self.backend} cannot obey")
         self.refuse(
             "via_dim", "constraint", "surface", "focus", because=f"to {name}, which pins some vertices"
@@ -199,7 +198,7 @@ class LayoutOptions(RunOptions, ReadOptions, ScheduleOptions, SequenceOptions, M
             raise UsageError(
                 f"--weights must be one of {', '.join(WEIGHTINGS)}, or a file, not {self.weights!r}"
             )
-        if self.backend in ("classical", "pivot"):
+        if self.backend in CLOSED_FORMS:
             raise UsageError(f"a table of --weights does not apply to --backend {self.backend}")
         if self.pivots:
             self.refuse("pivots", because="with a table of --weights")

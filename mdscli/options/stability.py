@@ -4,8 +4,9 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 from mdscli.errors import UsageError
+from mdscli.options.backends import BackendName
 from mdscli.options.base import RunOptions, option
-from mdscli.options.layout import BackendName, LayoutOptions
+from mdscli.options.layout import LayoutOptions
 from mdscli.options.reading import ReadOptions
 
 Method = Literal["dimensions", "permutation", "bootstrap", "jackknife"]

@@ -6,6 +6,7 @@ from mdscli.data import DistanceTable, Layout
 from mdscli.dissimilarities.components import distances_of
 from mdscli.errors import DataError
 from mdscli.observer import Observer
+from mdscli.options.backends import CLOSED_FORMS
 from mdscli.ordination.disparities import DisparityCurve
 from mdscli.ordination.placing import GowerPlacer, Placer, StressPlacer
 from mdscli.stress.sums import POWERS
@@ -15,7 +16,7 @@ KNOWN_ITEMS = 16  # So many for each axis are placed afresh, to find the constan
 
 def placer_for(run: Layout, threads: int, observer: Observer) -> Placer:
     """Return the way in which a result of `layout`, with its input, takes new items."""
-    if run.summary["backend"] in ("classical", "pivot"):
+    if run.summary["backend"] in CLOSED_FORMS:
         return _gower_placer(run, threads, observer)
     table = None
     if isinstance(run.input, DistanceTable) and not (run.input.stepacross or run.input.correction):
