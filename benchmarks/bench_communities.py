@@ -40,7 +40,7 @@ def _igraph_layout(graph, method):
 
     random.seed(0)
     network = igraph.Graph(graph.shape[0], np.column_stack(sparse.triu(graph).tocoo().coords))
-    return np.array(network.layout(method).coords)
+    return np.array(getattr(network, f"layout_{method}")().coords)
 
 
 def _run_peer(graph, peer):
