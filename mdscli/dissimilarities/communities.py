@@ -29,7 +29,10 @@ BRIDGE_SHARES = 0.25, 0.375
 # To lie side by side, k groups need a disc √k times as wide as one. Those at its centre are pressed
 # together by all the others, so the bridges must grow somewhat faster than that.
 CROWDING = 0.8
+SPACING = 0.6  # More would shrink the groups to knots, and less would let them touch.
 BRIDGE_POWER = 3  # The narrow gaps inside a group then add next to nothing.
+UNRELATED = 2**0.5  # the gap between unrelated signals; a wider one marks no clearer border
+DETAIL = 2  # Times its gap, this is added to every edge, and gives a group its inner shape.
 MIN_GROUP = 8  # vertices; it bounds the number of groups in a small component
 MIN_BRANCHING = 3  # A tree's mean degree of 2 understates how quickly its hubs reach the rest.
 WIDEST_RATIO = 1e6  # of a strength to the typical one; the signals are float32
@@ -59,7 +62,8 @@ def with_community_lengths(graph: Graph, threads: int, observer: Observer) -> Gr
     if not clarity.any():
         return _unchanged(graph)
     stretch = _stretch(found, sizes, component_of_edge)[component_of_edge]
-    derived = base * (1 + found.clearest + stretch * found.clearest**BRIDGE_POWER)
+    bridging = np.minimum(found.sided, UNRELATED) ** BRIDGE_POWER
+    derived = base * (1 + DETAIL * found.clearest + stretch * bridging)
     # By its own length, one weak tie in a small component could dwarf all the rest.
     plain = np.where(sizes[component_of_edge] < MIN_VERTICES, base, given)
     lengths = np.where(given > 0, plain ** (1 - clarity) * derived**clarity, 0)
@@ -99,4 +103,7 @@ def _stretch(found: Gaps, sizes: Array, component_of_edge: Array) -> Array:
     groups = np.minimum(found.groups, sizes / MIN_GROUP)
     degrees = 2 * np.bincount(component_of_edge, minlength=len(sizes)) / sizes
     hops_across_group = np.maximum(1, np.log(sizes / groups) / np.log(np.maximum(degrees, MIN_BRANCHING)))
-    return hops_across_group / 2 * groups**CROWDING
+    # Only groups that are tied to each other compete for room, so a chain of them needs little.
+    bridges = np.bincount(component_of_edge, found.sided > BRIDGE_GAP, len(sizes))
+    rivals = np.minimum(groups, 1 + 2 * bridges / groups)
+    return SPACING * hops_across_group * rivals**CROWDING

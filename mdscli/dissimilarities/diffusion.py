@@ -5,7 +5,7 @@ to algebraic distance (Chen and Safro, 2011).
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice, pairwise
 from typing import NamedTuple
 
@@ -26,6 +26,9 @@ MIN_STEPS = 3
 STEPS_PER_DECADE = 10  # Noise has more ways to hide in a larger graph, so it takes longer to die out.
 SMALL_GRAPH = 30  # vertices; a walk crosses such a graph at once
 STEP_PRICE = 0.2  # Further steps must narrow the mean gap by this much for each factor e in their number.
+SIDING_STEPS = 4  # A vertex between groups has joined one of them after so many.
+SIDING_POWER = 4  # A neighbour with unrelated signals then counts a sixteenth as much as one that agrees.
+OWN_SAY = 0.02  # It keeps a vertex and its only neighbour from swapping sides for ever.
 SAMPLED_EDGES = 8192  # These give the mean gap to about 1%.
 MAX_GROUPS = 200  # So few signals cannot tell more from this many.
 TINY = 1e-15  # Its square is still a float32.
@@ -45,6 +48,7 @@ class Gaps(NamedTuple):
     """A gap for each edge: 0 where its ends agree, and about 1.4 where they are unrelated."""
 
     clearest: Array  # after `steps`
+    sided: Array  # the same, once each vertex has joined the group that it agrees with most
     lasting: Array  # after the last step, when only true bridges are still wide
     steps: int
     groups: float  # about how many parts of the largest component have unrelated signals by then
@@ -65,6 +69,19 @@ def _smooth(walk: Walk, signals: Array, smoothed: Array, first: int, last: int) 
 def _direction(signals: Array, vertex: int) -> simd.Vector:
     values = simd.load(signals, vertex * SIGNALS)
     return values * (1 / math.sqrt(simd.lane_sum(values * values) + TINY**2))
+
+
+@kernel
+def _take_sides(walk: Walk, signals: Array, sided: Array, first: int, last: int) -> None:
+    """Smooth, but heed most the neighbours that already agree, so that no vertex stays between groups."""
+    for vertex in range(first, last):
+        own = _direction(signals, vertex)
+        total = own * OWN_SAY
+        for edge in range(np.int64(walk.starts[vertex]), np.int64(walk.starts[vertex + 1])):
+            other = _direction(signals, walk.neighbours[edge])
+            agreement = (1 + simd.lane_sum(own * other)) / 2
+            total = total + other * (walk.chances[edge] * agreement**SIDING_POWER)
+        simd.store(sided, vertex * SIGNALS, total)
 
 
 @kernel
@@ -124,16 +141,16 @@ def _walk_on(edges: Array, strengths: Array, size: int) -> tuple[Walk, Array]:
     return Walk(starts, neighbours, chances.astype(np.float32)), degrees
 
 
-def _diffused(walk: Walk, signals: Array, threads: int) -> Iterator[Array]:
-    """Yield the signals after each step. An array is written over two steps later."""
+def _repeated(step: Callable[..., None], walk: Walk, signals: Array, threads: int) -> Iterator[Array]:
+    """Yield the signals after each call of a kernel. An array is written over two steps later."""
     spare = simd.aligned_zeros(signals.shape, np.float32)
     tasks = list(pairwise([*range(0, len(signals), VERTICES_PER_TASK), len(signals)]))
 
-    def smooth(task: tuple[int, int]) -> None:
-        _smooth(walk, signals, spare, *task)
+    def run(task: tuple[int, int]) -> None:
+        step(walk, signals, spare, *task)
 
     while True:
-        list(map_threads(smooth, tasks, min(threads, len(tasks))))
+        list(map_threads(run, tasks, min(threads, len(tasks))))
         signals, spare = spare, signals
         yield signals
 
@@ -148,25 +165,27 @@ def diffusion_gaps(
     """
     edges = np.ascontiguousarray(edges, np.int32)
     walk, degrees = _walk_on(edges, strengths, len(component))
-    limits = _step_limits(component)[component[edges[:, 0]]]
+    vertex_limits = _step_limits(component)[component]
+    limits = vertex_limits[edges[:, 0]]
     most_steps = int(limits.max())
     sample = np.flatnonzero(limits == most_steps)
     sample = sample[:: 1 + len(sample) // SAMPLED_EDGES]
-    states = _diffused(walk, _random_signals(degrees, component), threads)
+    states = _repeated(_smooth, walk, _random_signals(degrees, component), threads)
     best_signals = simd.aligned_zeros((len(component), SIGNALS), np.float32)
     best_steps = 0
     least_cost = math.inf
-    clearest = np.empty(len(edges))
     lasting = np.empty(len(edges))
     for steps, signals in enumerate(islice(states, MIN_STEPS - 1, most_steps), MIN_STEPS):
         mean_gap = np.average(_gaps(edges[sample], signals), weights=strengths[sample])
         cost = mean_gap + STEP_PRICE * math.log(steps)
         if cost < least_cost:
-            best_signals[:] = signals
+            np.copyto(best_signals, signals, where=(vertex_limits >= steps)[:, None])
             best_steps = steps
             least_cost = cost
         ending = np.flatnonzero(limits == steps)
-        clearest[ending] = _gaps(edges[ending], best_signals)
         lasting[ending] = _gaps(edges[ending], signals)
         observer.progress("communities", steps, most_steps)
-    return Gaps(clearest, lasting, best_steps, _count_groups(best_signals[edges[sample].ravel()]))
+    clearest = _gaps(edges, best_signals)
+    groups = _count_groups(best_signals[edges[sample].ravel()])
+    *_, sided = islice(_repeated(_take_sides, walk, best_signals, threads), SIDING_STEPS)
+    return Gaps(clearest, _gaps(edges, sided), lasting, best_steps, groups)

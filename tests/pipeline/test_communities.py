@@ -56,7 +56,7 @@ def tied_by_strength():
 @pytest.mark.parametrize("sizes", [[150] * 8, [60, 90, 130, 200, 300, 500], [400, 400], [50] * 25])
 def test_planted_blocks_draw_apart(sizes):
     graph, block = planted(sizes)
-    assert purity(mdscli.layout(graph, communities=True).coordinates, block) > 0.95
+    assert purity(mdscli.layout(graph, communities=True).coordinates, block) > 0.98
 
 
 def test_the_sparse_fit_draws_them_apart_too():
@@ -70,6 +70,11 @@ def test_cliques_are_no_knots():
     points = mdscli.layout(graph, communities=True).coordinates
     assert purity(points, np.arange(90) // 15) == 1
     assert spatial.distance.pdist(points).min() > np.ptp(points) / 200
+
+
+def test_a_long_chain_of_groups_is_stretched_no_more_than_a_short_one():
+    short, long = (derived(mdscli.read(nx.ring_of_cliques(count, 10))).lengths for count in (8, 100))
+    assert np.sort(long)[-100:].mean() < 1.5 * np.sort(short)[-8:].mean()
 
 
 def test_gaps_are_those_of_the_walk_s_matrix():
