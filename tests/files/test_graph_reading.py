@@ -10,7 +10,7 @@ import pytest
 import mdscli
 from mdscli.errors import DataError, UsageError
 from mdscli.files.graphs import stored_layout
-from mdscli.files.read import read_input
+from mdscli.files.read import read_input, read_layout
 from mdscli.options.reading import ReadOptions
 from tests.support.graph_files import lengths_of, listed, lists
 
@@ -305,3 +305,22 @@ def test_graphml_is_whole_across_the_parts_in_which_it_is_parsed(tmp_path):
     assert graph.attributes["note"].tolist() == ["x" * node * (node % 2) for node in range(300)]
     found = zip(graph.listed.sources, graph.listed.targets, graph.listed.attributes["length"], strict=True)
     assert list(found) == list(network.edges(data="length"))
+
+
+def test_joined_groups_that_would_not_fit_are_refused(load):
+    group = "{" + " ".join(map(str, range(100_000))) + "}"
+    with pytest.raises(DataError, match="10,000,000,000 edges"):
+        load(f"graph {{ {group} -- {group} }}")
+    assert len(load("graph { {a b} -- {c d} }").edges) == 4
+
+
+def test_positions_are_read_though_an_edge_lacks_its_length(save):
+    nodes = [{"id": name, "x": 1, "y": 2} for name in "abc"]
+    edges = [{"source": "a", "target": "b", "length": 2}, {"source": "b", "target": "c"}]
+    assert len(read_layout(save(json.dumps({"nodes": nodes, "edges": edges})))) == 3
+
+
+@pytest.mark.parametrize("above", ["```json", "// exported today"])
+def test_a_wrapped_graph_file_is_no_edge_list(load, above):
+    with pytest.raises(DataError, match="remove those lines"):
+        load(above + '\n{"directed": false, "nodes": [{"id": 1}], "edges": []}')

@@ -230,3 +230,9 @@ def test_edges_in_any_container(make):
 def test_a_dictionary_of_neighbours_is_refused_with_a_remedy():
     with pytest.raises(DataError, match=r"networkx\.Graph"):
         read_input({"a": ["b", "c"], "b": ["c"]})
+
+
+def test_a_row_of_millions_of_cells_is_refused_before_it_is_parsed(load):
+    row = b"<sheetData><row>" + b"<c/>" * 2 * workbook.MAX_ELEMENTS + b"</row>"
+    with pytest.raises(DataError, match="XML elements"):
+        load(rewritten(book(Roads=[["a", "b"]]), b"<sheetData>", row))

@@ -8,28 +8,47 @@ import io
 import warnings
 import zipfile
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 from mdscli.errors import MdsError, UsageError, quoted
 from mdscli.files.questions import Choice, question
-from mdscli.files.source import MAX_UNPACKED, Source
+from mdscli.files.source import BLOCK_BYTES, MAX_UNPACKED, Source
 
 MAX_CELLS = 10_000_000  # with the empty ones between; openpyxl takes about a minute for so many
 MAX_ROWS = 1 << 20  # as in Excel
+MAX_ELEMENTS = 2_000_000  # in a row or in the styles; Excel allows 16,384 columns and 65,490 styles
 SHOWN_SHEETS = 12
 BYTES_PER_UNPACKED_BYTE = 6  # openpyxl keeps all of a workbook's text and styles as objects
+
+
+def _most_open_elements(part: IO[bytes]) -> int:
+    """Return about how many XML elements openpyxl holds at once. It frees them after each row or text."""
+    most = count = 0
+    while block := part.read(BLOCK_BYTES):
+        if b"row>" in block or b"si>" in block:
+            count = 0
+        count += block.count(b"<") - block.count(b"</")
+        most = max(most, count)
+    return most
 
 
 def _require_modest_size(source: Source, file: BinaryIO) -> None:
     """Go by the sizes that the archive declares, since `zipfile` never unpacks more than those."""
     with zipfile.ZipFile(file) as archive:
         size = sum(member.file_size for member in archive.infolist())
-    if size > MAX_UNPACKED:
-        raise source.error(
-            f"it unpacks to {size // 10**6:,} MB, past the limit of {MAX_UNPACKED // 10**6} MB for a"
-            " workbook; save the sheet as CSV"
-        )
-    source.reserve(BYTES_PER_UNPACKED_BYTE * size)
+        if size > MAX_UNPACKED:
+            raise source.error(
+                f"it unpacks to {size // 10**6:,} MB, past the limit of {MAX_UNPACKED // 10**6} MB for a"
+                " workbook; save the sheet as CSV"
+            )
+        source.reserve(BYTES_PER_UNPACKED_BYTE * size)
+        for member in archive.infolist():
+            with archive.open(member) as part:
+                if _most_open_elements(part) > MAX_ELEMENTS:
+                    raise source.error(
+                        f"a row, or its styles, are past the limit of {MAX_ELEMENTS:,} XML elements;"
+                        " save the sheet as CSV"
+                    )
 
 
 def _rows(source: Source, sheet: Any) -> Iterator[tuple[Any, ...]]:

@@ -13,6 +13,7 @@ from mdscli.data import Array
 from mdscli.errors import DataError, needs_extra
 from mdscli.files.formats.networks import DOT_COMMENT, DOT_STRING
 from mdscli.files.networks.placed_graphs import POINTS_PER_INCH, PlacedGraph, records
+from mdscli.native.resources import require_memory
 
 AGraph = Any  # pygraphviz's, which is imported late
 MAX_DEPTH = 100  # of subgraphs in subgraphs
@@ -30,6 +31,9 @@ LINE_HEIGHT = 20  # in points, of Graphviz's default font
 LETTER_WIDTH = 10  # in points: a little over that font's average, since an ellipse is wider than its text
 DEFAULT_NODE_SIZE = {"width": 0.75, "height": 0.5}  # in inches
 PROSE = DOT_STRING + rb"|<(?:[^<>]|<[^<>]*+>)*+>|" + DOT_COMMENT  # the parts of a file that hold no syntax
+EDGE_BYTES = 600  # that Graphviz and the reader hold for an edge
+_JOINED_GROUPS = rb"\{([^{}]*+)\}(?=\s*-[->]\s*(?:subgraph[^{}]*+)?\{([^{}]*+))"
+_WORD = rb"[^\s,;]+"
 _LEADING_NUMBER = r"(?i)\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?"
 
 
@@ -56,12 +60,22 @@ def _shielded(text: bytes) -> str:
     return text.decode().replace("charset", f"char{SHIELD}set")
 
 
+def _reserve_joined_groups(text: bytes, name: str) -> None:
+    """Refuse a short file that stands for too many edges: `{a b} -- {c d}` joins every pair."""
+    if not re.search(rb"\}\s*-[->]", text):
+        return
+    groups = re.findall(_JOINED_GROUPS, re.sub(rb"(?s)" + PROSE, b" word ", text))
+    edges = sum(len(re.findall(_WORD, one)) * len(re.findall(_WORD, other)) for one, other in groups)
+    require_memory(EDGE_BYTES * edges, f"{name}: joining its groups by {edges:,} edges", "use smaller groups")
+
+
 def parse(text: bytes, name: str) -> AGraph:
     """Return the graph in a DOT file. A complaint of Graphviz's is an error, since it means a misreading."""
     try:
         import pygraphviz
     except ImportError:
         raise DataError(f"{name}: {needs_extra('reading DOT', 'pygraphviz', 'formats')}") from None
+    _reserve_joined_groups(text, name)
     graph = None
     with tempfile.TemporaryFile() as complaints:  # Graphviz prints them, and may then carry on
         with _stderr_to(complaints), suppress(pygraphviz.DotError):
