@@ -30,6 +30,7 @@ _AMOUNT = r"strengths?|confidence|prob|probability|counts?|freq|frequency|co ?oc
 _UNIT = r"km|kilomet\w*|met(er|re)s?|miles?"
 _ABBREVIATION = r"d|m|mi"
 _CODE_ENDINGS = {"id", "code", "centre", "center", "type", "class", "category", "group", "unit", "name"}
+_SPREAD_ENDINGS = {"sd", "se", "std", "error", "var", "variance"}
 _IDS = (
     r"(\w+ )*(id|name|label)s?|unnamed 0|iid|(node|vertex|index|item|point|key|sample|site|plot|subject"
     r"|station|quadrat|releve|transect|person|participant|respondent|patient|individual|specimen|taxon"
@@ -106,6 +107,11 @@ def series(names: list[str], fewest: int = 3) -> list[int]:
     return found[0] if len(found) == 1 else []
 
 
+def numbers_all_but_first(names: list[str]) -> bool:
+    """Tell whether names run like `pupil,friend1,friend2`."""
+    return len(names) > 2 and series(names, fewest=2) == list(range(1, len(names)))
+
+
 def are_nameless(names: list[str]) -> bool:
     """Tell whether there are no names but those that R, MATLAB, Excel, Polars or pandas fill in."""
     return all(re.fullmatch(r"(V|X|Var|[Cc]olumn[ _]?)\d+|\d*", name) for name in names)
@@ -114,7 +120,7 @@ def are_nameless(names: list[str]) -> bool:
 def length_evidence(name: str) -> int:
     """Return how clearly a name means a length: 3 for `distance`, 2 for `km`, 1 for `m`, and else 0."""
     parts = words(name).split()
-    if not parts or parts[-1] in _CODE_ENDINGS:
+    if not parts or parts[-1] in _CODE_ENDINGS | _SPREAD_ENDINGS:
         return 0
     if any(re.fullmatch(_LENGTH, part) for part in parts):
         is_distance = re.match("dis", parts[-1]) and not re.match("inv|recip", parts[0])  # `cosine distance`

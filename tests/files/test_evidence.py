@@ -117,6 +117,9 @@ def test_an_id_is_never_a_feature(load, text, ids, features):
             {},
             "--columns cost",
         ),
+        ("city,population / Bern,130000 / Basel,170000 / Chur,37000", {}, "--input-format points"),
+        ("20 1 2 / 40 2 3 / 40 3 4 / 60 4 1", {}, "--input-format edges --columns 2,3"),
+        ("0 5 6 1.5 / 1 6 7 2.5 / 2 7 8 0.5 / 3 8 5 2.2 / 4 5 7 7.1", {}, "--columns 2,3,4"),
         ("speed,dist / 4,2 / 4,10 / 7,4 / 7,22", {}, "--input-format points"),
         ("tree,age,girth / 1,118,30 / 1,484,58 / 2,118,33", {}, "--input-format points"),
         ("a a 1 / b b 1 / c c 1 / a b -0.2 / a c 0.5 / b c 0.1", {}, "--similarities complement"),
@@ -330,11 +333,26 @@ def test_metadata_beside_a_series_draws_a_warning(load, caplog):
         ("from,to,km,weight / a,b,5,4", {"edge_values": "strength"}, {"a-b": 0.25}),
         ("gene1,gene2,fusion,text,combined_score / a,b,0,7,4", {"edge_values": "strength"}, {"a-b": 0.25}),
         ("BP_A SNP_A BP_B SNP_B R2 / 7 rs1 9 rs2 0.5", {}, {"rs1-rs2": 1}),
+        (
+            "site1,plot1,site2,plot2,km / A,1,A,2,3 / A,1,B,1,4 / B,1,B,2,5",
+            {},
+            {"A_1-A_2": 3, "A_1-B_1": 4, "B_1-B_2": 5},
+        ),
+        ("FID1 IID1 FID2 IID2 / f 1 f 2 / f 1 g 1", {"columns": "2,4"}, {"f_1-f_2": 1, "f_1-g_1": 1}),
+        ("id1,name1,id2,name2 / 7,Al,8,Al / 8,Al,9,Bo", {}, {"7-8": 1, "8-9": 1}),
+        ("pupil,friend1,friend2 / a,b,c / b,a,c / c,a,b", {}, {"a-b": 1, "a-c": 1, "b-c": 1}),
+        ("id,nn1,nn2 / 1,2,3 / 2,1,3", {"input_format": "neighbours"}, {"1-2": 1, "1-3": 1, "2-3": 1}),
+        ("from,to,length_sd / a,b,4", {}, {"a-b": 1}),
         ("user,item / 1,1 / 1,2 / 2,1", {}, {"c1-r1": 1, "c2-r1": 1, "c1-r2": 1}),
     ],
 )
 def test_names_choose_the_ends_and_their_value(load, text, options, edges):
     assert edges_of(load(text, **options)) == edges
+
+
+def test_a_list_of_neighbours_in_one_cell_is_no_vertex(load):
+    with pytest.raises(DataError, match="several vertices in a cell"):
+        load('node,neighbours / a,"b,c" / b,"a,c" / c,"a,b"')
 
 
 def test_nameless_strengths_are_not_kept_as_lengths(load):

@@ -14,7 +14,16 @@ from mdscli.files.delimited.text import TextTable
 from mdscli.files.delimited.typed import TypedTable
 from mdscli.files.edge_values import uses_values, value_title
 from mdscli.files.graphs import Edges, from_edges, pair_table
-from mdscli.files.ids import TEXT, Coded, factorize_text, merge_spellings, two_sided
+from mdscli.files.ids import (
+    TEXT,
+    Coded,
+    as_ids,
+    factorize,
+    factorize_text,
+    merge_spellings,
+    require_distinct,
+    two_sided,
+)
 from mdscli.files.matrices import Matrix, to_layout
 from mdscli.files.points import coded_categories, from_cells
 from mdscli.files.source import Source
@@ -181,8 +190,11 @@ class TableReader:
         are_lengths = bool(spec.columns(Role.LENGTH))
         fitted = value if uses_values(self.options, are_lengths) else []  # these must be numbers
         kept = sorted({*value, *spec.columns(Role.ATTRIBUTE)}.difference(fitted))
-        contents = self._read([ends], fitted, kept)
-        ids, codes = contents.labels[0]
+        groups = spec.columns(Role.END_GROUP)
+        contents = self._read([groups, ends] if groups else [ends], fitted, kept)
+        ids, codes = _within_groups(*contents.labels) if groups else contents.labels[0]
+        if groups:
+            require_distinct(ids, self.name)
         confirm.first_row(spec, ids, codes, self.table)
         if spec.dialect is not None:
             ids, codes = merge_spellings(ids, codes, self.name)
@@ -205,8 +217,16 @@ class TableReader:
         if isinstance(found, Graph):
             confirm.has_structure(spec, found, column_at, self.options)
             found.reading += spec.describe_attributes()
-        found.nodes = contents.nodes
+        found.nodes = None if groups or spec.is_bipartite else contents.nodes
         return found
+
+
+def _within_groups(groups: Coded, members: Coded) -> Coded:
+    """Return labels such as `family_individual`."""
+    count = len(members.labels)
+    keys, codes = factorize(groups.codes.astype(np.int64) * count + members.codes)
+    parts = zip(groups.labels[keys // count].tolist(), members.labels[keys % count].tolist(), strict=True)
+    return Coded(as_ids(f"{group}_{member}" for group, member in parts), codes)
 
 
 def _edge_attributes(spec: TableSpec, column_at: dict[int, Array], default: str) -> Columns:

@@ -38,6 +38,7 @@ class Kind(Enum):
 class Role(Enum):
     ID = auto()
     END = auto()  # of an edge
+    END_GROUP = auto()  # within which alone the label of an end is distinct, such as a family
     LENGTH = auto()
     VALUE = auto()  # of an edge, with no clear sign that it is a length
     SOURCE = auto()  # who or what gave a distance

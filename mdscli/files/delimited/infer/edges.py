@@ -1,6 +1,7 @@
 """Find the columns that hold the ends of edges."""
 
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 
 from mdscli.files import names
@@ -58,12 +59,28 @@ def named_ends(columns: list[Column]) -> Ends | None:
     titles = [column.name for column in columns]
     pairs = [(columns[first], columns[second]) for first, second in names.paired_columns(titles)]
     plausible = [ends for ends in pairs if _could_be_ends(*ends) and not _are_features(ends, columns)]
-    return max(plausible, key=_merit_as_ends, default=None)
+    groups = {group for ends in plausible for group in groups_of(ends, columns)}
+    return max((ends for ends in plausible if ends[0] not in groups), key=_merit_as_ends, default=None)
 
 
-def _merit_as_ends(ends: Ends) -> tuple[int, bool]:
+def groups_of(ends: Sequence[Column], columns: list[Column]) -> list[Column]:
+    """Return the column before each end, as in `site1,plot1,site2,plot2`, if both name an item."""
+    column_at = {column.position: column for column in columns[: names.JUDGED_COLUMNS]}
+    groups = [column_at[end.position - 1] for end in ends if end.position - 1 in column_at]
+    if not names.numbered_pairs([group.name for group in groups]):
+        return []
+    if any(group.has_fractions or "" in group.cells or names.is_measurement(group.name) for group in groups):
+        return []
+    outer = groups[0].cells + groups[1].cells
+    inner = ends[0].cells + ends[1].cells
+    return groups if len(set(zip(outer, inner, strict=True))) > max(len(set(outer)), len(set(inner))) else []
+
+
+def _merit_as_ends(ends: Ends) -> tuple[int, int, bool]:
     """Individuals tell more pairs apart than their families do. Words make better labels than numbers."""
-    return len(set(zip(ends[0].cells, ends[1].cells, strict=True))), not ends[0].is_numeric
+    first, second = ends
+    pairs = set(zip(first.cells, second.cells, strict=True))
+    return len(pairs), len(first.labels | second.labels), not first.is_numeric
 
 
 def _could_be_ends(first: Column, second: Column) -> bool:
@@ -122,7 +139,12 @@ def are_likely_ends(grid: Grid, ends: Ends, columns: list[Column]) -> bool:
         return False
     rest = [column for column in columns[columns.index(second) + 1 :] if column.labels]
     if not rest and first is columns[0]:
-        return True
+        has_one_feature = (
+            second.is_numeric and second.is_distinct and not first.is_numeric and first.is_distinct
+        )
+        return grid.is_nameless or not has_one_feature
+    if _ends_after_first(columns) and first.labels.isdisjoint(second.labels) and first is columns[0]:
+        return False  # the first column may be a time
     if not (first.is_numeric or second.is_numeric):
         names_items = first.is_distinct and len(first.cells) > 2 and names.is_id(first.name)
         return first.shares_labels(second) or (len(rest) <= 1 and not names_items)
@@ -136,6 +158,16 @@ def are_likely_ends(grid: Grid, ends: Ends, columns: list[Column]) -> bool:
     if is_weighted or not first.is_distinct or len(first.cells) < 2:
         return not names.series([column.name for column in columns]) or grid.is_nameless
     return not _first_column_names_items(grid, first, second, rest[0])
+
+
+def _ends_after_first(columns: list[Column]) -> Ends | None:
+    """Return the second and third columns, if they are nameless and hold much the same whole numbers."""
+    if len(columns) < 3 or any(column.name or not column.is_whole for column in columns[:3]):
+        return None
+    first, second, third = columns[:3]
+    overlap = 2 * len(second.labels & third.labels) >= max(len(second.labels), len(third.labels), 4)
+    has_loops = any(one == other for one, other in zip(second.cells, third.cells, strict=True))
+    return (second, third) if overlap and not has_loops and len(first.labels) > 2 else None
 
 
 def _look_like_vertices(ends: Ends) -> bool:
@@ -157,6 +189,8 @@ def _first_column_names_items(grid: Grid, first: Column, second: Column, third: 
 
 def likeliest_ends(columns: list[Column], could_be_items: bool) -> Ends | None:
     """Return the two columns to suggest as the ends, though there is too little evidence to go on."""
+    if later := _ends_after_first(columns):
+        return later
     labels = [
         column
         for column in columns[: names.JUDGED_COLUMNS]
@@ -194,6 +228,16 @@ def require_plain_ends(grid: Grid, ends: Ends) -> None:
             pattern, second.cells[0]
         ):
             raise grid.sample.error(cause, grid.body[0])
+    if first.is_distinct and _holds_lists(second, first.labels):
+        raise grid.sample.error(
+            f"{second.title} lists several vertices in a cell;"
+            " put each in a cell of its own, and give --input-format neighbours"
+        )
+
+
+def _holds_lists(column: Column, vertices: set[str]) -> bool:
+    lists = [re.split(r" *[,;|] *", cell.strip("[]")) for cell in column.cells if cell not in vertices]
+    return 2 * sum(len(parts) > 1 and not vertices.isdisjoint(parts) for parts in lists) > len(column.cells)
 
 
 def _has_row_names_of_r(grid: Grid, ends: Ends) -> bool:

@@ -32,9 +32,21 @@ def find_header(sample: Sample, options: ReadOptions) -> Header:
     """Return whether the first row names the columns."""
     if sample.has_header is not None:
         return Header.PRESENT if sample.has_header else Header.ABSENT
-    if sample.implied_names is not None or options.input_format == "neighbours":
+    if sample.implied_names is not None:
+        return Header.ABSENT
+    if _heads_neighbours(sample.rows[:JUDGED_ROWS]):
+        return Header.PRESENT
+    if options.input_format == "neighbours":
         return Header.ABSENT
     return Header.PRESENT if _names_in(options) else _judge_first_row(sample.rows[:JUDGED_ROWS])
+
+
+def _heads_neighbours(rows: list[Row]) -> bool:
+    """Tell whether the first row is like `pupil,friend1,friend2`, and no vertex is named in that style."""
+    first, *body = (row.cells[:JUDGED_COLUMNS] for row in rows)
+    if not body or not names.numbers_all_but_first(first) or any(map(is_number, first)):
+        return False
+    return label_style(first[1]) not in {label_style(cell) for cells in body for cell in cells[:3]}
 
 
 def _names_in(options: ReadOptions) -> set[str]:

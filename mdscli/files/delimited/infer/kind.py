@@ -41,12 +41,14 @@ def specify(sample: Sample, options: ReadOptions, purpose: Purpose) -> tuple[Tab
     dropped = grid.find("--drop-columns", options.drop_columns)
     columns = [column for column in grid.columns if column not in dropped] if dropped else grid.columns
     kind, roles = _Evidence(grid, columns, options, purpose).reading()
+    ends = [grid.columns[position] for position, role in roles.items() if role is Role.END]
+    if kind is Kind.EDGES:
+        roles |= {group.position: Role.END_GROUP for group in edges.groups_of(ends, columns)}
     for column in grid.columns:
         is_row_number = column.position == 0 and items.has_row_numbers(grid) and column.counts_rows
         is_nothing = is_row_number or not (column.name or column.labels)
         is_nothing |= kind is Kind.EDGES and column in dropped  # on millions of edges, that saves memory
         roles.setdefault(column.position, Role.NOTHING if is_nothing else Role.ATTRIBUTE)
-    ends = [grid.columns[position] for position, role in roles.items() if role is Role.END]
     spec = TableSpec(
         kind,
         roles,
@@ -174,7 +176,7 @@ class _Evidence:
         return self._points() if self.purpose is Purpose.INPUT else self._layout()
 
     def _by_names(self) -> Reading | None:
-        if self.grid.is_nameless:
+        if self.grid.is_nameless or (self._lists_neighbours() and self.columns[0].is_distinct):
             return None
         if edges.declared_ends(self.columns):
             return self._edges()
@@ -203,7 +205,9 @@ class _Evidence:
 
     def _lists_neighbours(self) -> bool:
         """Tell whether a third column holds vertices too, as in an adjacency list."""
-        if self.grid.names or len(self.columns) < 3 or any(column.is_numeric for column in self.columns[:3]):
+        if len(self.columns) < 3 or any(column.is_numeric for column in self.columns[:3]):
+            return False
+        if self.grid.names and not names.numbers_all_but_first(self.grid.names):
             return False
         first, second, third = self.columns[:3]
         is_vertex = [first.shares_labels(second), first.shares_labels(third), second.shares_labels(third)]
@@ -296,6 +300,8 @@ class _Evidence:
             return choices
         first, second = ends or (self.grid.columns * 2)[:2]
         lengths = [column for column in self.columns[: names.JUDGED_COLUMNS] if names.is_length(column.name)]
+        if self.grid.is_nameless and first.position:
+            lengths = [column for column in self.columns[second.position + 1 :] if column.has_fractions]
         chosen = [
             first,
             second,
