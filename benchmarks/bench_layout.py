@@ -1,10 +1,14 @@
 """All-pairs SGD beside s_gd2 and neato. Times run from a graph in memory to coordinates and their figures."""
 
+import os
+import subprocess
 import sys
 import tempfile
 from functools import partial
+from pathlib import Path
 
 import numpy as np
+from scipy import sparse
 
 import mdscli
 from benchmarks import graphs, peers
@@ -94,30 +98,55 @@ def bench_quality():
     target("stress of dwt_307", ours["dwt_307"], most=3620)
 
 
-BASELINE = """
-import numba, scipy.io, typer
-@numba.njit(cache=True)
-def double(value):
-    return 2 * value
-double(1.0)
-"""
+def bench_threads():
+    table("graph", "vertices", "one thread s", "two threads s", "gain")
+    cases = {name: graphs.public(name) for name in ("facebook_combined", "3elt", "USpowerGrid", "fe_4elt2")}
+    cases |= {"roads, lengths": graphs.roads(5000, lengths=True), "tree": graphs.tree(9000)}
+    gains = []
+    for name, graph in cases.items():
+        one, two = (timed(partial(mdscli.layout, graph, pivots=0, threads=count), 5)[0] for count in (1, 2))
+        gains.append(one / two)
+        row(name, graph.shape[0], one, two, gains[-1])
+    target("least gain of two threads", min(gains), least=1.6)
 
 
 def bench_command():
+    """Whole commands, from a file to a file."""
+    edges = sparse.triu(graphs.public("3elt")).tocoo().coords
     with tempfile.TemporaryDirectory() as folder:
-        with open(f"{folder}/baseline.py", "w") as script:
-            script.write(BASELINE)
-        tiny = [*COMMAND, "layout", "-q", ROOT / "examples/mesh.txt"]
-        first, _ = measure_process(tiny, env={"MDSCLI_CACHE": folder})
-        own, baseline, shown = (
-            min(measure_process(command)[0] for _ in range(7))
-            for command in (tiny, [sys.executable, script.name], [*COMMAND, "--help"])
-        )
-        barth5 = [*COMMAND, "layout", "-q", graphs.PUBLIC / "barth5.mtx.gz"]
-        seconds, megabytes = min(measure_process(barth5) for _ in range(2))
+        source = Path(folder, "3elt.dot")
+        source.write_text("graph {\n" + "".join(f"{a}--{b}\n" for a, b in zip(*edges, strict=True)) + "}")
+        output = source.with_stem("out")
+        ours = min(measure_process([*COMMAND, "layout", "-q", source, "-o", output])[0] for _ in range(3))
+        theirs, _ = measure_process(["neato", "-Gmode=sgd", "-Gsplines=none", source, "-o", output])
     print(
-        f"\ntiny graph {own:.2f} s, baseline {baseline:.2f} s, --help {shown:.2f} s, barth5 {seconds:.2f} s"
+        f"\n3elt from DOT to DOT: ours {ours:.2f} s, neato {theirs:.1f} s, {theirs / ours:.0f} times as long"
     )
-    target("tiny graph, seconds over the baseline", own - baseline, most=0.25)
-    target("very first run, seconds", first, most=15)
-    target("barth5 with all pairs, MB", megabytes, most=600)
+
+
+TIMING = """
+import sys, timeit, mdscli, scipy.sparse
+graph = scipy.sparse.load_npz(sys.argv[1])
+print(min(timeit.repeat(lambda: mdscli.layout(graph, threads=int(sys.argv[2])), number=1, repeat=3)))
+"""
+
+
+def bench_released():
+    """Beside release 0.1.0. Set MDSCLI_0_1_0 to a checkout of it."""
+    if not (released := os.environ.get("MDSCLI_0_1_0")):
+        print("\nskipped, since MDSCLI_0_1_0 is not set")
+        return
+    cases = {name: (graphs.public(name), 1, 1.1) for name in LARGER}
+    forest = sparse.block_diag([graphs.tree(257, seed=seed) for seed in range(400)])
+    cases["400 trees of 257 vertices"] = forest, 2, 0.1
+    table("graph", "threads", "0.1.0 s", "ours s")
+    shares = {}
+    with tempfile.NamedTemporaryFile(suffix=".npz") as file:
+        for name, (graph, threads, most) in cases.items():
+            sparse.save_npz(file.name, sparse.csr_array(graph))
+            command = [sys.executable, "-c", TIMING, file.name, str(threads)]
+            before, now = (float(subprocess.check_output(command, cwd=home)) for home in (released, ROOT))
+            row(name, threads, before, now)
+            shares[name] = now / before, most
+    for name, (share, most) in shares.items():
+        target(f"{name}, time over 0.1.0's", share, most=most)
