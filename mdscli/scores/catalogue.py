@@ -6,7 +6,7 @@ The help lists these, so nothing here may import numpy before a measure is calle
 import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from mdscli.errors import UsageError
 from mdscli.options.score import EXACT_GRID_NEIGHBOURHOODS, EXACT_GRID_PAIRS
@@ -21,11 +21,23 @@ Setting = Literal["weights", "ties", "neighbours", "displacement_fit"]
 Figure = Callable[["Stress"], float | None]
 
 
+class Range(NamedTuple):
+    """The values that a measure can take."""
+
+    least: float
+    text: str  # for the help
+
+
+UNIT = Range(0.0, "0..1")
+OPEN = Range(0.0, "0..∞")
+CORRELATION = Range(-1.0, "−1..1")
+
+
 @dataclass(frozen=True)
 class Measure:
     name: str
     better: Literal["lower", "higher", ""]
-    range: str
+    range: Range
     about: str
     compute: Callable[["ScoredLayout"], "float | Estimated | None"]  # None or NaN where it is undefined
     needs: tuple[Need, ...] = ("input",)
@@ -40,8 +52,6 @@ class Measure:
         return "input or model" in self.needs
 
 
-UNIT = "0..1"
-OPEN = "0..∞"
 GRAPH: tuple[Need, ...] = ("graph",)
 DRAWING: tuple[Need, ...] = ("graph", "plane")
 GRID: tuple[Need, ...] = ("reference", "grid")
@@ -49,7 +59,7 @@ GRID: tuple[Need, ...] = ("reference", "grid")
 
 def _stress(
     name: str,
-    range: str,
+    range: Range,
     about: str,
     figure: Figure | None = None,
     follows: Setting | None = None,
@@ -97,7 +107,7 @@ _MEASURES = [
             lambda stress: stress.under(1).normalized ** 2, as_drawn=True),
     Measure("kruskal_stress", "lower", UNIT, "error from the best monotone fit",
             lambda layout: layout.order.kruskal_stress, follows="ties"),
-    Measure("shepard_goodness", "higher", "−1..1", "rank correlation of d and e",
+    Measure("shepard_goodness", "higher", CORRELATION, "rank correlation of d and e",
             lambda layout: layout.order.correlation),
     Measure("trustworthiness", "higher", UNIT, "drawn neighbours are truly near",
             lambda layout: layout.neighbour_ranks.trustworthiness, follows="neighbours"),
@@ -132,7 +142,7 @@ _MEASURES = [
     Measure("grid_neighbourhood_preservation", "higher", UNIT, "nearest points that stay nearest",
             lambda layout: layout.reference.neighbourhood_preservation(layout.neighbours),
             GRID, follows="neighbours", exact_up_to=EXACT_GRID_NEIGHBOURHOODS),
-    Measure("distance_correlation", "higher", "−1..1", "Pearson's, before and on the grid",
+    Measure("distance_correlation", "higher", CORRELATION, "Pearson's, before and on the grid",
             lambda layout: layout.reference.distance_correlation(), GRID, exact_up_to=EXACT_GRID_PAIRS),
     Measure("orthogonal_ordering", "lower", UNIT, "orders along an axis that reverse",
             lambda layout: layout.reference.orthogonal_ordering(), GRID),

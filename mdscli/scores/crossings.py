@@ -20,8 +20,8 @@ from mdscli.observer import Observer
 
 WIDTH = 8  # lanes; an edge has few candidates, so wider vectors would be mostly empty
 ROUNDING = 4 * np.finfo(float).eps  # of a coordinate, relative to its size
-PAIRS_A_TASK = 2e7
-PAIRS_AN_EDGE = 100  # what starting on an edge costs, in tests of a pair
+PAIRS_PER_TASK = 2e7
+PAIRS_PER_EDGE = 100  # what starting on an edge costs, in tests of a pair
 MIN_STRIP_EDGES = 256
 # The rows of a table of edges. Each end has x, y, how far rounding may have moved it, and its vertex.
 FIRST, SECOND, BOTTOM, TOP, STRIP = 0, 4, 8, 9, 10
@@ -140,16 +140,16 @@ def _strips(bottoms: Array, tops: Array) -> tuple[Array, Array]:
     """Return each edge's first strip and how many it meets, for the thinnest strips that copy few edges."""
     heights = np.sort(bottoms)
     sample = slice(None, None, 1 + len(bottoms) // 2000)
-    edges_a_strip = MIN_STRIP_EDGES
+    edges_per_strip = MIN_STRIP_EDGES
     while True:
-        cuts = heights[edges_a_strip::edges_a_strip]
+        cuts = heights[edges_per_strip::edges_per_strip]
         sampled_copies = cuts.searchsorted(tops[sample]) - cuts.searchsorted(bottoms[sample])
         if sampled_copies.mean() < 0.5:
             lowest = cuts.searchsorted(bottoms)
             spans = cuts.searchsorted(tops) - lowest + 1
             if spans.mean() < 2:  # the sample may have missed some very long edges
                 return lowest, spans
-        edges_a_strip *= 2
+        edges_per_strip *= 2
 
 
 def _edge_table(points: Array, edges: Array) -> tuple[Array, Array]:
@@ -196,7 +196,7 @@ def find_crossings(
 ) -> Crossings:
     """Count the crossings. Edges that overlap along a line cross once, at no angle, and a touch is none."""
     table, stops = _edge_table(points, edges)
-    task_of_edge = np.cumsum(stops - np.arange(len(stops)) + PAIRS_AN_EDGE) // PAIRS_A_TASK
+    task_of_edge = np.cumsum(stops - np.arange(len(stops)) + PAIRS_PER_EDGE) // PAIRS_PER_TASK
     tasks = list(pairwise([0, *(np.flatnonzero(np.diff(task_of_edge)) + 1).tolist(), len(stops)]))
     lanes = np.arange(float(WIDTH))
 

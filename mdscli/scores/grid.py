@@ -103,6 +103,7 @@ def neighbourhood_preservation(
 def kept_neighbours(
     points: Array, cells: Array, k: int, seed: int, threads: int, observer: Observer | None = None
 ) -> Sums:
+    """Sum how many of each point's k nearest stay so on the grid, and how many there are."""
     observer = observer or Observer()
     k = min(k, len(points) - 1)
     if k < 1 or observer.should_stop():
@@ -129,6 +130,7 @@ def distance_correlation(points: Array, cells: Array, seed: int = 0) -> float:
 
 
 def distance_moments(points: Array, cells: Array, seed: int) -> Sums:
+    """Sum the distances of all pairs, or of a sample, with their squares and products."""
     count = len(points)
     if count < 3:
         return UNDEFINED

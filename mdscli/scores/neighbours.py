@@ -165,18 +165,20 @@ def _batch_excess(rows: Array, sources: Array, axes: Array, has_gaps: bool, k: i
 
 
 def neighbour_ranks(
-    metric: Distances, layouts: list[Array], k: int, threads: int, observer: Observer
+    distances: Distances, layouts: list[Array], k: int, threads: int, observer: Observer
 ) -> list[NeighbourRanks]:
     """Return the scores of each layout, for neighbourhoods of k, which must be below half the items."""
     all_axes = [np.ascontiguousarray(points.T) for points in layouts]
 
     def excess_of(sources: Array) -> tuple[list[list[float]], float]:
-        rows = np.ascontiguousarray(metric.rows(sources))
-        ranked = np.isfinite(rows).sum(axis=1) if metric.has_gaps else np.full(len(sources), metric.size)
-        excess = [_batch_excess(rows, sources, axes, metric.has_gaps, k) for axes in all_axes]
+        rows = np.ascontiguousarray(distances.rows(sources))
+        ranked = np.full(len(sources), distances.size)
+        if distances.has_gaps:
+            ranked = np.isfinite(rows).sum(axis=1)
+        excess = [_batch_excess(rows, sources, axes, distances.has_gaps, k) for axes in all_axes]
         return excess, _worst_excess(ranked - 1, k)
 
-    batches = metric.batches()
+    batches = distances.batches()
     totals = np.zeros((len(layouts), 2))
     worst_total = 0.0
     for done, (excess, worst) in enumerate(map_threads(excess_of, batches, threads), 1):

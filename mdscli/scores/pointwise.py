@@ -12,7 +12,7 @@ from mdscli.data import Array, Input
 from mdscli.dissimilarities.components import ComponentGroup, distances_of, split
 from mdscli.native.threads import map_threads
 from mdscli.observer import Observer
-from mdscli.stress.streaming.measure import stress_by_item
+from mdscli.stress.streaming import measure
 from mdscli.stress.sums import POWERS, default_weights, percentages
 
 SEARCH_BUDGET = 10_000_000  # distances that may be found for a sample of pairs
@@ -35,9 +35,10 @@ def stress_per_point(
     observer: Observer | None = None,
 ) -> Array:
     """Return each item's percentage of the stress over all pairs, as drawn."""
-    metric = distances_of(source, precise=True)
+    distances = distances_of(source, precise=True)
     power = POWERS[weights or default_weights(source)]
-    stress = stress_by_item(metric, split(metric), [coordinates], power, threads, observer or Observer())
+    observer = observer or Observer()
+    stress = measure.stress_per_point(distances, split(distances), [coordinates], power, threads, observer)
     return percentages(stress[0])
 
 
@@ -45,30 +46,30 @@ def shepard_pairs(
     source: Input, coordinates: Array, most: int = 20_000, seed: int = 0, threads: int = 1
 ) -> ShepardPairs:
     """Return every pair with a known distance, or an even sample of up to `most` of them, none twice."""
-    metric = distances_of(source, precise=True)
+    distances = distances_of(source, precise=True)
     rng = np.random.default_rng(seed)
-    parts = split(metric)
-    total = sum(part.pair_count for part in parts)
+    groups = split(distances)
+    total = sum(group.pair_count for group in groups)
     pieces = [(np.empty(0, int), np.empty(0, int), np.empty(0))]
-    for part in parts:
-        first, second = _some_pairs(part, math.ceil(part.pair_count * min(1, most / total)), rng)
-        pieces.append((part.members[first], part.members[second], _look_up(part, first, second, threads)))
-    first, second, distances = map(np.concatenate, zip(*pieces, strict=True))
-    known = rng.permutation(np.flatnonzero(np.isfinite(distances)))[:most]
+    for group in groups:
+        first, second = _some_pairs(group, math.ceil(group.pair_count * min(1, most / total)), rng)
+        pieces.append((group.members[first], group.members[second], _look_up(group, first, second, threads)))
+    first, second, targets = map(np.concatenate, zip(*pieces, strict=True))
+    known = rng.permutation(np.flatnonzero(np.isfinite(targets)))[:most]
     first, second = first[known], second[known]
     drawn = np.linalg.norm(coordinates[first] - coordinates[second], axis=1)
-    return ShepardPairs(first, second, distances[known] * metric.unit, drawn, total > most)
+    return ShepardPairs(first, second, targets[known] * distances.unit, drawn, total > most)
 
 
-def _some_pairs(part: ComponentGroup, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
+def _some_pairs(group: ComponentGroup, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
     """Draw about `count` pairs, sorted by their first items. Those are few where searches are costly."""
-    size = len(part.members)
-    sizes = part.spread(part.sizes)
-    starts = part.spread(part.bounds[:-1])
+    size = len(group.members)
+    sizes = group.spread(group.sizes)
+    starts = group.spread(group.bounds[:-1])
     # Each item offers its pairs with the half of its component that follows it, going round.
     is_in_first_half = np.arange(size) - starts < sizes // 2
     offers = np.where(is_in_first_half, sizes // 2, (sizes - 1) // 2)
-    if len(part.sizes) == 1:
+    if len(group.sizes) == 1:
         source_count = max(MIN_SOURCES, SEARCH_BUDGET // size, 4 * count // size)
         offers[rng.permutation(size)[source_count:]] = 0
     ends = offers.cumsum()
@@ -78,15 +79,15 @@ def _some_pairs(part: ComponentGroup, count: int, rng: np.random.Generator) -> t
     return first, starts[first] + (first - starts[first] + steps) % sizes[first]
 
 
-def _look_up(part: ComponentGroup, first: Array, second: Array, threads: int) -> Array:
+def _look_up(group: ComponentGroup, first: Array, second: Array, threads: int) -> Array:
     """Return the distances of pairs that are sorted by their first items."""
-    bounds = part.bounds
+    bounds = group.bounds
 
     def from_one(source: int) -> Array:
         component = bounds.searchsorted(source, "right") - 1
         start, stop = bounds[component : component + 2]
-        metric = part.distances if len(part.sizes) == 1 else part.distances.take(slice(start, stop))
+        distances = group.distances if len(group.sizes) == 1 else group.distances.take(slice(start, stop))
         targets = second[first.searchsorted(source) : first.searchsorted(source, "right")]
-        return metric.row(source - start)[targets - start]
+        return distances.row(source - start)[targets - start]
 
     return np.concatenate(list(map_threads(from_one, np.unique(first).tolist(), threads)))

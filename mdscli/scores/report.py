@@ -1,6 +1,7 @@
 """From the layouts of one input to a flat row of figures for each."""
 
 import math
+from collections import defaultdict
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from mdscli.errors import UsageError
 from mdscli.scores.catalogue import LEADING, MEASURES, SETS, Measure
 from mdscli.scores.scored_layout import ScoredLayout
 from mdscli.stress.streaming.intervals import Estimated
-from mdscli.stress.streaming.measure import stress_by_item
+from mdscli.stress.streaming.measure import stress_per_point
 from mdscli.stress.sums import percentages
 
 
@@ -35,9 +36,8 @@ def _choose(layout: ScoredLayout, names: list[str]) -> list[Measure]:
     chosen: list[str] = []
     for name in names:
         if name in SETS:
-            chosen += [
-                member for member in (leading, *SETS[name]) if not _first_lack(layout, MEASURES[member])
-            ]
+            members = leading, *SETS[name]
+            chosen += [member for member in members if not _first_lack(layout, MEASURES[member])]
         elif lack := _first_lack(layout, MEASURES[name]):
             raise UsageError(f"{name} needs {lack}")
         else:
@@ -90,12 +90,11 @@ def _compute(layout: ScoredLayout, measures: list[Measure]) -> dict[str, float |
 
 
 def _with_interval(measure: Measure, estimate: Estimated) -> Summary:
-    least = -1.0 if measure.range.startswith("−") else 0.0
     margin = _number(estimate.margin)
     value = _number(estimate.value)
     low = high = None
     if value is not None and margin is not None:
-        low = max(value - margin, least)
+        low = max(value - margin, measure.range.least)
         high = value + margin
     return {measure.name: value, f"{measure.name}_low": low, f"{measure.name}_high": high}
 
@@ -158,12 +157,17 @@ def _settings(layout: ScoredLayout, measures: list[Measure]) -> Summary:
 
 def _per_vertex(layouts: list[ScoredLayout]) -> list[Columns]:
     """Return each item's percentage of the stress, as drawn and at the best scale."""
-    # A fit leaves a run at the best scale for its own model.
-    shares = {at: (layout.model.per_point,) * 2 for at, layout in enumerate(layouts) if layout.model}
-    for weights in {layout.weights for layout in layouts if not layout.model}:
-        alike = [at for at, layout in enumerate(layouts) if not layout.model and layout.weights == weights]
+    shares = {}
+    plain_by_weights = defaultdict(list)
+    for at, layout in enumerate(layouts):
+        if layout.model:  # A fit leaves a run at the best scale for its own model.
+            shares[at] = layout.model.per_point, layout.model.per_point
+        else:
+            plain_by_weights[layout.weights].append(at)
+    for alike in plain_by_weights.values():
         found = _plain_shares([layouts[at] for at in alike])
-        shares |= {at: (drawn, scaled) for at, (drawn, scaled) in zip(alike, found, strict=True)}
+        for at, (drawn, scaled) in zip(alike, found, strict=True):
+            shares[at] = drawn, scaled
     return [
         {"id": layout.ids, "stress_percent": shares[at][0], "scaled_stress_percent": shares[at][1]}
         for at, layout in enumerate(layouts)
@@ -176,5 +180,5 @@ def _plain_shares(layouts: list[ScoredLayout]) -> Array:
     power = layouts[0].stress.power
     sized = [layout.points * scale for layout in layouts for scale in (1, layout.stress.best(power)[0])]
     threads = cache.options.thread_count
-    stress = stress_by_item(cache.distances, cache.groups, sized, power, threads, cache.observer)
+    stress = stress_per_point(cache.distances, cache.groups, sized, power, threads, cache.observer)
     return percentages(stress).reshape(len(layouts), 2, -1)

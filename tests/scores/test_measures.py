@@ -206,7 +206,7 @@ def test_crossings_agree_with_exact_arithmetic(seed, tied, throw):
 
 
 def test_crossings_in_many_strips_and_tasks(monkeypatch):
-    monkeypatch.setattr("mdscli.scores.crossings.PAIRS_A_TASK", 20_000)
+    monkeypatch.setattr("mdscli.scores.crossings.PAIRS_PER_TASK", 20_000)
     graph, points = noisy_grid(28, np.random.default_rng(0))
     points[::100] += 9
     a, b = (points[graph.edges] @ [1, 1j]).T[:, :, None]

@@ -8,14 +8,14 @@ from benchmarks import bench_coverage
 from mdscli.data import PointTable, simple_graph
 from mdscli.dissimilarities.components import distances_of, split
 from mdscli.observer import Observer
-from mdscli.stress.streaming.measure import measure_stress, stress_by_item
+from mdscli.stress.streaming.measure import measure_stress, stress_per_point
 from mdscli.stress.streaming.near_pairs import sum_near_pairs
 from tests.support.scoring import KINDS, noisy_grid, random_input, true_distances
 
 
 def measure(source, layouts, power=2, threads=1, **sampling):
-    metric = distances_of(source, precise=True)
-    return measure_stress(metric, split(metric), layouts, power, threads, Observer(), **sampling)
+    distances = distances_of(source, precise=True)
+    return measure_stress(distances, split(distances), layouts, power, threads, Observer(), **sampling)
 
 
 @given(st.integers(0, 999), KINDS, st.integers(2, 400), st.integers(1, 4), st.integers(0, 2))
@@ -28,11 +28,11 @@ def test_sums_follow_their_formulas(seed, kind, size, dim, power):
     w[used] = d[used] ** -float(power)
     (found,) = measure(source, [points], power)
     assert (found.pairs, found.zero_pairs) == (np.isfinite(d).sum(), (d == 0).sum())
-    own = found.errors[0]
+    own = found.under(power)
     assert own.stress == pytest.approx(w @ residual**2, rel=1e-9)
     assert own.targets == pytest.approx(w[used] @ d[used] ** 2, rel=1e-9)
-    metric = distances_of(source, precise=True)
-    (shares,) = stress_by_item(metric, split(metric), [points], power, 1, Observer())
+    distances = distances_of(source, precise=True)
+    (shares,) = stress_per_point(distances, split(distances), [points], power, 1, Observer())
     assert shares == pytest.approx(squareform(w * residual**2).sum(axis=1) / 2, rel=1e-8)
 
 
@@ -59,10 +59,10 @@ def test_near_pairs_are_those_within_a_ball_of_either_end(seed, weighted, ball_s
     lengths = 10 ** rng.uniform(-3, 0, len(children)) if weighted else None
     graph = simple_graph(np.arange(150), children, parents, lengths)
     points = rng.normal(size=(150, 2))
-    metric = distances_of(graph, precise=True)
-    near = sum_near_pairs(metric.edges(), [points], ball_size, 1, Observer())
+    distances = distances_of(graph, precise=True)
+    near = sum_near_pairs(distances.edges(), [points], ball_size, 1, Observer())
 
-    d = true_distances(graph) / metric.unit
+    d = true_distances(graph) / distances.unit
     assert near.radii == pytest.approx(np.sort(d)[:, ball_size - 1], rel=1e-4)
     is_near = squareform(d < np.maximum.outer(near.radii, near.radii), checks=False)
     errors = pdist(points) - squareform(d, checks=False)
@@ -118,7 +118,7 @@ def test_intervals_cover_on_uneven_inputs(family, orders):
 
 
 def test_near_duplicates_count_among_more_groups_than_are_summed(monkeypatch):
-    monkeypatch.setattr("mdscli.stress.streaming.table_estimate.NEAR_GROUPS_A_SOURCE", 1)
+    monkeypatch.setattr("mdscli.stress.streaming.table_estimate.NEAR_GROUPS_PER_SOURCE", 1)
     monkeypatch.setattr("mdscli.stress.streaming.table_estimate.MIN_NEAR_GROUPS", 1)
     rng = np.random.default_rng(0)
     points = rng.normal(size=(8000, 8))
@@ -131,7 +131,7 @@ def test_near_duplicates_count_among_more_groups_than_are_summed(monkeypatch):
 
 @pytest.mark.parametrize("family", ["normal points", "lognormal points"])
 def test_intervals_cover_where_only_some_items_are_dealt(family, monkeypatch):
-    monkeypatch.setattr("mdscli.stress.streaming.table_estimate.MEETINGS_A_SOURCE", 1500)
+    monkeypatch.setattr("mdscli.stress.streaming.table_estimate.MEETINGS_PER_SOURCE", 1500)
     table = bench_coverage.make_input(family, 2000, 0, np.random.default_rng(0))
     for share, _ in bench_coverage.coverage(table, table.points[:, :2].copy(), 16, range(30)).values():
         assert share >= 0.9

@@ -6,7 +6,15 @@ from typing import Annotated, Any
 
 import mdscli
 from mdscli.cli.console import Console, running
-from mdscli.cli.declare import Quiet, TableOutput, argument, file_option, output_option, with_options
+from mdscli.cli.declare import (
+    Parameter,
+    Quiet,
+    TableOutput,
+    argument,
+    file_option,
+    output_option,
+    with_options,
+)
 from mdscli.cli.gates import Gate, Side
 from mdscli.cli.messages import describe, log, say
 from mdscli.cli.pictures import Plot, draw_scores, picture_targets
@@ -24,7 +32,7 @@ mdscli score graph.mtx ours.csv neato.plain --metrics default,crossings
 mdscli score graph.mtx xy.csv --fail-above scaled_relative_error=0.2"""
 
 
-def _gate_option(side: Side) -> Any:
+def _gate_option(side: Side) -> Parameter:
     return output_option(
         help=f"Exit with 1 if a score is {side} this, or may be, or is undefined. May be repeated.",
         metavar="NAME=VALUE",
@@ -120,13 +128,12 @@ def _tell_about(rows: list[Row]) -> None:
             log.info("the stress is an estimate (%s); --exact sums all pairs", sample)
 
 
-score.__doc__ = "\n".join(
-    [
-        f"{score.__doc__}\n",
-        "Measures, with d a true and e a drawn distance (↓ lower is better, ↑ higher):",
-        *(
-            f"{ARROWS[measure.better].strip() or '·'} {measure.name:<31} {measure.range:>5} {measure.about}"
-            for measure in MEASURES.values()
-        ),
-    ]
-)
+def _list_of_measures() -> str:
+    lines = ["Measures, with d a true and e a drawn distance (↓ lower is better, ↑ higher):"]
+    for measure in MEASURES.values():
+        arrow = ARROWS[measure.better].strip() or "·"
+        lines.append(f"{arrow} {measure.name:<31} {measure.range.text:>5} {measure.about}")
+    return "\n".join(lines)
+
+
+score.__doc__ = f"{score.__doc__}\n\n{_list_of_measures()}"

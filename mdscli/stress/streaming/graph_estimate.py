@@ -25,10 +25,10 @@ from mdscli.stress.streaming.sampling import (
     sum_rows,
 )
 
-MAX_BALL_SIZE = 64  # below it, a ball holds as many vertices as there are sources, and costs about as much
-MIN_MARGIN = 0.01
-MIN_DRAWS = 32  # with fewer, skewed stress makes the intervals miss too often
-OUTLYING = 0.25  # of the share that one draw stands for: a vertex that may hold more is always a source
+MAX_BALL_SIZE = 64  # Below this, a ball holds as many vertices as there are sources, and costs about as much.
+MIN_MARGIN = 0.01  # as a share of a figure; see `Estimate`
+MIN_DRAWS = 32  # With fewer, skewed stress makes the intervals miss too often.
+OUTLYING = 0.25  # A vertex that may hold more than this part of one draw's share is always a source.
 
 
 def _guess_shares(

@@ -11,7 +11,9 @@ from mdscli.data import Array
 # Stress is skewed: a sample that lacks the largest terms also underrates their variance. Student's 99%
 # interval makes up for that, and covers in about 95% of runs on the hardest inputs.
 QUANTILE = 0.995
-FREEDOM_A_DIFFERENCE = 2 / 3  # successive differences overlap, so each is worth less than a degree of freedom
+FREEDOM_PER_DIFFERENCE = (
+    2 / 3
+)  # successive differences overlap, so each is worth less than a degree of freedom
 
 
 class Estimated(NamedTuple):
@@ -37,6 +39,6 @@ def interval_margin(sums: Array, samples: Sequence[Array], figure: Callable[[Arr
     if not standard_error:
         return 0.0
     variance_shares = np.square(np.divide(deviations, standard_error))
-    freedoms = FREEDOM_A_DIFFERENCE * np.array([len(draws) - 1 for draws in samples])
+    freedoms = FREEDOM_PER_DIFFERENCE * np.array([len(draws) - 1 for draws in samples])
     freedom = 1 / np.sum(variance_shares**2 / freedoms)  # by Satterthwaite's rule
     return float(stdtrit(freedom, QUANTILE) * standard_error)

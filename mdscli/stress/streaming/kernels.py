@@ -18,7 +18,8 @@ from mdscli.stress.sums import ZERO, add_errors
 FIELDS = 11
 KNOWN = 9
 COINCIDENT = 10
-AHEAD = 8  # targets to prefetch, since they lie scattered over a block that may not fit in the cache
+# Targets lie scattered over a block that may not fit in the cache, so each is fetched this many steps ahead.
+AHEAD = 8
 
 
 class RowTargets(NamedTuple):

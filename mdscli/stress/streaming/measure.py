@@ -17,7 +17,7 @@ from mdscli.stress.streaming.intervals import interval_margin
 from mdscli.stress.streaming.kernels import COINCIDENT, FIELDS, KNOWN
 from mdscli.stress.streaming.sampling import Estimate, drawn_from
 from mdscli.stress.streaming.table_estimate import estimate_table
-from mdscli.stress.sums import StressSums, figures
+from mdscli.stress.sums import StressSums, SummarySums, figures
 
 MIN_SOURCES = 16  # of a component that is sampled
 BATCH_GAIN = 8  # a source costs about this much less in a batch of its neighbours than alone
@@ -37,6 +37,7 @@ class Stress:
     min_margin: float = 0.0  # as a share of a figure
 
     def _resized(self, power: int) -> StressSums:
+        """Return the sums of the layout at `scale`, in the input's units."""
         targets, bias, stress = self.sums[3 * power : 3 * power + 3].tolist()
         if self.pairs <= self.zero_pairs:  # all that was summed is what stands for zero
             targets = bias = 0.0
@@ -51,9 +52,9 @@ class Stress:
         return StressSums(resized.targets, bias, max(stress, 0.0))
 
     @property
-    def errors(self) -> tuple[StressSums, StressSums, StressSums]:
+    def _summary_sums(self) -> SummarySums:
         """The sums under the chosen weights, uniform ones and inverse-squared ones."""
-        return self.under(self.power), self.under(0), self.under(2)
+        return SummarySums(self.under(self.power), self.under(0), self.under(2))
 
     def best(self, power: int) -> tuple[float, StressSums]:
         """Return the best factor for the layout, and the sums there. All are NaN if it is one point."""
@@ -65,7 +66,7 @@ class Stress:
     def figures(self) -> Summary:
         """Return the stress figures of a summary."""
         scaled = figures(*(self.best(power)[1] for power in (self.power, 0, 2)))
-        return figures(*self.errors) | {
+        return figures(*self._summary_sums) | {
             "scale_normalized_stress": scaled["uniform_error"],
             "scaled_relative_error": scaled["relative_error"],
         }
@@ -86,14 +87,14 @@ class Stress:
         return max(margin, self.min_margin * abs(measure(self) or 0.0))
 
 
-def _rough_scales(parts: list[ComponentGroup], layouts: Sequence[Array], unit: float) -> list[float]:
+def _rough_scales(groups: list[ComponentGroup], layouts: Sequence[Array], unit: float) -> list[float]:
     """Return a typical ratio of true to drawn distance for each layout. Outliers do not move it."""
-    if not parts:
+    if not groups:
         return [1.0] * len(layouts)
-    step = 1 + len(parts[0].members) // SCALE_TARGETS
-    members = parts[0].members[::step]
+    step = 1 + len(groups[0].members) // SCALE_TARGETS
+    members = groups[0].members[::step]
     sources = 0, len(members) // 2, len(members) - 1
-    true = np.array([parts[0].distances.row(source * step)[::step] for source in sources])
+    true = np.array([groups[0].distances.row(source * step)[::step] for source in sources])
     scales = []
     for points in layouts:
         drawn = np.array([drawn_from(points[members], source) for source in sources])
@@ -104,29 +105,30 @@ def _rough_scales(parts: list[ComponentGroup], layouts: Sequence[Array], unit: f
 
 
 def _estimate(
-    part: ComponentGroup,
+    group: ComponentGroup,
     layouts: Sequence[Array],
     count: int,
     seed: tuple[int, int],
     threads: int,
     observer: Observer,
 ) -> Estimate:
-    metric = part.distances
+    """Estimate the sums of one component from about `count` sources."""
+    distances = group.distances
     rng = np.random.default_rng(seed)
-    layouts = [points.take(part.members, axis=0) for points in layouts]
-    if metric.edges() is not None:
-        estimate = estimate_graph(metric, layouts, count, rng, threads, observer)
+    layouts = [points.take(group.members, axis=0) for points in layouts]
+    if distances.edges() is not None:
+        estimate = estimate_graph(distances, layouts, count, rng, threads, observer)
     else:
-        estimate = estimate_table(metric, layouts, count, rng, threads, observer)
-    if not metric.has_gaps:  # then the number of pairs needs no estimate
-        estimate.known[:, KNOWN] = part.pair_count
+        estimate = estimate_table(distances, layouts, count, rng, threads, observer)
+    if not distances.has_gaps:  # then the number of pairs needs no estimate
+        estimate.known[:, KNOWN] = group.pair_count
         estimate.draws[..., KNOWN] = 0
     return estimate
 
 
 def measure_stress(
-    metric: Distances,
-    parts: list[ComponentGroup],
+    distances: Distances,
+    groups: list[ComponentGroup],
     layouts: Sequence[Array],
     power: int,
     threads: int,
@@ -136,31 +138,31 @@ def measure_stress(
 ) -> list[Stress]:
     """Return the stress of each layout, which has a row for each item, in the input's order and units.
 
-    `parts` is `split(metric)`. Given a number of `sources`, the components that would take longer to sum
+    `groups` is `split(distances)`. Given a number of `sources`, the components that would take longer to sum
     exactly are sampled, and share about that many.
     """
-    scales = _rough_scales(parts, layouts, metric.unit)
+    scales = _rough_scales(groups, layouts, distances.unit)
     resized = [
-        np.multiply(points, scale / metric.unit, dtype=float, order="C")
+        np.multiply(points, scale / distances.unit, dtype=float, order="C")
         for points, scale in zip(layouts, scales, strict=True)
     ]
-    unbundled = sum(len(part.members) for part in parts if not part.is_bundle)
-    exact_parts = []
+    unbundled = sum(len(group.members) for group in groups if not group.is_bundle)
+    exact_groups = []
     estimates: list[Estimate] = []
-    for part in parts:
-        size = len(part.members)
-        count = max(MIN_SOURCES, sources * size // unbundled) if sources and not part.is_bundle else size
+    for group in groups:
+        size = len(group.members)
+        count = max(MIN_SOURCES, sources * size // unbundled) if sources and not group.is_bundle else size
         if size <= BATCH_GAIN * count:
-            exact_parts.append(part)
+            exact_groups.append(group)
         else:
-            estimates.append(_estimate(part, resized, count, (seed, len(estimates)), threads, observer))
+            estimates.append(_estimate(group, resized, count, (seed, len(estimates)), threads, observer))
 
     def sums_of(batch: Batch) -> Array:
         return batch_sums(batch, batch.distances(), resized)
 
     samples = [estimate.draws for estimate in estimates]
     totals = np.zeros((len(layouts), FIELDS))
-    totals += sum(map_batches(sums_of, exact_parts, threads, observer, "stress"))
+    totals += sum(map_batches(sums_of, exact_groups, threads, observer, "stress"))
     totals += sum(estimate.known for estimate in estimates)
     totals += sum(draws.mean(axis=1) for draws in samples)
     searched = sum(estimate.sources for estimate in estimates) or None
@@ -169,7 +171,7 @@ def measure_stress(
         Stress(
             totals[index],
             scale,
-            metric.unit,
+            distances.unit,
             power,
             [draws[index] for draws in samples],
             searched,
@@ -179,24 +181,24 @@ def measure_stress(
     ]
 
 
-def stress_by_item(
-    metric: Distances,
-    parts: list[ComponentGroup],
+def stress_per_point(
+    distances: Distances,
+    groups: list[ComponentGroup],
     layouts: Sequence[Array],
     power: int,
     threads: int,
     observer: Observer,
 ) -> Array:
     """Return (layouts, items): half the stress of each item's pairs, as drawn and in the input's units."""
-    resized = [np.divide(points, metric.unit, dtype=float, order="C") for points in layouts]
+    resized = [np.divide(points, distances.unit, dtype=float, order="C") for points in layouts]
     stress_field = 3 * power + 2
 
     def sums_of(batch: Batch) -> tuple[Array, list[Array]]:
-        distances = batch.distances()
-        found = [source_sums(batch, distances, batch.order, points)[stress_field] for points in resized]
+        block = batch.distances()
+        found = [source_sums(batch, block, batch.order, points)[stress_field] for points in resized]
         return batch.members[batch.sources], found
 
-    stress = np.zeros((len(layouts), metric.size))
-    for items, found in map_batches(sums_of, parts, threads, observer, "stress per point"):
+    stress = np.zeros((len(layouts), distances.size))
+    for items, found in map_batches(sums_of, groups, threads, observer, "stress per point"):
         stress[:, items] = found
-    return stress * (metric.unit ** (2 - power) / 2)
+    return stress * (distances.unit ** (2 - power) / 2)

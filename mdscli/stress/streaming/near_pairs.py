@@ -17,7 +17,7 @@ from mdscli.native.threads import map_threads
 from mdscli.observer import Observer
 from mdscli.stress.streaming.kernels import FIELDS, sum_list
 
-PAIRS_A_TASK = 1 << 17
+PAIRS_PER_TASK = 1 << 17
 # A ball ends just short of the last vertex found. Another search may round that distance differently, even
 # in float32, and must still agree that the vertex is outside.
 RADIUS_FACTOR = 1 - 1e-5
@@ -155,7 +155,7 @@ def sum_near_pairs(
     """Search `ball_size` vertices, under 256, from each vertex of a connected graph that has more."""
     adjacency = _shortest_edges_first(graph, ball_size)
     size = len(graph.starts) - 1
-    step = PAIRS_A_TASK // ball_size
+    step = PAIRS_PER_TASK // ball_size
 
     def search(first: int) -> Balls:
         shape = min(step, size - first), ball_size
@@ -166,7 +166,7 @@ def sum_near_pairs(
     totals = np.zeros((len(layouts), FIELDS))
     radii = np.zeros(size)
     rim_stress = np.empty((len(layouts), size))
-    listed = np.zeros((2, PAIRS_A_TASK + LANES))
+    listed = np.zeros((2, PAIRS_PER_TASK + LANES))
     sums = np.empty(FIELDS)
     firsts = range(0, size, step)
     for first, balls in zip(firsts, map_threads(search, firsts, threads), strict=True):

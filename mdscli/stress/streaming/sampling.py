@@ -36,16 +36,18 @@ def drawn_from(points: Array, source: int) -> Array:
     return np.sqrt(squares, out=squares)
 
 
-def find_rows(metric: Distances, sources: Array, threads: int, observer: Observer) -> dict[int, Array]:
+def find_rows(distances: Distances, sources: Array, threads: int, observer: Observer) -> dict[int, Array]:
     """Return the distances from each of a few sources, with zero for an unknown one."""
     rows = {}
-    for source, row in zip(sources.tolist(), map_threads(metric.row, sources.tolist(), threads), strict=True):
-        rows[source] = np.nan_to_num(row, posinf=0) if metric.has_gaps else row
+    found = map_threads(distances.row, sources.tolist(), threads)
+    for source, row in zip(sources.tolist(), found, strict=True):
+        rows[source] = np.nan_to_num(row, posinf=0) if distances.has_gaps else row
         observer.raise_if_stopped()
     return rows
 
 
 def relative_errors(errors: Array, distances: Array) -> Array:
+    """Divide each error by its pair's distance. A pair at distance zero has none."""
     return np.divide(errors, distances, out=np.zeros(len(errors)), where=distances > 0)
 
 
@@ -83,7 +85,7 @@ def find_outliers(guesses: Sequence[Array], threshold: float, limit: int) -> Arr
 
 
 def sum_rows(
-    metric: Distances,
+    distances: Distances,
     layouts: Sequence[Array],
     sources: Array,
     radii: Array,
@@ -92,7 +94,7 @@ def sum_rows(
     observer: Observer,
 ) -> Array:
     """Return (layouts, sources, FIELDS): each source's share of its pairs, as `RowTargets` describes it."""
-    padding = (0, -metric.size % LANES)
+    padding = (0, -distances.size % LANES)
     radii = np.pad(radii, padding)
     odds = np.pad(odds, padding)
     all_targets = [
@@ -102,7 +104,7 @@ def sum_rows(
 
     def sums_of(source: int) -> Array:
         row = np.full(len(radii), np.inf)
-        row[: metric.size] = metric.row(source) if metric.has_gaps else metric.from_source(source)
+        row[: distances.size] = distances.row(source) if distances.has_gaps else distances.from_source(source)
         row[source] = np.inf
         sums = np.empty((len(layouts), FIELDS))
         for targets, out in zip(all_targets, sums, strict=True):

@@ -34,9 +34,9 @@ PILOTS = 4
 KEY_BITS = 15  # of each pilot's distance, in one 64-bit key
 NEAR_WINDOW = 128  # the mean size of a group of near items; smaller groups part too many near pairs
 MIN_NEAR_GROUPS = 512  # These take a tenth of a second.
-NEAR_GROUPS_A_SOURCE = 8
+NEAR_GROUPS_PER_SOURCE = 8
 MIN_MARGIN = 0.001  # less than for graphs, since every item is in the sample
-MEETINGS_A_SOURCE = 250_000  # Among like items, 16 times as many give a figure to about 0.5% of itself.
+MEETINGS_PER_SOURCE = 250_000  # Among like items, 16 times as many give a figure to about 0.5% of itself.
 MAX_DRAWS = 64  # groups are pooled into this many independent estimates
 
 
@@ -80,9 +80,9 @@ def _near_groups(pilot_distances: Array, limit: int) -> list[Array]:
     return [groups[index] for index in np.argsort(least_jumps, kind="stable")[:limit]]
 
 
-def _group_sums(metric: Distances, layouts: Sequence[Array], members: Array, labels: Array | None) -> Array:
+def _group_sums(table: Distances, layouts: Sequence[Array], members: Array, labels: Array | None) -> Array:
     """Sum the pairs among some items. Given `labels`, leave out those whose ends have the same one."""
-    group = metric.take(members)
+    group = table.take(members)
     group.dtype = np.dtype(np.float64)
     order = np.arange(len(members), dtype=np.uint32)
     sums = np.zeros((len(layouts), FIELDS))
@@ -103,7 +103,7 @@ def _random_groups(items: Array, guesses: list[Array], count: int, rng: "np.rand
     The more the items' guessed shares of a sum differ, the more pairs are needed.
     """
     unevenness = max(len(items) * np.square(as_shares(guess[items])).sum() for guess in guesses)
-    meetings = int(MEETINGS_A_SOURCE * count * unevenness)
+    meetings = int(MEETINGS_PER_SOURCE * count * unevenness)
     group_size = max(min(count, meetings // len(items)), BATCH)
     dealt = rng.permutation(items)[: meetings // group_size]
     wanted_groups = -(-len(dealt) // group_size)
@@ -113,7 +113,7 @@ def _random_groups(items: Array, guesses: list[Array], count: int, rng: "np.rand
 
 
 def estimate_table(
-    metric: Distances,
+    table: Distances,
     layouts: Sequence[Array],
     count: int,
     rng: "np.random.Generator",
@@ -124,26 +124,27 @@ def estimate_table(
 
     def sum_groups(groups: list[Array], labels: Array | None) -> Array:
         sums = np.zeros((min(len(groups), MAX_DRAWS), len(layouts), FIELDS))
-        found = map_threads(lambda members: _group_sums(metric, layouts, members, labels), groups, threads)
+        found = map_threads(lambda members: _group_sums(table, layouts, members, labels), groups, threads)
         for index, group_sums in enumerate(found):
             sums[index % len(sums)] += group_sums
             observer.check("sampling stress", index + 1, len(groups))
         return sums
 
-    pilots = find_rows(metric, rng.choice(metric.size, PILOTS, replace=False), threads, observer)
+    pilots = find_rows(table, rng.choice(table.size, PILOTS, replace=False), threads, observer)
     guesses = pilot_shares(pilots, layouts)
-    outliers = find_outliers(guesses, max(OUTLYING / metric.size, MIN_OUTLYING_SHARE), count)
-    odds = np.ones(metric.size)
+    outliers = find_outliers(guesses, max(OUTLYING / table.size, MIN_OUTLYING_SHARE), count)
+    odds = np.ones(table.size)
     odds[outliers] = CERTAIN
-    known = sum_rows(metric, layouts, outliers, np.zeros(metric.size), odds, threads, observer).sum(axis=1)
+    known = sum_rows(table, layouts, outliers, np.zeros(table.size), odds, threads, observer).sum(axis=1)
 
-    others = np.delete(np.arange(metric.size), outliers)
+    others = np.delete(np.arange(table.size), outliers)
     pilot_distances = np.array([row[others] for row in pilots.values()])
-    near_limit = max(MIN_NEAR_GROUPS, NEAR_GROUPS_A_SOURCE * count)
+    near_limit = max(MIN_NEAR_GROUPS, NEAR_GROUPS_PER_SOURCE * count)
     near_groups = [others[rows] for rows in _near_groups(pilot_distances, near_limit)]
     known += sum_groups(near_groups, None).sum(axis=0)
-    labels = -1 - np.arange(metric.size)  # an item in no near group has a label of its own
-    labels[np.concatenate(near_groups)] = np.repeat(np.arange(len(near_groups)), list(map(len, near_groups)))
+    labels = -1 - np.arange(table.size)  # an item in no near group has a label of its own
+    near_sizes = [len(group) for group in near_groups]
+    labels[np.concatenate(near_groups)] = np.repeat(np.arange(len(near_groups)), near_sizes)
 
     groups = _random_groups(others, guesses, count, rng)
     draws = min(len(groups), MAX_DRAWS)
