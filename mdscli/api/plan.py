@@ -87,8 +87,8 @@ def _backend_solver(options: LayoutOptions) -> Solver[Any]:
 
         pivots = 0 if options.named_start == "classical" else options.pivots
         names_only_start = not options.names_schedule and options.max_iter is None
-        return Sgd(choose_schedule(options), pivots, with_siblings=names_only_start)
-    return AutoSgd(options.pivots, refining_passes=options.max_iter)
+        return Sgd(choose_schedule(options), pivots, has_every_scale=names_only_start)
+    return AutoSgd(options.pivots, refining_passes=options.max_iter, has_rough_targets=options.communities)
 
 
 def choose_schedule(options: LayoutOptions) -> Schedule:

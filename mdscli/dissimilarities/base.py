@@ -8,8 +8,6 @@ import numpy as np
 
 from mdscli.data import Array, Features
 from mdscli.dissimilarities.search import BATCH
-from mdscli.native.threads import map_threads
-from mdscli.observer import Observer
 
 SMALL = 256  # Up to this many items, float64 costs nothing that a user would notice.
 FLOAT32_RANGE = 1e4  # float32 coordinates place a distance this much shorter than the longest to about 0.1%.
@@ -48,7 +46,7 @@ class Distances(ABC):
     precise: bool  # Small inputs work in float64. Components follow their input, and so share its kernels.
     has_gaps = False  # whether a pair within one component can be unknown
     added_constant: float | None = None  # of a --correction that these distances include
-    has_blocks = False  # whether `block` can find some pairs without finding whole rows
+    has_blocks = False  # whether `block` finds many pairs more quickly than `from_sources`
     is_stored = False  # whether all pairs are in memory already
 
     @abstractmethod
@@ -92,21 +90,12 @@ class Distances(ABC):
         return None
 
     def block(self, rows: Array, columns: Array) -> Array:
-        """Return the distances between two sets of items. This is only for those that have `has_blocks`."""
+        """Return the distances between two sets of items. A graph cannot."""
         raise NotImplementedError
 
     def count_gaps(self) -> int:
         """Count the pairs whose distance is unknown."""
         return 0
-
-    def from_scattered(self, sources: Array, out: Array, threads: int, observer: Observer) -> None:
-        """Fill out[batch, item, lane] with the distances from many sources of one component."""
-
-        def fill(batch: int) -> None:
-            out[batch, : self.size] = self.from_sources(sources[batch * BATCH : (batch + 1) * BATCH])
-
-        for done, _ in enumerate(map_threads(fill, range(len(out)), threads), 1):
-            observer.check("distances", done, len(out))
 
     @cached_property
     def source_order(self) -> Array:

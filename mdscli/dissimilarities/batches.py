@@ -19,7 +19,7 @@ Value = TypeVar("Value")
 class Batch:
     """Up to BATCH sources in a piece of the input that holds their whole components."""
 
-    metric: Distances  # of the piece
+    metric: Distances  # among the piece's items
     members: Array  # the piece's items, as positions in the whole input
     order: Array  # the piece's items, in the order in which they are sources
     start: int
@@ -34,13 +34,14 @@ class Batch:
         return self.order[self.start + BATCH :]
 
     def distances(self) -> Array:
+        """Return a column of distances for each source, with a row for each item of the piece."""
         return self.metric.from_sources(self.sources)
 
 
-def batches_of(part: ComponentGroup) -> Iterator[Batch]:
+def _batches_of(part: ComponentGroup) -> Iterator[Batch]:
     for run in part.runs(2 * BATCH):
         piece = part.distances.take(run) if part.is_bundle else part.distances
-        piece.dtype = part.distances.dtype
+        piece.dtype = part.distances.dtype  # All pieces share one kernel.
         order = piece.source_order
         for start in range(0, piece.size, BATCH):
             yield Batch(piece, part.members[run], order, start)
@@ -54,14 +55,18 @@ def map_batches(
     stage: str,
 ) -> Iterator[Value]:
     """Call `function`, on threads, with every item of `parts` as a source once. Results come in order."""
-    done, total = 0, sum(len(part.members) for part in parts)
+
+    def counted(batch: Batch) -> tuple[int, Value]:
+        return len(batch.sources), function(batch)
+
+    done = 0
+    total = sum(len(part.members) for part in parts)
     for part in parts:
-        own = 1 if part.is_bundle else threads  # tiny batches would only fight for the interpreter
-        size = own * part.distances.size * BATCH * part.distances.dtype.itemsize
-        require_memory(size, f"searching {part.distances.size:,} items on {own} threads", "lower --threads")
-        for count, value in map_threads(
-            lambda each: (len(each.sources), function(each)), batches_of(part), own
-        ):
+        distances = part.distances
+        workers = 1 if part.is_bundle else threads  # Tiny batches would only fight for the interpreter.
+        job = f"searching {distances.size:,} items on {workers} threads"
+        require_memory(workers * distances.size * BATCH * distances.dtype.itemsize, job, "lower --threads")
+        for count, value in map_threads(counted, _batches_of(part), workers):
             done += count
             observer.check(stage, done, total)
             yield value

@@ -15,23 +15,24 @@ from mdscli.observer import Observer
 LANES_PER_CELL = 8  # So many samples of a table are searched in the same cells,
 CELL_MEMBERS = 6  # which hold at least about this many members of the sparsest of them,
 MIN_CELL = 256  # and this many items.
+MAX_ROWS = 2048  # A large cell is searched in pieces, whose distances stay in the processor's cache.
 
 
 @kernel
-def _keep_nearest(rows: Array, sources: Array, lanes: Array, cell: Array, nearest: Nearest) -> None:
-    """Note the members that are nearer than those known. `rows` has each one's distances to the cell."""
+def _keep_nearest(block: Array, sources: Array, lanes: Array, cell: Array, nearest: Nearest) -> None:
+    """Note the members that are nearer than those known. `block` has a row for each item of the cell."""
     for place in range(len(cell)):
         item = cell[place]
         for source in range(len(sources)):
             lane = lanes[source]
-            if rows[source, place] < nearest.distances[item, lane]:
-                nearest.distances[item, lane] = rows[source, place]
+            if block[place, source] < nearest.distances[item, lane]:
+                nearest.distances[item, lane] = block[place, source]
                 nearest.members[item, lane] = sources[source]
 
 
 def _halves(table: DirectDistances, cell: Array, rng: np.random.Generator) -> list[Array]:
     """Cut a cell in two, across the line between two of its items."""
-    one, other = table.take(cell).plain_rows(rng.choice(len(cell), 2, replace=False))
+    one, other = table.block(cell, rng.choice(cell, 2, replace=False)).T
     return np.array_split(cell[np.argsort(one**2 - other**2)], 2)
 
 
@@ -46,6 +47,8 @@ def _cells(table: DirectDistances, cell: Array, size: float, rng: np.random.Gene
 
 class TableSearch:
     """The searches of a table of points or distances. If the run must stop, they are left unfinished."""
+
+    narrowest_type = np.dtype(np.float32)  # It keeps each distance to a tiny share of itself.
 
     def __init__(self, table: Distances, observer: Observer) -> None:
         assert isinstance(table, DirectDistances)
@@ -77,7 +80,9 @@ class TableSearch:
             size = max(MIN_CELL, CELL_MEMBERS / shares[(level + 1) * LANES_PER_CELL - 1])
             cells = [part for cell in cells for part in _cells(table, cell, size, rng)]
             for cell in cells:
-                places = np.flatnonzero(samples[cell] // LANES_PER_CELL == level)
-                if len(places) and not self.observer.should_stop():
-                    rows = table.take(cell).plain_rows(places).astype(float, order="C") / table.unit
-                    _keep_nearest(rows, cell[places], samples[cell[places]], cell, nearest)
+                members = cell[samples[cell] // LANES_PER_CELL == level]
+                for start in range(0, len(cell), MAX_ROWS):
+                    if len(members) and not self.observer.should_stop():
+                        items = cell[start : start + MAX_ROWS]
+                        block = np.ascontiguousarray(table.block(items, members), np.float32)
+                        _keep_nearest(block, members, samples[members], items, nearest)

@@ -1,5 +1,7 @@
 """Graph searches over CSR arrays. Indices are unsigned, which spares numba's test for negative ones."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from mdscli.data import Array
@@ -9,9 +11,24 @@ from mdscli.native.jit import inline, kernel
 BATCH = 64  # sources searched at once, one to a vector lane
 
 
+class Adjacency(NamedTuple):
+    """A graph as the searches read it."""
+
+    starts: Array  # The edges of vertex v lie at starts[v] : starts[v + 1].
+    neighbours: Array
+    lengths: Array  # of the type of the distances; empty where all are 1
+
+
+class Heap(NamedTuple):
+    """A binary heap whose root is at 1. It needs room for every edge, and three more."""
+
+    keys: Array
+    vertices: Array
+
+
 @kernel
 def fill_adjacency(edges: Array, starts: Array, neighbours: Array, edge_of: Array) -> None:
-    """Counting sort of both directions of each edge. `starts` comes holding each row's end."""
+    """Sort both directions of each edge by counting. `starts` comes holding each row's end."""
     for edge in range(len(edges) - 1, -1, -1):
         for end in range(2):
             vertex = edges[edge, end]
@@ -21,87 +38,43 @@ def fill_adjacency(edges: Array, starts: Array, neighbours: Array, edge_of: Arra
                 edge_of[starts[vertex]] = edge
 
 
-@inline
-def _grow(starts: Array, neighbours: Array, order: Array, head: int, tail: int, seen: Array) -> int:
-    """Finish a breadth-first search whose queue is order[head:tail]. `order` needs one spare element."""
-    while head < tail:
-        vertex = order[np.uint64(head)]
-        head += 1
-        for edge in range(starts[vertex], starts[vertex + 1]):
-            neighbour = neighbours[edge]
-            order[np.uint64(tail)] = neighbour  # stored regardless: a branch here is often mispredicted
-            tail += seen[neighbour] == 0
-            seen[neighbour] = 1
-    return tail
-
-
 @kernel
-def cluster(
-    starts: Array, neighbours: Array, lengths: Array, size: int, order: Array, depths: Array, first: Array
-) -> None:
+def cluster(graph: Adjacency, size: int, order: Array, depths: Array, is_first: Array) -> None:
     """Order the vertices by searches from each one not yet seen, none running past a multiple of `size`.
 
-    `first` marks where each began; with no limit on size, those are the components. `depths` comes
-    negative, and gets the lengths of the paths that the searches took.
+    `is_first` marks where each search began. With no limit on the size, those are the components. `depths`
+    comes negative, and gets the lengths of the paths that the searches took.
     """
+    starts, neighbours, lengths = graph
     tail = 0
     for seed in range(len(order)):
-        if depths[seed] < 0:
-            order[tail], depths[seed], first[tail] = seed, 0, True
-            head, limit = tail, (tail // size + 1) * size
-            tail += 1
-            while head < tail < limit:
-                vertex = order[head]
-                head += 1
-                for edge in range(starts[vertex], starts[vertex + 1]):
-                    if depths[neighbours[edge]] < 0 and tail < limit:
-                        order[tail] = neighbours[edge]
-                        depths[order[tail]] = depths[vertex] + (lengths[edge] if len(lengths) else 1)
-                        tail += 1
-
-
-@kernel
-def relax_batch(
-    starts: Array,
-    neighbours: Array,
-    lengths: Array,
-    sources: Array,
-    distances: Array,
-    order: Array,
-    stale: Array,
-) -> None:
-    """Shortest paths from up to BATCH sources, relaxing all of a vertex's lanes at once.
-
-    Paths from nearby sources run mostly outward from them, so a few sweeps in that order and back
-    settle everything. `distances` comes filled with its type's largest value; no lengths means 1.
-    """
-    for lane in range(len(sources)):
-        distances[sources[lane], lane], order[lane], stale[sources[lane]] = 0, sources[lane], 1
-    reached = _grow(starts, neighbours, order, 0, len(sources), stale)
-    position, step, busy = 0, 1, True
-    while busy:
-        busy = False
-        for _ in range(reached):
-            vertex = order[np.uint64(position)]
-            position += step
-            if not stale[vertex]:
-                continue
-            stale[vertex], busy = 0, True
-            here = simd.load(distances, vertex * BATCH, BATCH)
+        if depths[seed] >= 0:
+            continue
+        order[tail] = seed
+        depths[seed] = 0
+        is_first[tail] = True
+        head = tail
+        limit = (tail // size + 1) * size
+        tail += 1
+        while head < tail < limit:
+            vertex = order[head]
+            head += 1
             for edge in range(starts[vertex], starts[vertex + 1]):
                 neighbour = neighbours[edge]
-                known = simd.load(distances, neighbour * BATCH, BATCH)
-                offered = simd.saturating_add(here, lengths[edge] if len(lengths) else 1)
-                stale[neighbour] |= simd.any_lane(offered < known)
-                simd.store(distances, neighbour * BATCH, simd.minimum(offered, known))
-        step = -step
-        position += step
+                if depths[neighbour] < 0 and tail < limit:
+                    order[tail] = neighbour
+                    depths[neighbour] = depths[vertex] + (lengths[edge] if len(lengths) else 1)
+                    tail += 1
 
 
 @kernel
-def count_hops(starts: Array, neighbours: Array, source: int, distances: Array, queue: Array) -> None:
+def count_hops(graph: Adjacency, source: int, distances: Array, queue: Array) -> None:
     """Lower `distances` to the hops from `source`, searching only where that helps."""
-    distances[source], queue[0], head, tail = 0, source, np.uint64(0), np.uint64(1)
+    starts, neighbours, _ = graph
+    distances[source] = 0
+    queue[0] = source
+    head = np.uint64(0)
+    tail = np.uint64(1)
     while head < tail:
         vertex = queue[head]
         head += np.uint64(1)
@@ -109,57 +82,134 @@ def count_hops(starts: Array, neighbours: Array, source: int, distances: Array, 
         for edge in range(starts[vertex], starts[vertex + 1]):
             neighbour = neighbours[edge]
             if offered < distances[neighbour]:
-                distances[neighbour], queue[tail] = offered, neighbour
+                distances[neighbour] = offered
+                queue[tail] = neighbour
                 tail += np.uint64(1)
 
 
 @inline
-def _move_entry(keys: Array, heap: Array, source: int, goal: int) -> None:
-    keys[np.uint64(goal)], heap[np.uint64(goal)] = keys[np.uint64(source)], heap[np.uint64(source)]
+def _put(heap: Heap, place: int, key: float, vertex: int) -> None:
+    heap.keys[np.uint64(place)] = key
+    heap.vertices[np.uint64(place)] = vertex
+
+
+@inline
+def _move_entry(heap: Heap, place: int, goal: int) -> None:
+    _put(heap, goal, heap.keys[np.uint64(place)], heap.vertices[np.uint64(place)])
+
+
+@inline
+def _push(heap: Heap, size: int, key: float, vertex: int) -> None:
+    """Add an entry to a heap that has `size` so far."""
+    place = size + 1
+    while place > 1 and heap.keys[np.uint64(place // 2)] > key:
+        _move_entry(heap, place // 2, place)
+        place //= 2
+    _put(heap, place, key, vertex)
+
+
+@inline
+def _drop_root(heap: Heap, size: int) -> None:
+    """Take the least entry off a heap that has `size` so far."""
+    keys, vertices = heap
+    last_key = keys[size]
+    last_vertex = vertices[size]
+    keys[size] = np.inf  # Now a child without a sibling needs no test.
+    place = 1
+    while 2 * place < size:
+        child = 2 * place + (keys[np.uint64(2 * place + 1)] < keys[np.uint64(2 * place)])
+        if keys[np.uint64(child)] >= last_key:
+            break
+        _move_entry(heap, child, place)
+        place = child
+    _put(heap, place, last_key, last_vertex)
 
 
 @kernel
-def dijkstra(
-    starts: Array, neighbours: Array, lengths: Array, source: int, distances: Array, keys: Array, heap: Array
-) -> None:
-    """Lower `distances` to those from `source`, likewise. The heap needs room for every edge, plus 3."""
-    distances[source], keys[1], heap[1], size = 0, 0, source, 1
-    while size:
-        key, vertex = keys[1], heap[1]
-        last_key, last = keys[size], heap[size]
-        keys[size], size, at = np.inf, size - 1, 1
-        while 2 * at <= size:
-            child = 2 * at + (keys[np.uint64(2 * at + 1)] < keys[np.uint64(2 * at)])
-            if keys[np.uint64(child)] >= last_key:
-                break
-            _move_entry(keys, heap, child, at)
-            at = child
-        keys[at], heap[at] = last_key, last
-        if key > distances[vertex]:
+def dijkstra(graph: Adjacency, sources: Array, distances: Array, heap: Heap, order: Array) -> int:
+    """Lower `distances` to those from the first source, and from each other that is still unknown by then.
+
+    The vertices that come nearer are listed in `order`, nearest first. Return how many they are.
+    """
+    starts, neighbours, lengths = graph
+    reached = 0
+    for number, source in enumerate(sources):
+        if number and distances[source] < np.inf:
             continue
-        for edge in range(starts[vertex], starts[vertex + 1]):
-            neighbour, offered = neighbours[edge], key + lengths[edge]
-            if offered < distances[neighbour]:
-                distances[neighbour], size = offered, size + 1
-                at = size
-                while at > 1 and keys[np.uint64(at // 2)] > offered:
-                    _move_entry(keys, heap, at // 2, at)
-                    at //= 2
-                keys[np.uint64(at)], heap[np.uint64(at)] = offered, neighbour
+        distances[source] = 0
+        _put(heap, 1, 0, source)
+        size = 1
+        while size:
+            key = heap.keys[1]
+            vertex = heap.vertices[1]
+            _drop_root(heap, size)
+            size -= 1
+            if key > distances[vertex]:
+                continue
+            order[reached] = vertex
+            reached += 1
+            for edge in range(starts[vertex], starts[vertex + 1]):
+                neighbour = neighbours[edge]
+                offered = key + lengths[edge]
+                if offered < distances[neighbour]:
+                    distances[neighbour] = offered
+                    _push(heap, size, offered, neighbour)
+                    size += 1
+    return reached
 
 
 @kernel
-def sweep_batch(starts: Array, neighbours: Array, lengths: Array, distances: Array, order: Array) -> None:
-    """Relax BATCH lanes of every vertex, backward through `order` and then forward."""
-    last = len(order) - 1
-    for step in range(-last, last + 1):
-        vertex = order[np.uint64(abs(step))]
-        coming = order[np.uint64(min(abs(step + 8), last))]
-        simd.prefetch(neighbours, starts[coming])
-        for offset in range(0, BATCH, simd.LANES):
-            simd.prefetch(distances, order[np.uint64(min(abs(step + 1024), last))] * BATCH + offset)
-        best = simd.load(distances, vertex * BATCH, BATCH)
+def breadth_first(graph: Adjacency, sources: Array, is_seen: Array, order: Array) -> int:
+    """List the vertices by their hops from the nearest source, and return how many can be reached.
+
+    `order` needs room for the sources, and for every vertex.
+    """
+    starts, neighbours, _ = graph
+    for tail, source in enumerate(sources):
+        order[tail] = source
+        is_seen[source] = 1
+    head = 0
+    tail = len(sources)
+    while head < tail:
+        vertex = order[np.uint64(head)]
+        head += 1
         for edge in range(starts[vertex], starts[vertex + 1]):
-            there = simd.load(distances, neighbours[edge] * BATCH, BATCH)
-            best = simd.minimum(best, simd.saturating_add(there, lengths[edge] if len(lengths) else 1))
-        simd.store(distances, vertex * BATCH, best)
+            neighbour = neighbours[edge]
+            order[np.uint64(tail)] = neighbour  # It is stored regardless, since a branch would mispredict.
+            tail += is_seen[neighbour] == 0
+            is_seen[neighbour] = 1
+    return tail
+
+
+@kernel
+def relax_batch(graph: Adjacency, sources: Array, order: Array, distances: Array, is_stale: Array) -> None:
+    """Find the shortest paths from up to BATCH sources, relaxing all of a vertex's lanes at once.
+
+    Paths from nearby sources run mostly outward from them, so a few sweeps in that `order` and back
+    settle everything. `distances` comes filled with its type's largest value.
+    """
+    starts, neighbours, lengths = graph
+    for lane, source in enumerate(sources):
+        distances[source, lane] = 0
+        is_stale[source] = 1
+    position = 0
+    step = 1
+    is_busy = True
+    while is_busy:
+        is_busy = False
+        for _ in range(len(order)):
+            vertex = order[np.uint64(position)]
+            position += step
+            if not is_stale[vertex]:
+                continue
+            is_stale[vertex] = 0
+            is_busy = True
+            here = simd.load(distances, vertex * BATCH, BATCH)
+            for edge in range(starts[vertex], starts[vertex + 1]):
+                neighbour = neighbours[edge]
+                known = simd.load(distances, neighbour * BATCH, BATCH)
+                offered = simd.saturating_add(here, lengths[edge] if len(lengths) else 1)
+                is_stale[neighbour] |= simd.any_lane(offered < known)
+                simd.store(distances, neighbour * BATCH, simd.minimum(offered, known))
+        step = -step
+        position += step

@@ -52,6 +52,9 @@ class TableDistances(DirectDistances):
     def plain_rows(self, sources: Array) -> Array:
         return self.table[self.members[sources]][:, self.members]
 
+    def block(self, rows: Array, columns: Array) -> Array:
+        return self.table[np.ix_(self.members[rows], self.members[columns])] / self.unit
+
     def _fill(self, sources: Array, out: Array) -> None:
         _gather(self.table, self.members[sources], self.members, 1 / self.unit, out)
 

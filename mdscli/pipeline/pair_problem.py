@@ -28,7 +28,7 @@ from mdscli.starts.choose import Start, fallback_layout
 from mdscli.starts.newcomers import with_newcomers
 from mdscli.stress.dense.terms import DenseTerms
 from mdscli.stress.pair_list import PairList
-from mdscli.stress.sparse.terms import SparseTerms, Sparsity
+from mdscli.stress.sparsity import Sparsity
 from mdscli.stress.sums import ZERO, StressSums, SummarySums, figures
 from mdscli.stress.terms import Terms
 
@@ -165,7 +165,7 @@ class PairProblem(Problem):
         if sparsity := self._sparsity(group):
             self.observer.raise_if_stopped()
             rng = np.random.default_rng([plan.seed, number, sparsity.pivots])
-            return SparseTerms.from_group(group, plan.model.power, sparsity, rng, plan.threads, self.observer)
+            return sparsity.terms(group, plan.model.power, rng, plan.threads, self.observer)
         terms = self.shared.dense_terms(group, plan.model.power, plan.threads, self.observer)
         with self.observer.uninterruptible():
             return terms.with_weights(self.weights, self.observer) if self.weights else terms

@@ -9,9 +9,9 @@ from mdscli.models.pairs import PairObjective
 from mdscli.solvers import auto_constrained, auto_dense
 from mdscli.solvers.base import Solver
 from mdscli.solvers.fit import Fit, Run, best_of, no_worse_than
-from mdscli.solvers.sparsity import sgd_sparsity
+from mdscli.solvers.sparsity import every_scale
 from mdscli.solvers.starting import readied_for_sgd
-from mdscli.stress.sparse.terms import Sparsity
+from mdscli.stress.sparsity import Sparsity
 
 FEW_PAIRS = 5000  # SMACOF takes a moment on so few.
 SAME_MINIMUM = 1e-4  # Fits whose stress differs by less than this share have found the same minimum.
@@ -34,10 +34,11 @@ class AutoSgd(Solver[PairObjective]):
 
     pivots: int | None = None
     refining_passes: int | None = None  # for a layout that is given
+    has_rough_targets: bool = False  # If so, the last percent of stress is not worth many searches.
     name = "sgd"
 
     def sparsity(self, group: ComponentGroup, power: int) -> Sparsity | None:
-        return sgd_sparsity(group, power, self.pivots, is_published=False)
+        return every_scale(group, self.pivots, self.has_rough_targets)
 
     def fit(self, objective: PairObjective, start_kind: str, run: Run) -> Fit:
         recipe = _recipe(objective)

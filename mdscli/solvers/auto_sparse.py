@@ -1,6 +1,7 @@
 """The default fit of a large component, on terms at every scale.
 
 1. Make trial layouts from the first draw of terms: one from PivotMDS, and two from random starts.
+   Where they fit badly and disagree, as on a tree with long branches, melt the best a few times.
 2. Anneal the best on fresh draws. A layout that is fitted to h sources suits those too well, by about
    300/h percent of stress, so the rates end low enough to average over many draws.
 3. Go on cooling for as long as heavy terms still jostle their items.
@@ -8,11 +9,13 @@
 Annealing could only bend a path. So where landmark MDS fits better than any trial, it is just cooled.
 """
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from mdscli.data import Array
+from mdscli.errors import Unfinished
 from mdscli.models.objective import Scaled
 from mdscli.models.pairs import PairObjective
 from mdscli.solvers.annealing import anneal
@@ -24,8 +27,11 @@ from mdscli.starts.pivot_mds import landmark_mds, pivot_mds
 from mdscli.stress.multiscale.terms import MultiscaleTerms
 
 TRIAL_UPDATES = 600  # for each item
+DISAGREEMENT = 0.03  # Trials whose errors differ by this share have found shapes of very different depth.
+REMELTING_PASSES = 10
 LOOSENING = 1 / 30  # This share of the melting rate loosens a layout, and keeps its overall shape.
 FREEZING = 1 / 100  # Below this share, the overall shape no longer changes.
+REMELTINGS = LOOSENING, 1, 1, 1, 1  # The first gives the present shape its chance on equal terms.
 REHEATING = 1 / 10  # At this one, even the remotest item finds its place in a pass.
 LAST_TRIAL_RATE = 0.1  # rate units
 
@@ -80,8 +86,7 @@ def refine(objective: PairObjective, start: Fit, run: Run, passes: int | None) -
 
 
 def _effort(terms: MultiscaleTerms) -> int:
-    is_held_by_edges = terms.power > 0 and terms.group.distances.edges() is not None
-    return 1 if is_held_by_edges else LOOSE_EFFORT
+    return LOOSE_EFFORT if terms.is_loose else 1
 
 
 def _measured(terms: MultiscaleTerms, fit: Fit) -> Fit:
@@ -107,7 +112,24 @@ def _best_trial(objective: PairObjective, start: Fit, run: Run) -> Fit:
         for has_extra_dim in False, True:
             if not run.should_stop():
                 trials.append(trial_layout(objective, has_extra_dim, share, cool, run))
-    return min((_ranked(terms, trial) for trial in trials), key=lambda trial: trial.stress)
+    ranked = sorted((_ranked(terms, trial) for trial in trials), key=lambda trial: trial.stress)
+    best, worst = ranked[0], ranked[-1]
+    has_many_minima = best.stress > RUGGED_ERROR or terms.is_loose
+    if has_many_minima and worst.stress > (1 + DISAGREEMENT) * best.stress:
+        return _best_remelted(objective, best, run)
+    return best
+
+
+def _best_remelted(objective: PairObjective, start: Fit, run: Run) -> Fit:
+    """Melt a layout and freeze it slowly, several times. Each time has terms that the ranking has not."""
+    terms = _terms(objective)
+    trials = []
+    with terms.unchanging(), suppress(Unfinished):
+        for heat in REMELTINGS:
+            terms.renew()
+            rates = melting_rate(objective) * np.geomspace(heat, FREEZING, REMELTING_PASSES)
+            trials.append(_ranked(terms, anneal(objective, start, rates, run, "remelt")))
+    return min(trials, key=lambda trial: trial.stress, default=start)
 
 
 def _settle_wide_scales(objective: PairObjective, fit: Fit, run: Run) -> Fit:

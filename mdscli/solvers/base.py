@@ -9,7 +9,7 @@ from mdscli.dissimilarities.components import ComponentGroup
 from mdscli.models.findings import Findings
 from mdscli.models.objective import Objective
 from mdscli.solvers.fit import Fit, Run, best_of
-from mdscli.stress.sparse.terms import Sparsity
+from mdscli.stress.sparsity import Sparsity
 from mdscli.stress.sums import SummarySums
 
 Kind = TypeVar("Kind", bound=Objective)

@@ -13,7 +13,7 @@ from mdscli.solvers.base import Shortcut, Solver
 from mdscli.solvers.fit import Fit, Run
 from mdscli.solvers.sparsity import pivot_count
 from mdscli.starts.spectrum import euclidean_spectrum, spectrum
-from mdscli.stress.sparse.terms import Sparsity
+from mdscli.stress.sparsity import FixedPivots, Sparsity
 
 MAX_MEASURED_POINTS = 1000  # The exact stress of so few points takes only a moment.
 
@@ -86,4 +86,4 @@ class PivotMds(ClosedForm):
 
     def sparsity(self, group: ComponentGroup, power: int) -> Sparsity | None:
         count = pivot_count(group, self.pivots, default=DEFAULT_PIVOTS)
-        return Sparsity(count, by_region=True, with_siblings=False) if count else None
+        return FixedPivots(count, by_region=True) if count else None

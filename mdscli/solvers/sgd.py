@@ -9,9 +9,9 @@ from mdscli.schedules import Schedule
 from mdscli.solvers.annealing import anneal, settled
 from mdscli.solvers.base import Solver
 from mdscli.solvers.fit import Fit, Run, no_worse_than
-from mdscli.solvers.sparsity import sgd_sparsity
+from mdscli.solvers.sparsity import every_scale, fixed_pivots
 from mdscli.solvers.starting import readied_for_sgd
-from mdscli.stress.sparse.terms import Sparsity
+from mdscli.stress.sparsity import Sparsity
 
 
 @dataclass(frozen=True)
@@ -20,11 +20,13 @@ class Sgd(Solver[PairObjective]):
 
     schedule: Schedule
     pivots: int | None = None
-    with_siblings: bool = False  # for sparse stress; the published terms have none
+    has_every_scale: bool = False  # whether sparse terms are the default fit's, and not the published ones
     name = "sgd"
 
     def sparsity(self, group: ComponentGroup, power: int) -> Sparsity | None:
-        return sgd_sparsity(group, power, self.pivots, is_published=not self.with_siblings)
+        if self.has_every_scale:
+            return every_scale(group, self.pivots)
+        return fixed_pivots(group, power, self.pivots)
 
     def improve(self, objective: PairObjective, start: Fit, run: Run) -> Fit:
         terms = objective.terms

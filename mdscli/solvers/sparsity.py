@@ -3,7 +3,10 @@
 from mdscli.dissimilarities.components import ComponentGroup
 from mdscli.errors import UsageError
 from mdscli.limits import DEFAULT_PIVOTS, MAX_ALL_PAIRS
-from mdscli.stress.sparse.terms import Sparsity
+from mdscli.stress.sparsity import EveryScale, FixedPivots
+
+# Past each of these sizes, terms serve once more. Searches outgrow the processor's cache, and slow down.
+REUSING_SIZES = 80_000, 250_000
 
 
 def pivot_count(group: ComponentGroup, asked: int | None, default: int) -> int:
@@ -15,9 +18,22 @@ def pivot_count(group: ComponentGroup, asked: int | None, default: int) -> int:
     return min(group.size, default if asked is None else asked)
 
 
-def sgd_sparsity(group: ComponentGroup, power: int, asked: int | None, is_published: bool) -> Sparsity | None:
-    """Choose SGD's terms. Ortmann's regions are made for graphs under inverse-squared weights."""
+def _sgd_pivot_count(group: ComponentGroup, asked: int | None) -> int:
     is_large = group.size > MAX_ALL_PAIRS and not group.distances.is_stored
-    count = pivot_count(group, asked, default=DEFAULT_PIVOTS if is_large else 0)
+    return pivot_count(group, asked, default=DEFAULT_PIVOTS if is_large else 0)
+
+
+def fixed_pivots(group: ComponentGroup, power: int, asked: int | None) -> FixedPivots | None:
+    """Choose the published terms. Ortmann's regions are made for graphs under inverse-squared weights."""
+    count = _sgd_pivot_count(group, asked)
     by_region = power == 2 and group.distances.edges() is not None
-    return Sparsity(count, by_region, with_siblings=not is_published) if count else None
+    return FixedPivots(count, by_region) if count else None
+
+
+def every_scale(
+    group: ComponentGroup, asked: int | None, has_rough_targets: bool = False
+) -> EveryScale | None:
+    """Choose the terms of the default fit."""
+    count = _sgd_pivot_count(group, asked)
+    reuse = 1 + sum(has_rough_targets or group.size > size for size in REUSING_SIZES)
+    return EveryScale(count, reuse) if count else None

@@ -10,7 +10,7 @@ from mdscli.models.pairs import PairObjective
 from mdscli.solvers.base import Solver
 from mdscli.solvers.fit import Fit, Run
 from mdscli.starts.axes import principal_axes
-from mdscli.stress.sparse.terms import Sparsity
+from mdscli.stress.sparsity import Sparsity
 
 
 @dataclass

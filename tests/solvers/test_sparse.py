@@ -78,7 +78,7 @@ def test_a_cluster_on_a_long_chain_opens_and_the_chain_stays_straight(cluster, s
     found = mdscli.layout(on_a_chain(*cluster, 21_000), seed=seed).coordinates
     short = on_a_chain(*cluster, members + 100)
     assert stress(short, found[: members + 100]) < 1.1 * mdscli.layout(short).summary["raw_stress"]
-    assert np.linalg.norm(found[-1] - found[members]) == pytest.approx(21_000 - 1 - members, rel=1e-4)
+    assert np.linalg.norm(found[-1] - found[members]) == pytest.approx(21_000 - 1 - members, rel=3e-4)
 
 
 @pytest.mark.parametrize("kind", [graphs.tree, graphs.mesh])

@@ -7,12 +7,10 @@ from functools import partial
 import numpy as np
 
 from mdscli.dissimilarities.base import Distances
-from mdscli.dissimilarities.graph import GraphDistances
 from mdscli.dissimilarities.nearest import Nearest, sample_shares
-from mdscli.dissimilarities.nearest_in_table import TableSearch
 from mdscli.dissimilarities.pivots import transpose_squares
+from mdscli.dissimilarities.scattered import scattered_search
 from mdscli.dissimilarities.search import BATCH
-from mdscli.dissimilarities.sweeps import GraphSearch
 from mdscli.native.resources import require_memory
 from mdscli.native.simd import LANES, aligned_zeros
 from mdscli.native.threads import map_threads
@@ -39,23 +37,23 @@ Job = Callable[[], None]
 class Supply:
     """A sequence of draws. Each depends only on the seed and its own number, so threads can work ahead."""
 
-    def __init__(self, distances: Distances, power: int, seed: int, threads: int, observer: Observer) -> None:
+    def __init__(
+        self, distances: Distances, power: int, near_life: int, seed: int, threads: int, observer: Observer
+    ) -> None:
+        """The same near terms are part of `near_life` draws in a row."""
         self.distances = distances
         self.power = power
+        self.near_life = near_life
         self.seed = seed
         self.threads = threads
         self.observer = observer
         size = distances.size
-        draw_bytes = size * (SOURCES * distances.dtype.itemsize + (NEAR_BYTES if power else 0))
+        self._search = scattered_search(distances, observer)
+        draw_bytes = size * (SOURCES * self._search.narrowest_type.itemsize + (NEAR_BYTES if power else 0))
         ahead = int(np.clip(SPARE_BYTES / draw_bytes, 1, threads))
         job = f"fitting sparse stress to {size:,} items"
         require_memory(ahead * draw_bytes + size * OTHER_BYTES, job, "use a machine with more memory")
         self.squares = math.ceil(size / BATCH)
-        self._search = (
-            GraphSearch(distances, observer)
-            if isinstance(distances, GraphDistances)
-            else TableSearch(distances, observer)
-        )
         self._sources = Sources(distances, power, seed)
         self._buffers = [self._new_buffer() for _ in range(ahead)]
         self._made = 0
@@ -72,7 +70,7 @@ class Supply:
             radii=aligned_zeros((blocks, LANES), np.float32),
         )
         far = FarTerms(
-            targets=aligned_zeros((BATCHES, self.squares, BATCH, BATCH), self.distances.dtype),
+            targets=aligned_zeros((BATCHES, self.squares, BATCH, BATCH), self._search.narrowest_type),
             sources=np.zeros((BATCHES, BATCH), np.uint32),
             pairs=np.zeros((BATCHES, BATCH), np.float32),
         )
@@ -83,15 +81,17 @@ class Supply:
         if number >= self._made:
             # A draw that settles the effort of later searches comes alone, on any count of threads.
             numbers = range(number, number + (1 if self._is_learning else len(self._buffers)))
-            jobs: list[Job] = [partial(self._draw_near, later) for later in numbers if self.power]
+            near_numbers = [later // self.near_life for later in numbers if later % self.near_life == 0]
+            jobs: list[Job] = [partial(self._draw_near, later) for later in near_numbers if self.power]
             jobs += [partial(self._draw_far, later, batch) for later in numbers for batch in range(BATCHES)]
             for _ in map_threads(lambda job: job(), jobs, self.threads):
                 pass
             self.observer.raise_if_stopped()
             self._search.keep_effort()
-            self._is_learning = False
+            if near_numbers:  # Until then, the near searches have not found their effort.
+                self._is_learning = False
             self._made = numbers.stop
-        return self._buffer(number)
+        return self._buffer(number)._replace(near=self._buffer(number // self.near_life).near)
 
     def sharpen(self, tolerance: float, after: int) -> None:
         """Make the draws that follow number `after` with distances within `tolerance` of the shortest."""

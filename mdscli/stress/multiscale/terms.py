@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.dissimilarities.base import coordinate_type
 from mdscli.dissimilarities.components import ComponentGroup
 from mdscli.dissimilarities.search import BATCH
+from mdscli.dissimilarities.sweeps import TOLERANCE
 from mdscli.errors import Unfinished
 from mdscli.native.jit import sized
 from mdscli.native.simd import aligned_zeros
@@ -37,7 +37,7 @@ from mdscli.stress.multiscale.kernels import (
     sum_errors,
 )
 from mdscli.stress.multiscale.supply import Supply
-from mdscli.stress.sparse.lanes import from_lanes, in_lanes
+from mdscli.stress.sparse.lanes import from_lanes, in_lanes, lane_type
 from mdscli.stress.sums import StressSums
 from mdscli.stress.terms import State, Terms
 
@@ -47,6 +47,8 @@ MAX_TOTAL_STEP = 150  # The total step is no greater at the rate unit.
 # while the total step is above this, in proportion, up to the given factor.
 CALM_STEP, MAX_EMPHASIS = 5, 4
 NOISE_SHARE = 0.25  # SGD's steps add about this share of a term's stress times its step size.
+LOOSE_REUSE = 2  # Loose items take many more passes, so each draw serves this many times as long.
+TABLE_REUSE = 4  # In a table, near terms cost far more to find than far ones, so they serve so much longer.
 MIN_CHUNK = 16  # A thread takes at least this many blocks at a time,
 CHUNKS_PER_THREAD = 8  # and about this many chunks in a visit, so that none waits long for the last.
 
@@ -72,16 +74,22 @@ class MultiscaleTerms(Terms):
         rng: np.random.Generator,
         threads: int,
         observer: Observer,
+        reuse: int = 1,
     ) -> None:
-        """Each pass has about `pivots` far sources."""
+        """Each pass has about `pivots` far sources. See `EveryScale` for `reuse`."""
         self.group = group
         self.power = power
         self.pivots = pivots
         self.threads = threads
-        self._supply = Supply(group.distances, power, int(rng.integers(2**63)), threads, observer)
+        self.reuse = reuse
+        is_table = group.distances.edges() is None
+        self.is_loose = is_table or power == 0  # whether no heavy edges hold the items in place
+        near_life = reuse * (TABLE_REUSE if is_table else 1)
+        self._supply = Supply(group.distances, power, near_life, int(rng.integers(2**63)), threads, observer)
         self._draw = self._supply.draw(0)
         self._draw_number = 0
         self._next_visit = 0  # in the present draw
+        self._uses = 0  # of the present draw
         self._is_renewed = True
         self.visit_count = math.ceil(pivots / VISIT)
         terms_per_draw = SOURCES + self._draw.near.targets.shape[1]
@@ -91,9 +99,7 @@ class MultiscaleTerms(Terms):
         self._keep_for_ranking()
         self.longest = float(self._ranking.far.targets.max())
         self.shortest = float(group.distances.near_distances().min())
-        # A long path's unit steps are as fine, beside its length, as a graph's few shortest edges.
-        finest = min(self.shortest, group.distances.spacing.nearest / 30)
-        self._dtype = coordinate_type(group.distances, finest, self.longest)
+        self._dtype = lane_type(group.distances, self.shortest, self.longest)
 
     def _keep_for_ranking(self) -> None:
         """Copy the first terms of evenly spaced items, so that all layouts are measured on the same."""
@@ -115,7 +121,7 @@ class MultiscaleTerms(Terms):
 
     def sharpen(self, tolerance: float) -> None:
         """Find later draws' distances to within about this share of the shortest."""
-        self._supply.sharpen(tolerance, after=self._draw_number)
+        self._supply.sharpen(self.reuse * min(tolerance, TOLERANCE), after=self._draw_number)
 
     @contextmanager
     def unchanging(self) -> Iterator[None]:
@@ -179,17 +185,26 @@ class MultiscaleTerms(Terms):
         with suppress(Unfinished):
             while left:
                 if self._next_visit == VISITS_PER_DRAW:
-                    self._renew()
+                    self._start_over(rate)
                 count = min(left, VISITS_PER_DRAW - self._next_visit)
                 self._visit(state, rate, count)
                 left -= count
         return True
 
-    def _renew(self) -> None:
-        if self._is_renewed:
-            self._draw = self._supply.draw(self._draw_number + 1)
-            self._draw_number += 1
+    def _start_over(self, rate: float) -> None:
+        """A hot layout forgets each draw within a pass, so only a cool one gains much from fresh terms."""
+        self._uses += 1
+        is_hot = rate > self.rate_for(CALM_STEP)
+        life = (self.reuse if is_hot else 1) * (LOOSE_REUSE if self.is_loose else 1)
+        if self._is_renewed and self._uses >= life:
+            self.renew()
         self._next_visit = 0
+
+    def renew(self) -> None:
+        """Take the next draw. This raises `Unfinished` if the run must stop."""
+        self._draw = self._supply.draw(self._draw_number + 1)
+        self._draw_number += 1
+        self._uses = 0
 
     def _visit(self, state: State, rate: float, visits: int) -> None:
         states = state.values

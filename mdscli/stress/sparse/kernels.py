@@ -16,6 +16,7 @@ from mdscli.stress.dense.kernels import TINY, Update, gap, sgd_step, squared_dis
 from mdscli.stress.dense.traversal import Axes, Ends
 from mdscli.stress.sums import add_errors
 
+KNUTH_HASH = 2654435761  # Multiplying by this prime scrambles the middle bits of a number.
 VISIT = 16  # An item meets this many pivots between two shares of its near terms.
 # The places in `Tasks.counters` of the threads that have begun, the tasks finished, and each task's claim:
 WORKERS, FINISHED, CLAIMS = 0, LINE, 2 * LINE
@@ -88,7 +89,7 @@ def _broadcast(values: Array, start: int, step: int, out: Array, axes: Axes) -> 
 @inline
 def _first_pivot(visit: int, square: int, count: int) -> int:
     """Were all items to meet the same pivots at once, they would swing together, and settle 3% worse."""
-    scrambled = square * 2654435761 >> 13
+    scrambled = square * KNUTH_HASH >> 13
     return (visit + scrambled) % -(-count // VISIT) * VISIT
 
 

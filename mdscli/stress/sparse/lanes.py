@@ -3,7 +3,16 @@
 import numpy as np
 
 from mdscli.data import Array
+from mdscli.dissimilarities.base import Distances, coordinate_type
 from mdscli.native.simd import LANES, aligned_zeros
+
+# A long path's unit steps must be as exact as a graph's few shortest edges, which are this much shorter.
+FINE_SHARE = 1 / 30
+
+
+def lane_type(distances: Distances, shortest: float, longest: float) -> np.dtype:
+    """Choose the type of the coordinates, given the shortest and the longest target."""
+    return coordinate_type(distances, min(shortest, FINE_SHARE * distances.spacing.nearest), longest)
 
 
 def in_lanes(columns: Array, blocks: int, dtype: np.dtype) -> Array:

@@ -7,14 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.dissimilarities.base import coordinate_type
 from mdscli.dissimilarities.components import ComponentGroup
-from mdscli.dissimilarities.pivots import BINS, Pivots, build_pivots
+from mdscli.dissimilarities.pivots import BINS, Pivots
 from mdscli.dissimilarities.search import BATCH
 from mdscli.native.jit import sized
 from mdscli.native.simd import LANES
 from mdscli.native.threads import new_counters, run_together
-from mdscli.observer import Observer
 from mdscli.stress.dense.kernels import Update
 from mdscli.stress.sparse.kernels import (
     CLAIMS,
@@ -25,20 +23,17 @@ from mdscli.stress.sparse.kernels import (
     held_out_stress,
     move_sparse,
 )
-from mdscli.stress.sparse.lanes import from_lanes, in_lanes
+from mdscli.stress.sparse.lanes import from_lanes, in_lanes, lane_type
 from mdscli.stress.sums import StressSums
 from mdscli.stress.terms import State, Terms
 
 HELD_OUT_SQUARES = 256  # Their items are enough to rank layouts.
 MAX_TOTAL_STEP = 150  # An item's step sizes in one pass sum to no more at the rate unit.
-
-
-class Sparsity(NamedTuple):
-    """Which terms stand for all pairs."""
-
-    pivots: int
-    by_region: bool  # whether pivots are spread out and weighted by their regions, or a plain sample
-    with_siblings: bool  # whether the terms are at every scale, and not the published ones
+MIN_CHUNK, MAX_CHUNKS = (
+    32,
+    32,
+)  # A thread takes at least so many squares at a time, of at most so many chunks.
+PATTERN = 4099  # Edges are dealt to the visits in a random pattern that repeats after this prime.
 
 
 class NearPairs(NamedTuple):
@@ -49,7 +44,7 @@ class NearPairs(NamedTuple):
 def _near_pairs(group: ComponentGroup, pivots: Pivots) -> NearPairs:
     """Return each edge once, unless the pivots' terms stand for the edges too."""
     edges = group.distances.edges()
-    if edges is None or not pivots.cut:
+    if edges is None or not pivots.left_out:
         return NearPairs(np.empty((0, 2), np.uint32), np.empty(0, np.float32))
     tails = edges.tails()
     once = tails < edges.neighbours
@@ -66,9 +61,8 @@ class SparseTerms(Terms):
 
     is_exact = False
 
-    def __init__(
-        self, group: ComponentGroup, pivots: Pivots, near: NearPairs, power: int, threads: int
-    ) -> None:
+    def __init__(self, group: ComponentGroup, pivots: Pivots, power: int, threads: int) -> None:
+        near = _near_pairs(group, pivots)
         self.group = group
         self.pivots = pivots
         self.power = power
@@ -76,12 +70,10 @@ class SparseTerms(Terms):
         self.visit_count = math.ceil(pivots.count / VISIT)
         self.pair_count = group.size * pivots.count + len(near.lengths)
         self.longest = max(pivots.longest.max(), near.lengths.min() if len(near.lengths) else 0)
-        # A long path's unit steps are as fine, beside its length, as a graph's few shortest edges.
         shortest_edge = near.lengths.min(where=near.lengths > 0, initial=np.inf)
-        shortest = min(shortest_edge, group.distances.spacing.nearest / 30)
-        self._dtype = coordinate_type(group.distances, shortest, self.longest)
+        self._dtype = lane_type(group.distances, shortest_edge, self.longest)
         self._squares = pivots.targets.shape[1]
-        self._chunk = max(32, 2 * math.ceil(self._squares / 64))
+        self._chunk = max(MIN_CHUNK, 2 * math.ceil(self._squares / (2 * MAX_CHUNKS)))
         self._task_count = 1 + math.ceil(self._squares / self._chunk)
         self._near = self._share_out(near)
         self._far = FarTerms(
@@ -91,29 +83,10 @@ class SparseTerms(Terms):
             pivots.bin_scales.astype(self._dtype),
         )
 
-    @classmethod
-    def from_group(
-        cls,
-        group: ComponentGroup,
-        power: int,
-        sparsity: Sparsity,
-        rng: np.random.Generator,
-        threads: int,
-        observer: Observer,
-    ) -> Terms:
-        """Choose pivots, and find their distances."""
-        count, by_region, with_siblings = sparsity
-        if with_siblings:
-            from mdscli.stress.multiscale.terms import MultiscaleTerms
-
-            return MultiscaleTerms(group, power, count, rng, threads, observer)
-        pivots = build_pivots(group.distances, count, by_region, rng, threads, observer, power > 0)
-        return cls(group, pivots, _near_pairs(group, pivots), power, threads)
-
     def _share_out(self, near: NearPairs) -> NearTerms:
         """Share the near terms among the visits, and within each among its tasks, keeping memory order."""
         chunks = near.ends // np.uint32(self._chunk * BATCH)
-        visits = np.resize(np.random.default_rng(0).integers(self.visit_count, size=4099), len(chunks))
+        visits = np.resize(np.random.default_rng(0).integers(self.visit_count, size=PATTERN), len(chunks))
         tasks = visits * self._task_count + np.where(chunks[:, 0] == chunks[:, 1], chunks[:, 0] + 1, 0)
         total = self.visit_count * self._task_count
         order = np.argsort(tasks.astype(np.min_scalar_type(total)), kind="stable")
