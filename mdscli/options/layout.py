@@ -66,9 +66,7 @@ class LayoutOptions(RunOptions, ReadOptions, ScheduleOptions, SequenceOptions, M
         shown="classical for SMACOF",
         suggest=STARTS,
     )
-    starts: int = option(
-        1, "Fit this many times, from further random starts, and keep the best.", "Method", least=1
-    )
+    starts: int = option(1, "Try at least this many starts, and keep the best.", "Method", least=1)
     pivots: int | None = option(
         None,
         "Fit sparse stress with this many pivots; 0 fits all pairs.",

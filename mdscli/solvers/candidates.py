@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,13 +11,13 @@ from mdscli.solvers.fit import Step
 from mdscli.stress.bins import WIDTH
 
 SAME_LAYOUT = 0.01  # Layouts agree if no point's distance from the centre differs by this share of the size.
+COMPARED_AT_ONCE = 8  # Comparing more layouts with all the others could take much memory.
 NEGLIGIBLE = 1e-6  # The search cannot resolve a smaller difference in the square of stress-1.
 SCATTER = 1.5  # Scattered points spread this much wider than the layout, so that some come back from outside.
 ELSEWHERE = 0.7  # A place is another hollow if it is this many standard deviations from the point's own.
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(NamedTuple):
     """A layout, with the starts that have led to it."""
 
     coordinates: Array
@@ -28,7 +28,7 @@ class Candidate:
 
     def variants(self, layouts: Iterable[Array]) -> list["Candidate"]:
         """Return candidates with this one's history and other coordinates."""
-        return [replace(self, coordinates=layout) for layout in layouts]
+        return [self._replace(coordinates=layout) for layout in layouts]
 
 
 def best_first(candidates: list[Candidate]) -> list[Candidate]:
@@ -49,15 +49,14 @@ def merged(candidates: list[Candidate]) -> list[Candidate]:
     layouts = np.array([candidate.coordinates for candidate in candidates])
     radii = np.linalg.norm(layouts - layouts.mean(axis=1, keepdims=True), axis=2)
     tolerance = SAME_LAYOUT * radii.mean()
-    is_left = np.ones(len(candidates), bool)
-    starts = np.array([candidate.starts for candidate in candidates])
-    kept = []
-    for number, candidate in enumerate(candidates):
-        if is_left[number]:
-            agrees = is_left & (np.abs(radii - radii[number]).max(axis=1) <= tolerance)
-            kept.append(replace(candidate, starts=int(starts[agrees].sum())))
-            is_left &= ~agrees
-    return kept
+    starts: dict[int, int] = {}  # by the number of each layout that is kept
+    for first in range(0, len(candidates), COMPARED_AT_ONCE):
+        block = slice(first, first + COMPARED_AT_ONCE)
+        agreements = np.abs(radii[block, None] - radii[: block.stop]).max(axis=2) <= tolerance
+        for number, agrees in enumerate(agreements.tolist(), first):
+            leader = next((kept for kept in starts if agrees[kept]), number)
+            starts[leader] = starts.get(leader, 0) + candidates[number].starts
+    return [candidates[number]._replace(starts=count) for number, count in starts.items()]
 
 
 def _spread(points: Array) -> float:

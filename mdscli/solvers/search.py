@@ -8,7 +8,7 @@
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import NamedTuple, Self
 
@@ -26,7 +26,7 @@ from mdscli.solvers.candidates import (
     shaken,
     winner,
 )
-from mdscli.solvers.fit import Fit, Run
+from mdscli.solvers.fit import Fit, Run, Step
 from mdscli.solvers.lockstep import Batch, BinnedLoss, Pace
 from mdscli.starts.axes import unflattened
 from mdscli.starts.choose import MEAN_FILLED, Start
@@ -34,7 +34,7 @@ from mdscli.stress.bins import WIDTH
 from mdscli.stress.pair_list import PairList
 
 STARTS = 3 * WIDTH  # vegan's metaMDS has 21.
-FINALIST_SHARE = 1 / 3  # of the starts, unless the pairs are few
+FINALIST_SHARE = 1 / 3  # of the starts
 FEW_BINS = 48  # These are enough to find the shape of a layout.
 MANY_BINS = 2048  # These rank layouts as the exact stress would.
 
@@ -115,10 +115,10 @@ class Search:
 
     def _most_promising(self, starts: list[Candidate]) -> list[Candidate]:
         """Untangle the starts, and choose those that go on. The first is not random, and always does."""
+        if len(self.pairs) <= FEW_PAIRS:  # Choosing would take longer than finishing them all.
+            return starts
         first, *others = self._descend(starts, UNTANGLE)
         distinct = merged([first, *best_first(others)])
-        if len(self.pairs) <= FEW_PAIRS:
-            return distinct
         return distinct[: max(WIDTH, math.floor(FINALIST_SHARE * len(starts)))]
 
     def _as_fit(self, best: Candidate) -> Fit:
@@ -209,7 +209,7 @@ class Search:
         if self.run.should_stop() or not rivals:
             return None
         rival = best_first(rivals)[0]
-        return replace(rival, starts=best.starts) if rival.error < best.error - AGREEMENT else None
+        return rival._replace(starts=best.starts) if rival.error < best.error - AGREEMENT else None
 
     def _descend(self, candidates: list[Candidate], stage: Stage) -> list[Candidate]:
         """Bring candidates down, a batch at a time. After a stop, they come back as they are."""
@@ -229,28 +229,32 @@ class Search:
     def _descend_together(
         self, members: list[Candidate], loss: BinnedLoss, pace: Pace, iterations: int
     ) -> list[Candidate]:
-        run = self.run
-        pair_count = len(self.pairs) // pace.stride
-        iterations_per_call = 1 if run.watch.trace else max(1, PAIRS_PER_CALL // pair_count)
         batch = Batch(loss, np.array([member.coordinates for member in members]), pace)
         courses = [list(member.steps) for member in members]
-        while batch.iteration < iterations and not run.should_stop():
-            moving = np.flatnonzero(batch.is_moving)
-            if not len(moving):
-                break
-            before = batch.layouts
-            batch.descend(min(batch.iteration + iterations_per_call, iterations))
-            if run.watch.trace and batch.iteration > 0:
-                for lane in moving:
-                    course = courses[lane]
-                    course.append(
-                        run.step("search", len(course), batch.errors[lane], before[lane].copy, pair_count)
-                    )
-        results = []
-        for member, layout, error, course in zip(members, batch.layouts, batch.errors, courses, strict=True):
-            # A stop can come before the first step, and extreme weights could overflow float32.
-            is_sound = np.isfinite(error) and np.isfinite(layout).all()
-            results.append(
-                Candidate(layout, member.origin, member.starts, error, tuple(course)) if is_sound else member
-            )
-        return results
+        iterations_per_call = max(1, PAIRS_PER_CALL * pace.stride // len(self.pairs))
+        while batch.iteration < iterations and batch.is_moving.any() and not self.run.should_stop():
+            if self.run.watch.trace:
+                self._trace_iteration(batch, courses, len(self.pairs) // pace.stride)
+            else:
+                batch.descend(min(batch.iteration + iterations_per_call, iterations))
+        layouts = batch.layouts
+        # A stop can come before the first step, and extreme weights could overflow float32.
+        errors = np.where(np.isfinite(layouts).all(axis=(1, 2)), batch.errors, np.inf).tolist()
+        return [
+            Candidate(layout, member.origin, member.starts, error, tuple(course))
+            if math.isfinite(error)
+            else member
+            for member, layout, error, course in zip(members, layouts, errors, courses, strict=True)
+        ]
+
+    def _trace_iteration(self, batch: Batch, courses: list[list[Step]], pair_count: int) -> None:
+        """Make one iteration, and add it to the course of each layout that it moves."""
+        moving = np.flatnonzero(batch.is_moving)
+        before = batch.layouts
+        batch.descend(batch.iteration + 1)
+        if batch.iteration > 0:
+            for lane in moving:
+                course = courses[lane]
+                course.append(
+                    self.run.step("search", len(course), batch.errors[lane], before[lane].copy, pair_count)
+                )
