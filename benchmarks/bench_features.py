@@ -1,35 +1,42 @@
-"""Every feature, through its function and its command, on a tiny and a large input. Both start from files."""
+"""Every feature, through its function and its command, on a tiny and a large input. Both start from files.
 
-import gzip
+`--full` adds ten times the work, first runs, and, where MDSCLI_BASELINE names the folder of another
+version, that version's times.
+"""
+
+import json
 import os
+import subprocess
+import sys
 import tempfile
 from contextlib import chdir
-from functools import partial
+from functools import cache
 from pathlib import Path
 
-import networkx
-import numpy as np
-import scipy.io
-from scipy import sparse
-from scipy.spatial.distance import cdist
+from benchmarks.common import COMMAND, ROOT, measure_process, row, table
+from benchmarks.feature_inputs import SIZES, write_inputs
 
-import mdscli
-from benchmarks import graphs
-from benchmarks.common import COMMAND, measure_process, row, table, timed
-from mdscli.files.write import write_layout
-
-SIZES = {"tiny": (40, 20, 40), "large": (6000, 1000, 100_000)}  # vertices, table rows, and `big` vertices
+FULL = "--full" in sys.argv
+FOLDER = tempfile.TemporaryDirectory()
+QUICK_FIT = {"backend": "pivot", "pivots": 4}  # so that reading or writing takes most of the time
+BRAY = {"metric": "braycurtis"}
 
 # A command, its files, and its options. `o` is the output, which the function's time includes too.
 FEATURES = [
     ("layout", "graph.txt", {}),
     ("layout", "lengths.csv", {}),
     *(("layout", "graph.txt", {"dim": dim}) for dim in (1, 3, 10)),
-    *(("layout", "graph.txt", {"weights": weights}) for weights in ("uniform", "inverse")),
+    ("layout", "graph.txt", {"weights": "uniform"}),
     *(("layout", "graph.txt", {"schedule": schedule}) for schedule in ("zheng", "hybrid", "convergent")),
     *(("layout", "graph.txt", {"backend": backend}) for backend in ("smacof", "classical", "pivot")),
     ("layout", "graph.txt", {"via_dim": 4}),
     ("layout", "graph.txt", {"fix": "pins.csv"}),
+    ("layout", "graph.txt", {"communities": True}),
+    ("layout", "graph.txt", {"no_overlap": 0.3}),
+    ("layout", "graph.txt", {"no_overlap": "labels"}),
+    ("layout", "graph.txt", {"focus": "0"}),
+    ("layout", "citations.csv", {"flow": "down"}),
+    ("layout", "years.csv", {"sequence": True, "cumulative": True, "o": "out.h5"}),
     ("layout", "big.txt", {}),
     ("layout", "forest.txt", {}),
     ("layout", "points.csv", {"input_format": "points"}),
@@ -42,119 +49,146 @@ FEATURES = [
     ("layout", "table.npy other.npy", {"model": "indscal"}),
     ("layout", "ranks.csv", {"model": "unfolding"}),
     ("layout", "ranks.csv", {"model": "unfolding", "transform": "ordinal"}),
-    *(("layout", name, {"backend": "pivot", "pivots": 4}) for name in ("big.txt", "big.txt.gz", "big.mtx")),
+    ("layout", "counts.csv", {**BRAY, "standardize": "sqrt,wisconsin", "backend": "nmds"}),
+    ("layout", "counts.csv", {**BRAY, "backend": "pcoa"}),
+    ("layout", "counts.csv", {**BRAY, "backend": "pcoa", "correction": "cailliez"}),
+    ("layout", "new.csv", {"onto": "counts.h5"}),
+    ("MDS", "table.npy", {"metric": "precomputed"}),
+    *(("distances", "counts.csv", {"metric": name, "o": "out.npy"}) for name in ("hellinger", "horn")),
+    ("distances", "sites.csv", {"metric": "gower"}),
+    ("explain", "counts.h5 sites.csv", {}),
+    ("explain", "counts.h5 sites.csv", {"dispersion": "median"}),
+    ("stability", "counts.h5", {"method": "dimensions", "max_dim": 4}),
     *(
-        ("layout", name, {"backend": "pivot", "pivots": 4})
-        for name in ("table.csv", "graph.graphml", "graph.dot")
+        ("stability", "counts.h5", {"method": method, "replicates": 10})
+        for method in ("permutation", "bootstrap", "jackknife")
     ),
+    *(("layout", f"big.{suffix}", QUICK_FIT) for suffix in ("txt", "txt.gz", "mtx", "parquet")),
+    ("layout", "table.csv", QUICK_FIT),
     *(
-        ("layout", "big.txt", {"backend": "pivot", "pivots": 4, "o": name})
-        for name in ("out.h5", "out.npy", "out.dot")
+        ("layout", f"medium.{suffix}", QUICK_FIT)
+        for suffix in ("xlsx", "graphml", "gexf", "gml", "json", "cyjs", "dot")
+    ),
+    ("layout", "big.txt", {**QUICK_FIT, "attributes": "attributes.csv"}),
+    *(
+        ("layout", "big.txt", {**QUICK_FIT, "o": f"out.{suffix}"})
+        for suffix in ("h5", "dot", "graphml", "gexf", "json")
     ),
     ("gridify", "big.csv", {}),
+    ("gridify", "big.csv", {"cells": "hex"}),
     ("gridify", "graph.csv", {"backend": "cmds"}),
     ("score", "graph.txt graph.csv", {}),
     ("score", "big.txt big.csv", {}),
     *(
-        ("score", "graph.txt graph.csv", {"metrics": names})
-        for names in ("kruskal_stress", "continuity", "crossings")
+        ("score", "graph.txt graph.csv", {"metrics": name})
+        for name in ("kruskal_stress", "trustworthiness", "crossings")
     ),
     ("align", "big.csv", {"to": "big.csv"}),
-    ("compare", "table.npy", {}),
-    *(("plot", "big.h5", {"o": name}) for name in ("out.png", "out.svg", "out.html")),
+    ("compare", "table.npy", {"starts": 2}),
+    *(("plot", "big.h5", {"o": f"out.{suffix}"}) for suffix in ("png", "svg", "html")),
+    ("plot", "photos.h5", {"images": "photo", "o": "out.png"}),
 ]
 
 
-def write_inputs(vertices, rows, big):
-    rng = np.random.default_rng(7)
-    for name, size in ("graph", vertices), ("big", big):
-        graph = sparse.triu(graphs.roads(size, seed=7)).tocoo()
-        np.savetxt(f"{name}.txt", np.transpose(graph.coords), "%d")
-        for suffix in "csv", "h5":
-            write_layout(mdscli.layout(f"{name}.txt"), f"{name}.{suffix}")
-    scipy.io.mmwrite("big.mtx", graph, field="pattern")
-    Path("big.txt.gz").write_bytes(gzip.compress(Path("big.txt").read_bytes()))
-    Path("pins.csv").write_text("".join(Path("graph.csv").read_text().splitlines(True)[:: vertices // 4]))
-    networkx.write_graphml(networkx.read_edgelist("graph.txt"), "graph.graphml")
-    write_layout(mdscli.layout("graph.txt"), "graph.dot")
-    edges = sparse.triu(graphs.roads(vertices, True, seed=7)).tocoo()
-    np.savetxt("lengths.csv", np.column_stack([*edges.coords, edges.data]), "%d,%d,%.4f")
-    children = np.flatnonzero(np.arange(big) % 5)
-    np.savetxt("forest.txt", np.column_stack([children, rng.integers(children // 5 * 5, children)]), "%d")
-    points = rng.normal(size=(big, 5)) * [3, 2, 1, 0.5, 0.5]
-    np.savetxt("points.csv", points, "%.5f", ",", header="a,b,c,d,e", comments="")
-    np.savetxt("external.csv", points[:rows, :3], "%.5f", ",", header="a,b,c", comments="")
-    distances, known = cdist(points[:rows], points[:rows]), rng.random((rows, rows)) < 0.9
-    np.save("table.npy", distances)
-    np.save("other.npy", cdist(*[points[:rows] * [0.5, 2, 1, 1, 1]] * 2))
-    np.save("gaps.npy", np.where(known & known.T | np.eye(rows, dtype=bool), distances, np.nan))
-    np.savetxt("table.csv", distances, "%.5f", ",")
-    np.savetxt("ranks.csv", distances[12:, :12].argsort().argsort() + 1, "%d", ",")
-
-
-def call(command, files, options):
-    options = dict(options)
-    output = options.pop("o", "out.csv")
-    if command == "plot":
-        mdscli.plot(*files, output=output, **options)
-    elif command in ("score", "compare"):
-        getattr(mdscli, command)(*files, **options)
-    else:
-        write_layout(getattr(mdscli, command)(files if len(files) > 1 else files[0], **options), output)
+@cache
+def folder_of(size):
+    folder = Path(FOLDER.name, size)
+    folder.mkdir()
+    with chdir(folder):
+        write_inputs(SIZES[size])
+    return folder
 
 
 def words(command, files, options):
-    flags = [
-        ("-o" if name == "o" else f"--{name.replace('_', '-')}", value) for name, value in options.items()
-    ]
-    return [command, *files.split(), *(str(word) for flag in flags for word in flag)]
+    flags = []
+    for name, value in options.items():
+        flags.append("-o" if name == "o" else f"--{name.replace('_', '-')}")
+        if value is not True:
+            flags.append(str(value))
+    return [command, *files.split(), *flags]
 
 
-def each_size(work):
-    with tempfile.TemporaryDirectory() as folder:
-        for name, sizes in SIZES.items():
-            os.mkdir(f"{folder}/{name}")
-            with chdir(f"{folder}/{name}"):
-                write_inputs(*sizes)
-        work(folder)
+def label(feature):
+    return f"`{' '.join(words(*feature))}`"
+
+
+def figure(seconds):
+    if seconds is None:
+        return ""
+    return f"{seconds:.2g}" if seconds < 10 else round(seconds)
+
+
+class Caller:
+    """A process that has imported one version of mdscli, and times its functions."""
+
+    def __init__(self, root=ROOT):
+        self.process = subprocess.Popen(
+            [sys.executable, ROOT / "benchmarks" / "feature_calls.py"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            env={**os.environ, "PYTHONPATH": str(root)},
+        )
+
+    def seconds(self, feature, size, clock):
+        """Return the wall time, or the CPU time on one thread; None if this version lacks the feature."""
+        print(json.dumps([str(folder_of(size)), clock, *feature]), file=self.process.stdin, flush=True)
+        return json.loads(self.process.stdout.readline())
+
+
+def command_seconds(feature, size, **keywords):
+    if feature[0] == "MDS":
+        return None
+    return measure_process([*COMMAND, *words(*feature), "-q"], cwd=folder_of(size), **keywords)[0]
 
 
 def bench_warm():
-    def work(folder):
-        table("`mdscli …`", "tiny: function", "command", "large: function", "command")
-        for command, files, options in FEATURES:
-            times = []
-            for size in SIZES:
-                with chdir(f"{folder}/{size}"):
-                    function = partial(call, command, files.split(), options)
-                    seconds = timed(function)[0]  # this call may compile
-                    times.append(min(seconds, timed(function)[0]))
-                    times.append(measure_process([*COMMAND, *words(command, files, options), "-q"])[0])
-            row(
-                f"`{' '.join(words(command, files, options))}`",
-                *(f"{each:.2g}" if each < 10 else round(each) for each in times),
-            )
+    """Wall seconds, with compiled kernels."""
+    caller = Caller()
+    table("`mdscli …`", "tiny: function", "command", "large: function", "command")
+    for feature in FEATURES:
+        times = []
+        for size in "tiny", "large":
+            times += [caller.seconds(feature, size, "wall"), command_seconds(feature, size)]
+        row(label(feature), *map(figure, times))
 
-    each_size(work)
+
+def bench_growth():
+    """The function's CPU seconds at ten times the work, which should take about ten times as long."""
+    if not FULL:
+        return
+    caller = Caller()
+    table("`mdscli …`", "large", "tenfold", "growth")
+    for feature in FEATURES:
+        large, tenfold = (caller.seconds(feature, size, "cpu") for size in ("large", "tenfold"))
+        row(label(feature), figure(large), figure(tenfold), figure(tenfold / large))
+
+
+def bench_baseline():
+    """The function's CPU seconds beside another version's."""
+    if not (FULL and "MDSCLI_BASELINE" in os.environ):
+        return
+    callers = Caller(), Caller(os.environ["MDSCLI_BASELINE"])
+    table("`mdscli …`", "tiny", "baseline", "large", "baseline")
+    for feature in FEATURES:
+        times = [caller.seconds(feature, size, "cpu") for size in ("tiny", "large") for caller in callers]
+        if None not in times:
+            row(label(feature), *map(figure, times))
 
 
 def bench_first_run():
-    """Each command on a large input, with an empty kernel cache."""
-    chosen = [
+    """Wall seconds of commands on a large input, with an empty kernel cache."""
+    if not FULL:
+        return
+    table("`mdscli …`", "first run, seconds")
+    for feature in [
         ("layout", "graph.txt", {}),
         ("layout", "lengths.csv", {}),
         ("layout", "forest.txt", {}),
         ("layout", "big.txt", {}),
-        ("layout", "table.npy", {"transform": "ordinal"}),
+        ("layout", "counts.csv", {**BRAY, "backend": "nmds"}),
         ("gridify", "big.csv", {}),
         ("score", "graph.txt graph.csv", {}),
-    ]
-
-    def work(folder):
-        table("`mdscli …`", "first run, seconds")
-        for number, feature in enumerate(chosen):
-            cache = {"MDSCLI_CACHE": f"{folder}/cache{number}"}
-            seconds, _ = measure_process([*COMMAND, *words(*feature), "-q"], env=cache, cwd=f"{folder}/large")
-            row(f"`{' '.join(words(*feature))}`", f"{seconds:.1f}")
-
-    each_size(work)
+    ]:
+        with tempfile.TemporaryDirectory() as empty:
+            row(label(feature), figure(command_seconds(feature, "large", env={"MDSCLI_CACHE": empty})))
