@@ -103,7 +103,7 @@ def _neighbours(source: Source) -> Edges:
     numbers = np.delete(numbers, (line_ends[:count] - sizes)[:, None] - np.arange(1, own_numbers + 1))
     first = np.repeat(np.arange(count), sizes // stride)
     second = numbers[::stride] - 1
-    if (is_odd := (second < 0) | (second >= count) | (second % 1 > 0)).any():
+    if (is_odd := (second < 0) | (second >= count) | (second != np.floor(second))).any():
         raise source.error(f"vertex {first[is_odd.argmax()] + 1} has a neighbour outside 1 to {count:,}")
     second = second.astype(np.int64)
     if not np.array_equal(np.sort(first * count + second), np.sort(second * count + first)):
