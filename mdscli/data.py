@@ -71,6 +71,11 @@ class Graph(Items):
     pinned: Array | None = None  # (n,) bool: the file holds these vertices at their `positions`
     document: Document | None = None
 
+    @property
+    def has_pins(self) -> bool:
+        """Whether its file holds any vertex in place."""
+        return self.pinned is not None and bool(self.pinned.any())
+
     def listed_edges(self) -> ListedEdges:
         """Return the edges as the input lists them, or else the simple ones."""
         if self.listed is not None:
@@ -102,9 +107,8 @@ class PointTable(Adjustable):
 
     points: Features  # (n, features) float64, NaN where a cell is missing
     feature_names: list[str] | None = None  # of the columns of `points`, if they have any
-    categories: dict[int, list[str]] = field(
-        default_factory=dict
-    )  # Such a column holds positions in its list.
+    # A column that is listed here holds positions in its list of names.
+    categories: dict[int, list[str]] = field(default_factory=dict)
     standardize: tuple[str, ...] = ()  # in order
     metric: str = "euclidean"  # its full name
 

@@ -8,7 +8,7 @@ import numpy as np
 from mdscli.data import Array, Graph, Input, Items, pair_keys
 from mdscli.dissimilarities.components import distances_of
 from mdscli.errors import DataError, UsageError, quoted
-from mdscli.files.ids import as_ids, positions
+from mdscli.files.ids import FARTHEST, as_ids, positions
 from mdscli.models.constraints.base import Constraint
 from mdscli.models.constraints.combined import combined
 from mdscli.models.constraints.fixed import FixedPoints
@@ -76,11 +76,11 @@ def _label_boxes(source: Input) -> Constraint:
 
 def _balls(size: object, source: Input, dim: int) -> Constraint:
     radii = _radii(size, source)
-    if len(faults := np.flatnonzero(~((radii >= 0) & (radii < np.inf)))):
+    if len(faults := np.flatnonzero(~((radii >= 0) & (radii <= FARTHEST)))):
         item = faults[0]
         raise DataError(
             f"{source.name}: the radius of {quoted(source.ids[item])} is {radii[item]:g};"
-            " --no-overlap needs one that is finite and not negative"
+            f" --no-overlap needs one from 0 to {FARTHEST:g}"
         )
     findings = Findings({"no_overlap": "circles" if dim == 2 else "spheres"}, {"radius": radii})
     return NoOverlap(np.repeat(radii[:, None], dim, axis=1), True, findings)

@@ -74,9 +74,7 @@ def layout(source: InputLike, *, observer: Observer | None = None, **keywords: A
                 start=_read_start(items, options),
                 pins=_read_pins(items, options),
                 weights=weights,
-                variables=None
-                if options.external is None
-                else models.read_variables(options.external, items, options),
+                variables=_read_variables(items, options),
             )
         if options.communities:
             items = _with_communities(items, options, observer)
@@ -133,26 +131,35 @@ def _read_start(items: Items, options: LayoutOptions) -> Array | None:
     return _in_order_of(items, read_layout(options.init)) if options.has_given_start else None
 
 
+def _read_variables(items: Items, options: LayoutOptions) -> tuple[list[str], Array] | None:
+    return None if options.external is None else models.read_variables(options.external, items, options)
+
+
 def _read_pins(items: Items, options: LayoutOptions) -> Array | None:
     """Return the positions of `--fix`, or else those at which a graph file pins its vertices."""
     if options.fix is not None:
-        given = read_layout(options.fix, allows_gaps=True)
-        if (found := given.coordinates.shape[1]) > options.dim or 1 < found < options.dim:
-            raise DataError(
-                f"{given.name}: --fix has {found} coordinates a point, not {options.dim}; give --dim {found}"
-            )
-        pins = np.pad(_in_order_of(items, given), [(0, 0), (0, options.dim - found)], constant_values=np.nan)
-        if np.isnan(pins).all():
-            raise DataError(f"{given.name}: every coordinate is empty, so --fix holds nothing")
-        return pins
-    if (
-        not isinstance(items, Graph)
-        or items.positions is None
-        or items.pinned is None
-        or not items.pinned.any()
-    ):
-        return None
-    options.check_pins_of(items.name, items.positions.shape[1])
-    log.info("%s: keeping %s pinned vertices where the file puts them", items.name, items.pinned.sum())
-    positions = np.pad(items.positions, [(0, 0), (0, options.dim - items.positions.shape[1])])
-    return np.where(items.pinned[:, None], positions, np.nan)
+        return _pins_of_layout(read_layout(options.fix, allows_gaps=True), items, options.dim)
+    if isinstance(items, Graph) and items.has_pins:
+        return _pins_of_graph(items, options)
+    return None
+
+
+def _pins_of_layout(given: Layout, items: Items, dim: int) -> Array:
+    """Return a row for each item, with NaN where it is free. A single column pins only the first axis."""
+    found = given.coordinates.shape[1]
+    if found not in (1, dim):
+        raise DataError(f"{given.name}: --fix has {found} coordinates a point, not {dim}; give --dim {found}")
+    pins = np.pad(_in_order_of(items, given), [(0, 0), (0, dim - found)], constant_values=np.nan)
+    if np.isnan(pins).all():
+        raise DataError(f"{given.name}: every coordinate is empty, so --fix holds nothing")
+    return pins
+
+
+def _pins_of_graph(graph: Graph, options: LayoutOptions) -> Array:
+    """Return a row for each vertex, with NaN for the free ones. A pin is zero along any further axis."""
+    assert graph.positions is not None and graph.pinned is not None
+    found = graph.positions.shape[1]
+    options.check_pins_of(graph.name, found)
+    log.info("%s: keeping %s pinned vertices where the file puts them", graph.name, graph.pinned.sum())
+    positions = np.pad(graph.positions, [(0, 0), (0, options.dim - found)])
+    return np.where(graph.pinned[:, None], positions, np.nan)

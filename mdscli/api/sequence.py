@@ -1,5 +1,6 @@
 """`mdscli.layout` with `sequence=True`."""
 
+import logging
 import os
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
@@ -20,6 +21,8 @@ from mdscli.observer import Observer
 from mdscli.options.layout import LayoutOptions
 from mdscli.pipeline.sequence import Snapshot, lay_out_sequence, mean_move
 
+log = logging.getLogger("mdscli")
+
 
 @dataclass(kw_only=True, repr=False)
 class SequenceLayout(Layout):
@@ -37,10 +40,9 @@ class SequenceLayout(Layout):
             write.write_layout(self, path)
             return
         write.refuse_other_formats(path)
+        sizes = [len(layout) for layout in self.snapshots]
         table = {
-            "snapshot": self.diagnostics["snapshots"]["snapshot"].repeat(
-                [len(layout) for layout in self.snapshots]
-            ),
+            "snapshot": self.diagnostics["snapshots"]["snapshot"].repeat(sizes),
             "id": np.concatenate([layout.ids.astype(self.ids.dtype) for layout in self.snapshots]),
             **coordinate_columns(np.concatenate([layout.coordinates for layout in self.snapshots])),
         }
@@ -80,6 +82,9 @@ def _is_edge_list(rows: list[object] | tuple[object, ...]) -> bool:
 
 
 def lay_out_snapshots(sources: list[Input], options: LayoutOptions, observer: Observer) -> SequenceLayout:
+    """Match the snapshots' items by id, fit them, and gather the layouts into one result."""
+    if pinning := [source for source in sources if isinstance(source, Graph) and source.has_pins]:
+        log.warning("%s pins some vertices; a sequence leaves them free", pinning[0].name)
     if all(source.ids.dtype.kind == "i" for source in sources):
         ids, positions = factorize(np.concatenate([source.ids for source in sources]))
     else:

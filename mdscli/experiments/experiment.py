@@ -77,7 +77,7 @@ class Experiment:
                     records.add(self._row(fit, None) | _failure_cells(named.failure, "input_error"))
                 continue
             self._check_measures(named.name, items)
-            if isinstance(items, Graph) and items.pinned is not None and items.pinned.any():
+            if isinstance(items, Graph) and items.has_pins:
                 log.warning("%s pins some vertices; compare leaves them free, unlike layout", named.name)
             if keep_coordinates:
                 records.ids[named.name] = items.ids

@@ -14,6 +14,8 @@ from mdscli.models.findings import Findings
 from mdscli.models.losses import Loss
 from mdscli.stress.laplacian import LinearMap
 
+LayoutMap = Callable[[Array], Array]
+
 
 class Entry(NamedTuple):
     """A start, with what a projection may need to make permitted states of it."""
@@ -63,11 +65,19 @@ class Subspace(Projection):
 
 
 class ProjectedGradient(Projection):
-    """A gradient step that is short enough to lower stress, followed by the nearest permitted layout."""
+    """A gradient step that is short enough to lower stress, followed by the nearest permitted layout.
 
-    def __init__(self, project: Callable[[Array], Array], stiffness: float) -> None:
+    `project` may only come close to one, whereas `enforce` is slower, and certain.
+    """
+
+    def __init__(self, project: LayoutMap, enforce: LayoutMap, stiffness: float) -> None:
         self._project = project
+        self._enforce = enforce
         self._stiffness = stiffness
+
+    def enter(self, entry: Entry) -> Iterator[Array]:
+        """A start that broke the constraint could have less stress than any step from it, and never move."""
+        yield self._enforce(entry.coordinates)
 
     def advance(self, state: Array, gradient: Array) -> Array:
         return self._project(state - gradient / self._stiffness)

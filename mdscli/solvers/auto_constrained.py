@@ -27,14 +27,16 @@ def fit(objective: PairObjective, free: Fit, run: Run) -> Fit:
     """Go on from the `free` fit, which knows of no constraint."""
     constraint = objective.model.constraint
     free = free.moved(principal_axes(objective.components, free.coordinates, objective.model.dim))
-    start, beginning, _ = readied_for_sgd(objective, free, run)
+    start, beginning, lacked_axis = readied_for_sgd(objective, free, run)
     fits = [refine(objective, beginning, run)]
     if constraint.only_holds:  # Under any other constraint, the start may not be permitted yet.
         fits.append(start)
+    elif lacked_axis:  # The flat layout may be right, as a path's is, and low rates cannot undo the noise.
+        flat = refine(objective, start, run)
+        fits.append(settled(objective, flat.moved(constraint.enforce(flat.coordinates))))
     if constraint.can_reshape and not run.should_stop():
-        trials = [
-            _reshaped(objective, beginning, run) for _ in range(TRIALS if objective.terms.is_exact else 1)
-        ]
+        count = TRIALS if objective.terms.is_exact else 1
+        trials = [_reshaped(objective, beginning, run) for _ in range(count)]
         best = min(trials, key=lambda trial: objective.rough_sums(trial.coordinates).stress)
         fits.append(refine(objective, best, run))
     return best_of(objective, fits)

@@ -229,3 +229,24 @@ def test_a_start_may_lack_newcomers_and_hold_leavers(is_table, caplog):
 def test_a_start_with_few_shared_ids_is_the_wrong_file():
     with pytest.raises(mdscli.DataError, match="right file"):
         mdscli.layout(nx.path_graph(40), init={vertex: (vertex, 0) for vertex in range(38, 80)})
+
+
+@pytest.mark.parametrize("constraints", [{}, {"no_overlap": 0.2}, {"fix": {0: (0, np.nan)}}])
+def test_smacof_improves_a_start_that_breaks_the_flow(constraints):
+    graph = nx.bfs_tree(nx.balanced_tree(2, 6), 0)
+    by_sgd = mdscli.layout(graph, flow="down", **constraints)
+    by_smacof = mdscli.layout(graph, flow="down", backend="smacof", **constraints)
+    assert against(graph, by_smacof) == 0
+    assert stress(graph, by_smacof) < 1.1 * stress(graph, by_sgd)
+
+
+@pytest.mark.parametrize("dim", [2, 3])
+@pytest.mark.parametrize("constraint", [{"no_overlap": 0.3}, {"flow": "down"}, {"focus": 7}])
+def test_a_path_stays_straight_under_a_constraint_that_allows_it(constraint, dim):
+    graph = nx.path_graph(40, nx.DiGraph)
+    assert stress(graph, mdscli.layout(graph, dim=dim, **constraint)) < 1e-4
+
+
+def test_a_radius_whose_square_would_overflow_is_refused():
+    with pytest.raises(mdscli.DataError, match="from 0 to"):
+        mdscli.layout(nx.path_graph(4), no_overlap=1e300)

@@ -132,3 +132,10 @@ def test_an_unclear_sequence_is_refused_with_the_cause(cli, text, flags, cause):
     done = cli("layout", "edges.csv", "--sequence", *flags)
     assert done.code != 0
     assert cause in done.err
+
+
+def test_a_sequence_says_that_it_leaves_pins_free(tmp_path, caplog):
+    path = tmp_path / "pinned.dot"
+    path.write_text('graph { a [pos="0,0!"]; a -- b -- c }')
+    mdscli.layout([path, path], sequence=True)
+    assert "leaves them free" in caplog.text

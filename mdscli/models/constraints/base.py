@@ -83,7 +83,7 @@ class Constraint:
         if self.only_holds and self.is_free is not None:
             mobility = self.is_free / (2 * laplacian.diagonal)  # V is at most twice its diagonal.
             return Subspace(lambda gradient: mobility * gradient)
-        return ProjectedGradient(self.project, laplacian.stiffness)
+        return ProjectedGradient(self.project, self.enforce, laplacian.stiffness)
 
     def restore(self, coordinates: Array) -> Array:
         """Undo any rounding in the finished layout, which is in the input's order and units."""
