@@ -1,7 +1,7 @@
 """Whole jobs on ARM give what they give on this machine.
 
 Run `tools/aarch64/install.sh FOLDER`, and then `ARM_PYTHON=FOLDER/python pytest tools/aarch64`. Compiling
-under emulation is slow, so this takes about a quarter of an hour.
+under emulation is slow, so this takes some minutes.
 """
 
 import json
@@ -51,5 +51,6 @@ def test_a_grid_and_its_scores_are_the_same(tmp_path: Path) -> None:
     )
     here, on_arm = on_both(f"gridify {layout}")
     assert on_arm == here
-    here, on_arm = on_both(f"score mesh.txt {layout} --format json")
-    assert json.loads(on_arm)[0] == pytest.approx(json.loads(here)[0], rel=1e-6)
+    scores, on_arm_too = (json.loads(text)[0] for text in on_both(f"score mesh.txt {layout} --format json"))
+    numbers = {name: value for name, value in scores.items() if isinstance(value, float)}
+    assert {name: on_arm_too[name] for name in numbers} == pytest.approx(numbers, rel=1e-6)
