@@ -63,6 +63,22 @@ def tree(size, lengths=False, seed=0):
     return _random_lengths(children, rng.integers(children), lengths, rng)
 
 
+def branching_tree(size, lengths=False, seed=0):
+    """Each vertex hangs from one of the last few before it, or now and then from any. Branches are long."""
+    rng, children = np.random.default_rng(seed), np.arange(1, size)
+    recent = np.maximum(children - rng.integers(1, 6, size - 1), 0)
+    parents = np.where(rng.random(size - 1) < 0.01, rng.integers(children), recent)
+    return _random_lengths(children, parents, lengths, rng)
+
+
+def with_hub(graph):
+    """Shuffle the vertices, and join one more to them all by edges too long to be short cuts."""
+    size = graph.shape[0]
+    order = np.random.default_rng(0).permutation(size)
+    spokes = np.full((size, 1), graph.sum())
+    return sparse.block_array([[graph[order][:, order], spokes], [spokes.T, None]]).tocsr()
+
+
 def small_world(size, lengths=False, seed=0):
     """Watts and Strogatz's ring: six neighbours each, 3% of the edges rewired."""
     rng, first = np.random.default_rng(seed), np.repeat(np.arange(size), 3)

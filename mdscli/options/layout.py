@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING
 
 from mdscli.errors import UsageError
-from mdscli.limits import DEFAULT_PIVOTS, MAX_ALL_PAIRS
+from mdscli.limits import DEFAULT_PIVOTS, MAX_ALL_PAIRS, MAX_ALL_PAIRS_IN_GRAPH
 from mdscli.options.backends import CLOSED_FORMS, TAKE_PIVOTS, Backend, BackendName
 from mdscli.options.base import Data, RunOptions, flag, option
 from mdscli.options.constraints import DRAWING_CONSTRAINTS
@@ -72,7 +72,7 @@ class LayoutOptions(RunOptions, ReadOptions, ScheduleOptions, SequenceOptions, M
         "Fit sparse stress with this many pivots; 0 fits all pairs.",
         "Method",
         least=0,
-        shown=f"{DEFAULT_PIVOTS} above {MAX_ALL_PAIRS:,} items, else 0",
+        shown=f"{DEFAULT_PIVOTS} above {MAX_ALL_PAIRS_IN_GRAPH:,} vertices or {MAX_ALL_PAIRS:,} rows, else 0",
     )
     via_dim: int | None = option(
         None, "Fit in this many dimensions first, then project by PCA.", "Method", least=2, most=500

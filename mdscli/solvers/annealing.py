@@ -12,6 +12,7 @@ from mdscli.solvers.fit import Fit, Run, Step
 PAIRS_PER_CALL = 400_000_000  # These take about a fifth of a second, so a stop request is soon seen.
 # A whole pass would undo a projection, so a constraint gets its turn this many times in each.
 PROJECTIONS_PER_PASS = 8
+FEW_PROJECTIONS = 3  # These do in a short pass over sparse terms, if the constraint only nudges items.
 
 
 class _Annealing:
@@ -27,7 +28,9 @@ class _Annealing:
         self.pairs = self.terms.pair_count * self.visits // self.terms.visit_count
         pairs_per_call = min(PAIRS_PER_CALL, run.watch.record_every or PAIRS_PER_CALL)
         self.is_projected = not self.constraint.holds_whole_points
-        least_calls = PROJECTIONS_PER_PASS if self.is_projected else 1
+        needs_many = self.terms.is_exact or self.constraint.can_reshape
+        projections = PROJECTIONS_PER_PASS if needs_many else FEW_PROJECTIONS
+        least_calls = projections if self.is_projected else 1
         self.calls = min(
             self.visits, max(math.ceil(self.pairs / pairs_per_call), math.ceil(least_calls * share))
         )

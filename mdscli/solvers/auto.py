@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from types import ModuleType
 
 from mdscli.dissimilarities.components import ComponentGroup
+from mdscli.limits import MAX_ALL_PAIRS, MAX_ALL_PAIRS_IN_GRAPH
 from mdscli.models.pairs import PairObjective
 from mdscli.solvers import auto_constrained, auto_dense
 from mdscli.solvers.base import Solver
 from mdscli.solvers.fit import Fit, Run, best_of, no_worse_than
-from mdscli.solvers.sparsity import every_scale
+from mdscli.solvers.sparsity import every_scale, sgd_pivot_count
 from mdscli.solvers.starting import readied_for_sgd
 from mdscli.stress.sparsity import Sparsity
 
@@ -38,7 +39,9 @@ class AutoSgd(Solver[PairObjective]):
     name = "sgd"
 
     def sparsity(self, group: ComponentGroup, power: int) -> Sparsity | None:
-        return every_scale(group, self.pivots, self.has_rough_targets)
+        is_graph = group.distances.edges() is not None
+        count = sgd_pivot_count(group, self.pivots, MAX_ALL_PAIRS_IN_GRAPH if is_graph else MAX_ALL_PAIRS)
+        return every_scale(group, count, self.has_rough_targets) if count else None
 
     def fit(self, objective: PairObjective, start_kind: str, run: Run) -> Fit:
         recipe = _recipe(objective)

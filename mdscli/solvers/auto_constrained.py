@@ -20,7 +20,7 @@ LAST_TRIAL_RATE = 0.03
 COOLING_PASSES = 12
 TRIALS = 3
 TRIAL_PASSES = 10
-TRIAL_UPDATES = 4000  # for each item
+TRIAL_UPDATES, SPARSE_TRIAL_UPDATES = 4000, 800  # for each item
 
 
 def fit(objective: PairObjective, free: Fit, run: Run) -> Fit:
@@ -28,26 +28,38 @@ def fit(objective: PairObjective, free: Fit, run: Run) -> Fit:
     constraint = objective.model.constraint
     free = free.moved(principal_axes(objective.components, free.coordinates, objective.model.dim))
     start, beginning, lacked_axis = readied_for_sgd(objective, free, run)
-    fits = [refine(objective, beginning, run)]
+    fits = [refine(objective, finalist, run) for finalist in _finalists(objective, beginning, run)]
     if constraint.only_holds:  # Under any other constraint, the start may not be permitted yet.
         fits.append(start)
     elif lacked_axis:  # The flat layout may be right, as a path's is, and low rates cannot undo the noise.
         flat = refine(objective, start, run)
         fits.append(settled(objective, flat.moved(constraint.enforce(flat.coordinates))))
-    if constraint.can_reshape and not run.should_stop():
-        count = TRIALS if objective.terms.is_exact else 1
-        trials = [_reshaped(objective, beginning, run) for _ in range(count)]
-        best = min(trials, key=lambda trial: objective.rough_sums(trial.coordinates).stress)
-        fits.append(refine(objective, best, run))
     return best_of(objective, fits)
 
 
-def _reshaped(objective: PairObjective, start: Fit, run: Run) -> Fit:
-    """Melt a layout and let it freeze again under the constraint, on a share of the pairs."""
+def _finalists(objective: PairObjective, start: Fit, run: Run) -> list[Fit]:
+    """Return the layouts that are worth a whole anneal. On sparse terms, that is only one."""
+    terms = objective.terms
+    if not objective.model.constraint.can_reshape or run.should_stop():
+        return [start]
+
+    def best_trial(first_rates: list[float]) -> Fit:
+        trials = [_reshaped(objective, start, rate, run) for rate in first_rates]
+        return min(trials, key=lambda trial: objective.rough_sums(trial.coordinates).stress)
+
+    if terms.is_exact:
+        return [start, best_trial([melting_rate(objective)] * TRIALS)]
+    with terms.unchanging():
+        return [best_trial([COOLING_RATES[0] * terms.rate_unit(), melting_rate(objective)])]
+
+
+def _reshaped(objective: PairObjective, start: Fit, first_rate: float, run: Run) -> Fit:
+    """Heat a layout and let it freeze again under the constraint, on a share of the pairs."""
     terms = objective.terms
     last_rate = LAST_TRIAL_RATE * terms.rate_unit()
-    rates = np.geomspace(max(melting_rate(objective), last_rate), last_rate, TRIAL_PASSES)
-    share = TRIAL_UPDATES / TRIAL_PASSES * objective.components.size / terms.pair_count
+    rates = np.geomspace(max(first_rate, last_rate), last_rate, TRIAL_PASSES)
+    updates = TRIAL_UPDATES if terms.is_exact else SPARSE_TRIAL_UPDATES
+    share = updates / TRIAL_PASSES * objective.components.size / terms.pair_count
     return anneal(objective, start, rates, run, "reshape", min(1, share))
 
 

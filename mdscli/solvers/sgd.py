@@ -9,7 +9,7 @@ from mdscli.schedules import Schedule
 from mdscli.solvers.annealing import anneal, settled
 from mdscli.solvers.base import Solver
 from mdscli.solvers.fit import Fit, Run, no_worse_than
-from mdscli.solvers.sparsity import every_scale, fixed_pivots
+from mdscli.solvers.sparsity import every_scale, fixed_pivots, sgd_pivot_count
 from mdscli.solvers.starting import readied_for_sgd
 from mdscli.stress.sparsity import Sparsity
 
@@ -24,9 +24,10 @@ class Sgd(Solver[PairObjective]):
     name = "sgd"
 
     def sparsity(self, group: ComponentGroup, power: int) -> Sparsity | None:
-        if self.has_every_scale:
-            return every_scale(group, self.pivots)
-        return fixed_pivots(group, power, self.pivots)
+        count = sgd_pivot_count(group, self.pivots)
+        if not count:
+            return None
+        return every_scale(group, count) if self.has_every_scale else fixed_pivots(group, count, power)
 
     def improve(self, objective: PairObjective, start: Fit, run: Run) -> Fit:
         terms = objective.terms

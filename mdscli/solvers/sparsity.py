@@ -18,22 +18,17 @@ def pivot_count(group: ComponentGroup, asked: int | None, default: int) -> int:
     return min(group.size, default if asked is None else asked)
 
 
-def _sgd_pivot_count(group: ComponentGroup, asked: int | None) -> int:
-    is_large = group.size > MAX_ALL_PAIRS and not group.distances.is_stored
+def sgd_pivot_count(group: ComponentGroup, asked: int | None, most_for_all_pairs: int = MAX_ALL_PAIRS) -> int:
+    """A table that is in memory already gets pivots only if they are asked for."""
+    is_large = group.size > most_for_all_pairs and not group.distances.is_stored
     return pivot_count(group, asked, default=DEFAULT_PIVOTS if is_large else 0)
 
 
-def fixed_pivots(group: ComponentGroup, power: int, asked: int | None) -> FixedPivots | None:
+def fixed_pivots(group: ComponentGroup, count: int, power: int) -> FixedPivots:
     """Choose the published terms. Ortmann's regions are made for graphs under inverse-squared weights."""
-    count = _sgd_pivot_count(group, asked)
-    by_region = power == 2 and group.distances.edges() is not None
-    return FixedPivots(count, by_region) if count else None
+    return FixedPivots(count, by_region=power == 2 and group.distances.edges() is not None)
 
 
-def every_scale(
-    group: ComponentGroup, asked: int | None, has_rough_targets: bool = False
-) -> EveryScale | None:
+def every_scale(group: ComponentGroup, count: int, has_rough_targets: bool = False) -> EveryScale:
     """Choose the terms of the default fit."""
-    count = _sgd_pivot_count(group, asked)
-    reuse = 1 + sum(has_rough_targets or group.size > size for size in REUSING_SIZES)
-    return EveryScale(count, reuse) if count else None
+    return EveryScale(count, reuse=1 + sum(has_rough_targets or group.size > size for size in REUSING_SIZES))

@@ -1,6 +1,7 @@
 """The terms of a stress: what SGD needs from the pairs, however they are stored."""
 
 from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
 from mdscli.data import Array
@@ -60,6 +61,10 @@ class Terms(ABC):
     def rough_sums(self, coordinates: Array) -> StressSums:
         """Sum the stress over enough pairs to rank layouts. They are the same pairs in every call."""
         return self.stress_sums(coordinates)
+
+    def unchanging(self) -> AbstractContextManager[None]:
+        """Keep the present terms for all passes inside, if they are of a kind that is drawn afresh."""
+        return nullcontext()
 
     @abstractmethod
     def to_state(self, coordinates: Array, movable: Array | None = None) -> State:

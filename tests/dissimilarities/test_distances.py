@@ -64,6 +64,17 @@ def test_pivot_distances_are_real_paths_and_nearly_the_shortest(kind, lengths):
     assert excess.mean() < 0.002
 
 
+@pytest.mark.parametrize("kind", [graphs.mesh, graphs.tree])
+def test_a_hub_with_long_edges_does_not_set_the_order_of_a_search(kind):
+    """In the order of hops, a search would need a sweep for nearly every edge of a path."""
+    graph = graphs.with_hub(kind(500, lengths=True))
+    distances = metric(graph)
+    sources = np.arange(64, dtype=np.uint32)
+    expected = csgraph.dijkstra(graph, indices=sources)
+    np.testing.assert_allclose(distances.rows(sources) * distances.unit, expected, rtol=1e-5)
+    assert (np.diff(expected[0, distances._outward_from(sources)]) > -1e-3).all()
+
+
 def test_pivot_weights_are_ortmanns():
     graph = graphs.tree(600)
     (part,) = split(metric(graph))

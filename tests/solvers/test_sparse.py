@@ -7,6 +7,8 @@ import mdscli
 from benchmarks import graphs
 from tests.support.graphs import graph_of, path, stress
 
+EXACT = {"exact": True, "metrics": "raw_stress"}
+
 
 @pytest.mark.parametrize("lengths", [False, True])
 @pytest.mark.parametrize("kind", [graphs.mesh, graphs.tree, graphs.scale_free])
@@ -44,7 +46,7 @@ def test_a_better_start_is_not_spoilt():
 
 
 def test_large_graphs_take_pivots_and_estimate_their_stress():
-    graph = graphs.mesh(21_000)
+    graph = graphs.mesh(13_000)
     one, two = (mdscli.layout(graph, threads=count) for count in (1, 2))
     np.testing.assert_array_equal(one.coordinates, two.coordinates)
     summary, (exact,) = one.summary, mdscli.score(graph, one, exact=True, metrics="normalized_error")
@@ -53,6 +55,18 @@ def test_large_graphs_take_pivots_and_estimate_their_stress():
         abs(summary["normalized_error"] - exact["normalized_error"]) < 2 * summary["normalized_error_margin"]
     )
     assert summary["normalized_error_margin"] < 0.2 * exact["normalized_error"]
+
+
+@pytest.mark.parametrize(("options", "pivots"), [({}, 200), ({"max_iter": 1}, 0)])
+def test_only_the_default_fit_takes_pivots_below_20_000_vertices(options, pivots):
+    assert mdscli.layout(path(12_001), **options).summary["pivots"] == pivots
+
+
+def test_a_tree_with_long_branches_finds_a_good_shape():
+    graph = graphs.branching_tree(6000)
+    full = mdscli.layout(graph).summary["raw_stress"]
+    fits = [mdscli.layout(graph, pivots=200, seed=seed) for seed in range(3)]
+    assert np.median([score["raw_stress"] for score in mdscli.score(graph, *fits, **EXACT)]) < 1.015 * full
 
 
 def test_a_long_path_is_straight():

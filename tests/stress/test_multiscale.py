@@ -67,17 +67,20 @@ def test_each_vertex_finds_the_nearest_member_of_each_sample(name):
         assert np.isclose(table[np.arange(group.size), members], expected, rtol=0.002).mean() > 0.99
 
 
+@pytest.mark.parametrize("reuse", [1, 3])
 @pytest.mark.parametrize("name", ["roads", "points"])
-def test_threads_change_nothing_and_pins_hold(name):
+def test_threads_change_nothing_and_pins_hold(name, reuse):
     group, table = with_table(INPUTS[name]())
     start = table.mean() * np.random.default_rng(0).random((group.size, 2), np.float32)
     movable = np.arange(group.size) % 7 > 0
     results = []
-    for threads in 1, 3:
-        terms = MultiscaleTerms(group, 2, 200, np.random.default_rng(1), threads, Observer())
+    for threads in 1, 5:
+        terms = MultiscaleTerms(group, 2, 200, np.random.default_rng(1), threads, Observer(), reuse)
         state = terms.to_state(start, movable)
-        for _ in range(4):
-            terms.sgd_pass(state, terms.rate_for(10), np.arange(terms.visit_count), None)
+        for total_step in 10, 10, 3, 3, 1, 1, 1:
+            terms.sgd_pass(state, terms.rate_for(total_step), np.arange(terms.visit_count), None)
+            if total_step == 10:
+                terms.sharpen(1e-4)
         results.append(terms.from_state(state))
     np.testing.assert_array_equal(*results)
     np.testing.assert_allclose(results[0][~movable], start[~movable], rtol=1e-6)
