@@ -141,7 +141,7 @@ def _tabulate(records: Records, named_measures: Sequence[str] = (), missing: int
     return Comparison(columns, summary, records.coordinates, records.ids, missing, measures)
 
 
-def _write(result: Comparison, output: FilePath, design: dict[str, Any] | None) -> None:
+def _write(result: Comparison, output: FilePath, design: Summary | None) -> None:
     tables = {"fits": result.rows}
     if is_hdf5(output):
         coordinates = {str(fit): result.coordinates[fit] for fit in sorted(result.coordinates)}

@@ -1,7 +1,7 @@
 """`mdscli.compile`. It runs small jobs of the usual kinds, and they compile what they need."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,7 +11,7 @@ import numpy as np
 
 import mdscli
 from mdscli.api.public import takes_options
-from mdscli.data import DistanceTable, Graph, Layout, PointTable, simple_graph
+from mdscli.data import DistanceTable, Graph, Input, Layout, PointTable, simple_graph
 from mdscli.errors import MdsError
 from mdscli.experiments import generators
 from mdscli.native import cache
@@ -76,7 +76,7 @@ def _jobs() -> dict[str, Callable[..., None]]:
     }
 
 
-def _lay_out(inputs: Callable[[], list[Any]], observer: Observer, **options: Any) -> None:
+def _lay_out(inputs: Callable[[], Sequence[Input]], observer: Observer, **options: Any) -> None:
     for source in inputs():
         mdscli.layout(source, observer=observer, threads=1, **options)
 

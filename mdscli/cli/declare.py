@@ -109,16 +109,15 @@ def _from_field(field: Field[Any]) -> Parameter:
     )
 
 
-_groups_of: dict[Callable[..., None], tuple[type[Options], ...]] = {}
-_omitted_by: dict[Callable[..., None], Sequence[str]] = {}
+_fields_of: dict[Callable[..., None], list[Field[Any]]] = {}  # by command
 
 
 def with_options(*groups: type[Options], omit: Sequence[str] = ()) -> Callable[[Function], Function]:
     """Give a command's `**options` one command-line option for each field of `groups`, but for `omit`."""
 
     def declare(command: Function) -> Function:
-        _groups_of[command] = groups
-        _omitted_by[command] = omit
+        by_name = {field.name: field for group in groups for field in fields(group)}
+        _fields_of[command] = [field for name, field in by_name.items() if name not in omit]
         return command
 
     return declare
@@ -128,8 +127,5 @@ def parameters_of(command: Callable[..., None]) -> list[Parameter]:
     """Return a command's own parameters, then those of its groups, and `--quiet` last."""
     signature = inspect.signature(command).parameters.values()
     own = [_from_annotation(given) for given in signature if given.kind is not given.VAR_KEYWORD]
-    shared = {field.name: field for group in _groups_of.get(command, ()) for field in fields(group)}
-    parameters = own + [
-        _from_field(field) for name, field in shared.items() if name not in _omitted_by[command]
-    ]
-    return sorted(parameters, key=lambda parameter: parameter.keyword == "quiet")
+    shared = [_from_field(field) for field in _fields_of.get(command, [])]
+    return sorted(own + shared, key=lambda parameter: parameter.keyword == "quiet")

@@ -2,8 +2,9 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
+from mdscli.cli.score_table import Row
 from mdscli.errors import UsageError
 from mdscli.scores.catalogue import MEASURES, canonical
 
@@ -30,7 +31,7 @@ class Gate:
     def _is_past(self, value: float) -> bool:
         return value > self.limit if self.side == "above" else value < self.limit
 
-    def failure(self, row: dict[str, Any]) -> str | None:
+    def failure(self, row: Row) -> str | None:
         """Say why a layout fails, or return None. An estimate passes only if its whole interval does."""
         value = row[self.name]
         subject = f"{row['layout']}: {self.name} is"

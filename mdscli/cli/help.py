@@ -155,7 +155,7 @@ def _flag_list(title: str, parameters: list[Parameter], width: int) -> str:
     label = f"  {title}:".ljust(len("  Workers:  "))
     flags = " ".join(flag for parameter in parameters for flag in parameter.spellings)
     indent = " " * len(label)
-    return (
-        textwrap.fill(flags, width, initial_indent=label, subsequent_indent=indent, break_on_hyphens=False)
-        + "\n"
+    lines = textwrap.fill(
+        flags, width, initial_indent=label, subsequent_indent=indent, break_on_hyphens=False
     )
+    return lines + "\n"

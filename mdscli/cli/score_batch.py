@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import mdscli
 from mdscli.cli import batch
 from mdscli.cli.console import Console
+from mdscli.cli.score_output import FORMATS_BY_SUFFIX
 from mdscli.cli.score_table import Row
-from mdscli.cli.scores import FORMATS_BY_SUFFIX
 from mdscli.errors import DataError, UsageError
 from mdscli.options.cluster import ClusterOptions
 from mdscli.options.score import ScoreOptions
@@ -71,7 +71,7 @@ def _input_of_run(file: str) -> str | None:
 
 def _check_targets(groups: list[list[str]], own: list[str], targets: ScoreTargets, reference: object) -> None:
     """Check the files that this shard, which scores the inputs `own`, will write."""
-    from mdscli.files.write import check_targets
+    from mdscli.files.targets import check_targets
 
     written = targets.paths()
     if targets.has_pattern:

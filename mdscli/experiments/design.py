@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count, product
-from typing import Any
 
 from mdscli.data import Input
+from mdscli.experiments.fits import Keywords
 from mdscli.experiments.inputs import NamedInput
 from mdscli.native.resources import require_memory
 from mdscli.options.compare import DEFAULT_FIT, CompareOptions, Method, takes_allowance
@@ -28,7 +28,7 @@ class PlannedFit:
     def schedule(self) -> str | None:
         return self.method.get("schedule", "zheng" if self.method["backend"] == "sgd" else None)
 
-    def keywords(self, items: Input | None) -> dict[str, Any]:
+    def keywords(self, items: Input | None) -> Keywords:
         """Return what `layout` needs to make this fit. A random start depends only on seed and dimension."""
         keywords = dict(self.method)
         if self.schedule == DEFAULT_FIT:

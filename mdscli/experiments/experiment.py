@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from functools import partial
 from itertools import groupby
-from typing import Any
 
 import mdscli
 from mdscli.data import Graph, Input
@@ -139,7 +138,7 @@ def _expected_passes(fit: PlannedFit) -> int:
     return DEFAULT_FIT_PASSES if fit.schedule == DEFAULT_FIT else fit.allowance
 
 
-def _flags(keywords: dict[str, Any]) -> Iterator[str]:
+def _flags(keywords: fits.Keywords) -> Iterator[str]:
     for name, value in keywords.items():
         if isinstance(value, bool):
             yield flag(name if value else f"no_{name}")

@@ -13,9 +13,9 @@ from mdscli.native.jit import loading_seconds
 from mdscli.native.threads import single_threaded_blas
 from mdscli.observer import Observer
 from mdscli.options.backends import CLOSED_FORMS
-from mdscli.pipeline.pair_problem import SharedDistances
 from mdscli.pipeline.plan import Plan
 from mdscli.pipeline.run import lay_out
+from mdscli.pipeline.shared_distances import SharedDistances
 from mdscli.workers.tasks import Outcome
 
 MAX_TRIES = 3  # a second try seldom loads anything

@@ -30,6 +30,8 @@ UNFOLDING_BYTES = 200  # for each cell
 
 @dataclass
 class OneObjective(Problem):
+    """A problem whose items make a single group, with an objective that is already made."""
+
     only: Objective
 
     @classmethod
@@ -146,11 +148,11 @@ def _cell_pairs(source: Items, table: Array, weights: Array, plan: Plan) -> Pair
     )
     is_constant = pairs.targets[partitions[:-1]] == pairs.targets[partitions[1:] - 1]
     if plan.model.transform.is_free and is_constant.any():
-        where, hint = "the table", "use --transform ratio"
         if plan.model.is_row_conditional:
-            where, hint = (
-                f"row {quoted(source.ids[is_constant.argmax()])}",
-                "drop it, or leave out --row-conditional",
-            )
+            where = f"row {quoted(source.ids[is_constant.argmax()])}"
+            hint = "drop it, or leave out --row-conditional"
+        else:
+            where = "the table"
+            hint = "use --transform ratio"
         raise DataError(f"{source.name}: {where} has only one value, and so no order to fit; {hint}")
     return pairs

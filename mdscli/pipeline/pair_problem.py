@@ -3,7 +3,6 @@
 import logging
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +21,7 @@ from mdscli.native.resources import require_memory
 from mdscli.observer import Observer
 from mdscli.pipeline.plan import Plan
 from mdscli.pipeline.problem import RESIDUALS_COST, TRANSFORM_COST, Problem, is_brief
+from mdscli.pipeline.shared_distances import Division, SharedDistances
 from mdscli.solvers.base import Shortcut
 from mdscli.solvers.fit import Run
 from mdscli.starts.choose import Start, fallback_layout
@@ -40,47 +40,10 @@ WEIGHTED_FIGURES = ("raw_stress", "normalized_error", "stress_1")
 UNMEASURED = {**dict.fromkeys(figures(StressSums(), StressSums(), StressSums())), "estimated": False}
 
 
-class Division(NamedTuple):
-    """Distances, divided into groups of components."""
-
-    distances: Distances
-    groups: list[ComponentGroup]
-    merged: Array | None = None  # each item's position in `distances`, if duplicates were merged
-
-
-class SharedDistances:
-    """The distances of one input. An experiment keeps them for all its fits, so that each is found once."""
-
-    def __init__(self, distances: Distances, is_kept: bool = True) -> None:
-        self.distances = distances
-        self.is_kept = is_kept
-        self._divisions: dict[bool, Division] = {}
-        self._terms: dict[ComponentGroup, DenseTerms] = {}
-
-    def division(self, merges_duplicates: bool) -> Division:
-        if merges_duplicates not in self._divisions:
-            if not merges_duplicates:
-                division = Division(self.distances, split(self.distances))
-            elif found := self.distances.merge_duplicates():
-                distances, positions = found
-                division = Division(distances, split(distances), positions)
-            else:
-                division = self.division(merges_duplicates=False)
-            self._divisions[merges_duplicates] = division
-        return self._divisions[merges_duplicates]
-
-    def dense_terms(self, group: ComponentGroup, power: int, threads: int, observer: Observer) -> DenseTerms:
-        if group in self._terms:
-            return self._terms[group].with_power(power)
-        observer.raise_if_stopped()
-        terms = DenseTerms.from_group(group, power, threads, observer)
-        if self.is_kept:
-            self._terms[group] = terms
-        return terms
-
-
 @dataclass
 class PairProblem(Problem):
+    """A problem with one distance for each pair. Those of a group are found only when it is fitted."""
+
     source: Input
     groups: list[ComponentGroup]
     shared: SharedDistances  # without the pairs that have no weight
@@ -104,10 +67,10 @@ class PairProblem(Problem):
         constraint = model.constraint.merged(merging, source)
         if constraint.needs_one_component:
             require_connected(groups, source.ids[merging.representatives], source.name, constraint.name)
-        groups = [
-            apart for group in groups for apart in group.taken_apart(_is_alone(group, model, constraint))
-        ]
-        return cls(source, plan, merging, groups, constraint, observer, shared, whole, weights)
+        fitted_apart = []
+        for group in groups:
+            fitted_apart += group.taken_apart(_is_alone(group, model, constraint))
+        return cls(source, plan, merging, fitted_apart, constraint, observer, shared, whole, weights)
 
     @property
     def fits_disparities(self) -> bool:
@@ -217,6 +180,7 @@ class PairProblem(Problem):
         return dict(UNMEASURED)
 
     def _searched(self, division: Division, coordinates: Array, is_exact: bool) -> Summary:
+        """Return the figures over all pairs, or an estimate of them, without storing any distances."""
         from mdscli.stress.streaming.measure import measure_stress  # Most fits can do without it.
 
         self.observer.raise_if_stopped()

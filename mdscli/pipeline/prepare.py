@@ -2,9 +2,10 @@
 
 from mdscli.data import Input, ModelInput, RectangularTable, SourceTables
 from mdscli.observer import Observer
-from mdscli.pipeline.pair_problem import PairProblem, SharedDistances
+from mdscli.pipeline.pair_problem import PairProblem
 from mdscli.pipeline.plan import Plan
 from mdscli.pipeline.problem import Problem
+from mdscli.pipeline.shared_distances import SharedDistances
 
 
 def prepare(

@@ -20,6 +20,7 @@ CONVERGED = ("stress_tolerance", "movement_tolerance", "closed_form")
 
 
 def report(problem: Problem, solution: Solution) -> Layout:
+    """Return the layout in the input's order and units, with its summary and its tables."""
     source = problem.source
     plan = problem.plan
     constraint = plan.model.constraint

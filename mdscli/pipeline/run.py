@@ -2,10 +2,10 @@
 
 from mdscli.data import Input, Layout, ModelInput
 from mdscli.observer import Observer
-from mdscli.pipeline.pair_problem import SharedDistances
 from mdscli.pipeline.plan import Plan
 from mdscli.pipeline.prepare import prepare
 from mdscli.pipeline.report import report
+from mdscli.pipeline.shared_distances import SharedDistances
 from mdscli.pipeline.solve import solve
 
 

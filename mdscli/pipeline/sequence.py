@@ -19,9 +19,9 @@ from mdscli.data import Array, Input, Layout
 from mdscli.dissimilarities.components import distances_of
 from mdscli.models.constraints.anchored import Anchored
 from mdscli.observer import Observer
-from mdscli.pipeline.pair_problem import SharedDistances
 from mdscli.pipeline.plan import Plan, Starts
 from mdscli.pipeline.run import lay_out
+from mdscli.pipeline.shared_distances import SharedDistances
 from mdscli.procrustes import best_motion
 
 # Unless the user names an anchor, the jumps are cut by at least this share over the whole sequence.

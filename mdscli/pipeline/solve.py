@@ -42,6 +42,7 @@ class Solution:
 
 
 def solve(problem: Problem) -> Solution:
+    """Fit the groups one at a time, so that only one group's distances are in memory."""
     plan = problem.plan
     given = None if plan.starts.given is None else problem.merging.from_input(plan.starts.given)
     coordinates = np.zeros((problem.merging.size, plan.model.dim))
@@ -73,9 +74,7 @@ def _solve_group(problem: Problem, number: int, given: Array | None) -> GroupSol
         objective = problem.objective(number)
     except Unfinished:
         observer.expect_result()
-        start, constraint = problem.fallback(number, given)
-        placed = constraint.enforce(constraint.place(start.coordinates))
-        return GroupSolution(Fit(placed * constraint.enlargement + constraint.origin, stages=(start.stage,)))
+        return _rough_solution(problem, number, given)
 
     run = replace(run, began=time.perf_counter())  # Finding the distances is no part of the fit.
     fit = _best_fit(objective, plan, given, run)
@@ -104,6 +103,13 @@ def _solve_group(problem: Problem, number: int, given: Array | None) -> GroupSol
     )
     fit = replace(fit, coordinates=estimate.coordinates + constraint.origin, steps=steps, majorization=None)
     return GroupSolution(fit, seconds, sums, model_sums, residuals, findings)
+
+
+def _rough_solution(problem: Problem, number: int, given: Array | None) -> GroupSolution:
+    """Return a permitted layout for a group whose distances were not found before the run stopped."""
+    start, constraint = problem.fallback(number, given)
+    placed = constraint.enforce(constraint.place(start.coordinates))
+    return GroupSolution(Fit(placed * constraint.enlargement + constraint.origin, stages=(start.stage,)))
 
 
 def _measured_shortcut(problem: Problem, number: int, shortcut: Shortcut, seconds: float) -> GroupSolution:

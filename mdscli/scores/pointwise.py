@@ -19,7 +19,7 @@ SEARCH_BUDGET = 10_000_000  # distances that may be found for a sample of pairs
 MIN_SOURCES = 64
 
 
-class ShepardPairs(NamedTuple):
+class SampledPairs(NamedTuple):
     first: Array  # positions in the input
     second: Array
     distances: Array  # the input's
@@ -44,7 +44,7 @@ def stress_per_point(
 
 def shepard_pairs(
     source: Input, coordinates: Array, most: int = 20_000, seed: int = 0, threads: int = 1
-) -> ShepardPairs:
+) -> SampledPairs:
     """Return every pair with a known distance, or an even sample of up to `most` of them, none twice."""
     distances = distances_of(source, precise=True)
     rng = np.random.default_rng(seed)
@@ -58,7 +58,7 @@ def shepard_pairs(
     known = rng.permutation(np.flatnonzero(np.isfinite(targets)))[:most]
     first, second = first[known], second[known]
     drawn = np.linalg.norm(coordinates[first] - coordinates[second], axis=1)
-    return ShepardPairs(first, second, targets[known] * distances.unit, drawn, total > most)
+    return SampledPairs(first, second, targets[known] * distances.unit, drawn, total > most)
 
 
 def _some_pairs(group: ComponentGroup, count: int, rng: np.random.Generator) -> tuple[Array, Array]:

@@ -30,10 +30,9 @@ class _Annealing:
         self.is_projected = not self.constraint.holds_whole_points
         needs_many = self.terms.is_exact or self.constraint.can_reshape
         projections = PROJECTIONS_PER_PASS if needs_many else FEW_PROJECTIONS
-        least_calls = projections if self.is_projected else 1
-        self.calls = min(
-            self.visits, max(math.ceil(self.pairs / pairs_per_call), math.ceil(least_calls * share))
-        )
+        min_calls = projections if self.is_projected else 1
+        wanted_calls = math.ceil(max(self.pairs / pairs_per_call, min_calls * share))
+        self.calls = min(wanted_calls, self.visits)  # into which each pass is cut
         self.movable = self.constraint.movable
         self.state = self.terms.to_state(start.coordinates, self.movable)
         self.steps: list[Step] = []
@@ -45,6 +44,7 @@ class _Annealing:
         return self.constraint.project(coordinates) if self.constraint.only_holds else coordinates
 
     def note(self, iteration: float, rate: float, pairs: int) -> None:
+        """Add a step to the history. Its error is measured only if somebody will read it."""
         error = math.nan
         if self.run.watch.trace:
             sums = self.terms.stress_sums(self.coordinates())

@@ -39,10 +39,24 @@ RUGGED_EFFORT = 2  # Where minima differ much in depth, there are this many time
 TRIAL_UPDATES = 3000  # for each item
 MIN_TRIALS, MAX_TRIALS = 4, 16
 TRIAL_TOLERANCE = 1e-4
+
 MAX_FINALISTS = 4
+FINALIST_COST = 40  # in spare passes
+ITEMS_PER_FINALIST = 24  # A layout of few items has few minima to choose among.
+
 MIN_PASSES, MAX_PASSES = 8, 36
-MIN_EVALUATIONS, MAX_EVALUATIONS = 8, 100
+PASSES_PER_STRESS = (
+    220  # Between those limits, the passes are this many times the best trial's squared error.
+)
+AMPLE_PASSES = 150  # With more spare passes than this, the main ones grow in proportion,
+MAX_SLOWING = 3  # up to this factor.
 REFINING_PASSES = 15
+
+MIN_EVALUATIONS, MAX_EVALUATIONS = 8, 100
+POLISH_SHARE = 1 / 8  # of the spare passes
+POLISH_TOLERANCE = 1e-5
+STRICT_PASSES = 50  # With more spare passes than this, that tolerance falls in proportion,
+MAX_STRICTNESS = 100  # by up to this factor.
 
 # These rates are multiples of the one at which the overall shape freezes.
 LAST_TRIAL_RATE = 0.1
@@ -68,6 +82,7 @@ class Budget(NamedTuple):
 
 
 def fit(objective: PairObjective, run: Run) -> Fit:
+    """Fit from nothing, by the three steps above."""
     terms = objective.dense_terms
     scales = find_scales(terms)
     budget = _budget(terms, scales, run)
@@ -111,8 +126,9 @@ def finish(objective: PairObjective, fit: Fit, run: Run, passes: int = 0) -> Fit
     if run.should_stop():
         return settled(objective, fit)
     spare = _spare_passes(objective.dense_terms, run)
-    evaluations = int(np.clip(max(spare / 8, passes / 2), MIN_EVALUATIONS, MAX_EVALUATIONS))
-    return polish(objective, fit, run, evaluations, tolerance=1e-5 / np.clip(spare / 50, 1, 100))
+    evaluations = int(np.clip(max(POLISH_SHARE * spare, passes / 2), MIN_EVALUATIONS, MAX_EVALUATIONS))
+    strictness = np.clip(spare / STRICT_PASSES, 1, MAX_STRICTNESS)
+    return polish(objective, fit, run, evaluations, POLISH_TOLERANCE / strictness)
 
 
 def tightened(terms: DenseTerms, rates: Array) -> Array:
@@ -123,6 +139,7 @@ def tightened(terms: DenseTerms, rates: Array) -> Array:
 
 
 def _spare_passes(terms: DenseTerms, run: Run) -> float:
+    """Return how many passes over all pairs this group's share of the spare work would pay for."""
     return run.spare_share * SPARE_UPDATES / (terms.pass_cost + CALL_COST)
 
 
@@ -130,7 +147,7 @@ def _budget(terms: DenseTerms, scales: Scales, run: Run) -> Budget:
     spare = _spare_passes(terms, run)
     size = int(terms.group.sizes[0])
     trials = math.ceil(np.clip(min(spare / TRIAL_PASSES, size), MIN_TRIALS, MAX_TRIALS))
-    finalists = int(np.clip(min(spare / 40, size / 24), 1, MAX_FINALISTS))
+    finalists = int(np.clip(min(spare / FINALIST_COST, size / ITEMS_PER_FINALIST), 1, MAX_FINALISTS))
     share = 1 if scales.has_outliers else min(1, TRIAL_UPDATES / size / TRIAL_PASSES)
     effort = RUGGED_EFFORT if scales.is_rugged else 1
     return Budget(spare, effort * trials, min(effort * finalists, MAX_FINALISTS), share)
@@ -152,7 +169,8 @@ def _trials(objective: PairObjective, scales: Scales, budget: Budget, run: Run) 
         # Nobody need watch a brief trial. The first is always finished, since it gives a stop a layout.
         observer = Observer() if is_brief or number == 0 else run.observer
         own = replace(run, rng=generators[number], observer=observer)
-        trial = trial_layout(objective, number % 2 == 1, budget.trial_share, last_rate, own)
+        has_extra_dim = number % 2 == 1
+        trial = trial_layout(objective, has_extra_dim, budget.trial_share, last_rate, own)
         if scales.has_outliers:  # SGD's noise in so few items would outweigh the difference between minima.
             trial = polish(objective, trial, own, MIN_EVALUATIONS, TRIAL_TOLERANCE)
         error = terms.shape_error(trial.coordinates, scales.coarse, is_sampled=not scales.has_outliers)
@@ -179,7 +197,9 @@ def _landmark_layout(objective: PairObjective) -> Fit | None:
 
 def _main_passes(error: float, budget: Budget) -> int:
     """Where no layout fits well, as in a social network, many minima lie close together: cool more slowly."""
-    return round(np.clip(220 * error**2, MIN_PASSES, MAX_PASSES) * np.clip(budget.spare_passes / 150, 1, 3))
+    passes = np.clip(PASSES_PER_STRESS * error**2, MIN_PASSES, MAX_PASSES)
+    slowing = np.clip(budget.spare_passes / AMPLE_PASSES, 1, MAX_SLOWING)
+    return round(passes * slowing)
 
 
 def _main_rates(terms: DenseTerms, scales: Scales, passes: int) -> Array:

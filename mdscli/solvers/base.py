@@ -45,9 +45,10 @@ class Solver(ABC, Generic[Kind]):
 
         `first` is a kind of start, or the user's layout. The other starts are random.
         """
-        best = (
-            self.fit(objective, first, run) if isinstance(first, str) else self.refine(objective, first, run)
-        )
+        if isinstance(first, str):
+            best = self.fit(objective, first, run)
+        else:
+            best = self.refine(objective, first, run)
         asked_for = (self.fit(objective, "random", run) for _ in range(count - 1))
         best = _keep_best(objective, best, asked_for, run)
         return _keep_best(objective, best, self.further_fits(objective, best, run), run)

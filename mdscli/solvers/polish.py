@@ -6,7 +6,7 @@ from mdscli.models.pairs import PairObjective
 from mdscli.solvers.accelerators import Lbfgs
 from mdscli.solvers.fit import Fit, Run, Step
 
-MEMORY = 8
+MEMORY = 8  # L-BFGS learns the curvature from this many of its last steps.
 
 
 def polish(objective: PairObjective, start: Fit, run: Run, evaluations: int, tolerance: float) -> Fit:

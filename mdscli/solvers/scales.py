@@ -14,7 +14,7 @@ from mdscli.data import Array
 from mdscli.stress.dense.terms import DenseTerms
 
 UNEVEN = 10  # Lengths are uneven if the mean edge is this many times a typical vertex's shortest.
-SOURCES = 3
+SOURCES = 3  # Outliers are looked for in the distances from this many items.
 MIN_CARRYING_SHARE = 0.2  # If fewer of the items than this carry Σw d², they are outliers.
 
 

@@ -1,3 +1,5 @@
+"""`mdscli compare`."""
+
 import sys
 from itertools import groupby
 from pathlib import Path

@@ -1,6 +1,6 @@
 """`mdscli gridify`."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import mdscli
 from mdscli.cli.console import running
@@ -10,6 +10,9 @@ from mdscli.cli.pictures import Plot, take_marks
 from mdscli.cli.results import Targets
 from mdscli.options.gridify import GridifyOptions
 from mdscli.options.marks import MarkOptions
+
+if TYPE_CHECKING:
+    from mdscli.data import Summary
 
 EXAMPLE = """\
 mdscli gridify layout.csv --fill 0.8 -o grid.csv
@@ -42,7 +45,7 @@ def gridify(
         _tell_about(result.name, result.summary)
 
 
-def _tell_about(name: str, summary: dict[str, Any]) -> None:
+def _tell_about(name: str, summary: "Summary") -> None:
     log.info("%s: %s", name, describe(summary, "points", "cols", "rows", "size", "collisions", "packing"))
     quality = describe(summary, "mean_displacement", "max_displacement", "grid_neighbourhood_preservation")
     log.info("%s%s", quality, " (estimated)" if summary["neighbourhood_estimated"] else "")

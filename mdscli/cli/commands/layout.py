@@ -107,7 +107,7 @@ def _lay_out_sequence(
 def _lay_out_each(
     sources: list[str], options: dict[str, Any], patterns: Targets, workers: ClusterOptions, console: Console
 ) -> None:
-    from mdscli.files.write import check_targets
+    from mdscli.files.targets import check_targets
     from mdscli.workers.executor import Executor
 
     batch.refuse_shared_names(sources)

@@ -19,8 +19,8 @@ from mdscli.cli.gates import Gate, Side
 from mdscli.cli.messages import describe, log, say
 from mdscli.cli.pictures import Plot, draw_scores, picture_targets
 from mdscli.cli.score_batch import ScoreTargets, score_each, separate_inputs
+from mdscli.cli.score_output import Format, format_for, write_per_vertex, write_scores
 from mdscli.cli.score_table import ARROWS, Row
-from mdscli.cli.scores import Format, format_for, write_per_vertex, write_scores
 from mdscli.errors import UsageError
 from mdscli.options.cluster import ClusterOptions
 from mdscli.options.score import ScoreOptions

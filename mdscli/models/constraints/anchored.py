@@ -59,9 +59,8 @@ class MoveLimit(Constraint):
         offsets[self._has_home] = self._homes - coordinates[self._has_home]
         components = self._components
         counts = np.maximum(components.sum_by_component(self._has_home), 1)
-        return self.project(
-            coordinates + components.spread(components.sum_by_component(offsets) / counts[:, None])
-        )
+        shifts = components.sum_by_component(offsets) / counts[:, None]
+        return self.project(coordinates + components.spread(shifts))
 
     def project(self, coordinates: Array) -> Array:
         moves = coordinates[self._has_home] - self._homes

@@ -86,9 +86,8 @@ def _part_balls(points: Array, shapes: Shapes, i: int, j: int, axes: Sized, push
         return 1.0
     grip = 0.0
     for axis in range(len(axes)):
-        grip += (shapes.mobility[i, axis] + shapes.mobility[j, axis]) * (
-            points[i, axis] - points[j, axis]
-        ) ** 2
+        mobility = shapes.mobility[i, axis] + shapes.mobility[j, axis]
+        grip += mobility * (points[i, axis] - points[j, axis]) ** 2
     distance = np.sqrt(squared)
     share = push * (reach - distance) * distance / max(grip, MIN_GRIP * squared)
     for axis in range(len(axes)):
@@ -100,7 +99,7 @@ def _part_balls(points: Array, shapes: Shapes, i: int, j: int, axes: Sized, push
 
 @inline
 def _part_boxes(points: Array, shapes: Shapes, i: int, j: int, axes: Sized, push: float) -> float:
-    """Do the same for two boxes, along the free axis on which they overlap least."""
+    """Move two boxes apart as `_part_balls` does, along the free axis on which they overlap least."""
     least = np.inf
     least_share = 1.0
     chosen = 0

@@ -62,13 +62,13 @@ class FixedPoints(Constraint):
         weights = np.where(pinned, 1, FREE_WEIGHT / len(pinned))
         if not self.holds_whole_points:
             for _ in range(PLACING_ROUNDS):
-                coordinates = best_motion(coordinates, self.project(coordinates), weights=weights)(
-                    coordinates
-                )
+                motion = best_motion(coordinates, self.project(coordinates), weights=weights)
+                coordinates = motion(coordinates)
             return self.project(coordinates)
         goals = self.project(coordinates + (self.pins - coordinates)[pinned].mean(axis=0))
         sets_scale = np.ptp(self.pins[pinned], axis=0).any() and np.ptp(coordinates[pinned], axis=0).any()
-        return self.project(best_motion(coordinates, goals, bool(sets_scale), weights)(coordinates))
+        motion = best_motion(coordinates, goals, bool(sets_scale), weights)
+        return self.project(motion(coordinates))
 
     def findings(self, coordinates: Array) -> Findings:
         return Findings({"pinned": int(np.count_nonzero(self.is_pinned))})

@@ -66,6 +66,7 @@ def _hildreth(arcs: Arcs, mobility: Array, sweeps: int, levels: Array, forces: A
 
 
 def _pushed(arcs: Arcs, levels: Array) -> Array:
+    """Return the lowest levels, at or above these, at which every edge has its gap."""
     levels = levels.copy()
     _push_forward(arcs, levels)
     return levels
@@ -117,9 +118,8 @@ class _AcyclicEdges(Constraint):
         arcs = Arcs(place[tails[inside]], place[heads[inside]], lengths[inside])
         slope = SLOPE
         if not group.is_bundle and (depth := _pushed(arcs, np.zeros(group.size)).max()):
-            diameter = group.distances.row(
-                group.size - 1
-            ).max()  # The last vertex is the farthest from the first.
+            # The last vertex is the farthest from the first.
+            diameter = group.distances.row(group.size - 1).max()
             slope = min(SLOPE, MAX_DEPTH * diameter / depth)
         arcs = arcs._replace(gaps=slope * arcs.gaps)
         return _Levels(self._flow.axis, self._flow.sign, arcs, self._source, self._items[group.members])
@@ -197,9 +197,9 @@ class _Levels(Constraint):
         levels = self._levelled(coordinates, FINAL_EFFORT * self._sweeps, np.zeros(len(self._forces)))
         levels = np.clip(levels, self._lowest, self._highest)
         # Raising and lowering both give permitted levels, and so does their mean.
-        return self._with_levels(
-            coordinates, (_pushed(self._arcs, levels) - _pushed(self._reversed, -levels)) / 2
-        )
+        raised = _pushed(self._arcs, levels)
+        lowered = -_pushed(self._reversed, -levels)
+        return self._with_levels(coordinates, (raised + lowered) / 2)
 
     def place(self, coordinates: Array) -> Array:
         """Turn the start so that the sum of its edges points the right way."""

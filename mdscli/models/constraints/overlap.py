@@ -20,8 +20,8 @@ MAX_DENSITY = 0.6  # Their bounding boxes may fill this share of the room that a
 MAX_EDGE_SHARE = 0.9  # A typical shape may be this share of a typical edge across.
 ROUNDS = 2  # between two steps of a solver
 FINAL_PUSH = 1.5  # Overshooting loosens a jam much sooner.
-MAX_FINAL_SWEEPS = 300
-SAMPLED_ROWS = 4
+MAX_FINAL_SWEEPS = 300  # Any shape that still overlaps then is slid to the nearest clear place.
+SAMPLED_ROWS = 4  # A layout's size is judged by the distances from this many items.
 
 
 class NoOverlap(Constraint):
@@ -38,10 +38,10 @@ class NoOverlap(Constraint):
 
     def merged(self, merging: Merging, source: Items) -> Constraint:
         if merging.merged is not None:
-            twin = np.flatnonzero(merging.representatives[merging.merged] != np.arange(len(source)))[0]
-            first, second = (
-                quoted(source.ids[at]) for at in (merging.representatives[merging.merged[twin]], twin)
-            )
+            representatives = merging.representatives[merging.merged]
+            twin = np.flatnonzero(representatives != np.arange(len(source)))[0]
+            first = quoted(source.ids[representatives[twin]])
+            second = quoted(source.ids[twin])
             raise DataError(
                 f"{source.name}: {first} and {second} are at distance zero,"
                 f" so {self.name} needs --weights uniform"
@@ -71,12 +71,11 @@ class _AllShapes(Constraint):
 
     def enforce(self, coordinates: Array, held_axes: tuple[int, ...] = ()) -> Array:
         """Part the shapes of different components too, for those that pins keep from being packed."""
-        shapes = Shapes(
-            self.margins, self._are_balls, np.zeros(len(coordinates), int), np.isnan(self._pins).astype(float)
-        )
-        return _Separation(shapes, 1.0, self._source, np.arange(len(coordinates))).enforce(
-            coordinates, held_axes
-        )
+        one_component = np.zeros(len(coordinates), int)
+        mobility = np.isnan(self._pins).astype(float)
+        shapes = Shapes(self.margins, self._are_balls, one_component, mobility)
+        separation = _Separation(shapes, 1.0, self._source, np.arange(len(coordinates)))
+        return separation.enforce(coordinates, held_axes)
 
     def within(self, group: ComponentGroup) -> Constraint:
         half_sizes = self.margins[group.members]

@@ -22,7 +22,9 @@ from mdscli.stress.terms import NEIGHBOUR_STEP, State, Terms
 
 ROUGH_PAIRS = 1e6  # This many are enough to rank layouts.
 MAX_DRIFT = 0.6  # An item's step sizes in one visit may sum to this, before two blocks drift off together.
-MAX_SPAN = 8
+MAX_SPAN = 8  # Two blocks stay together for at most this many visits running.
+MIN_SPANNED_ROUNDS = 8  # In a pass of fewer rounds than this, they part after each visit.
+TYPICAL_PAIR = 2.5  # The longest distance is about this many times a typical one.
 
 
 class Pairs(NamedTuple):
@@ -130,9 +132,9 @@ class DenseTerms(Terms):
 
     def _span(self, rate: float) -> int:
         """Two blocks may stay together for longer, which is quicker, once steps are too short to drift on."""
-        if len(self._tiles.rounds) < 8 or self.has_given_weights:
+        if len(self._tiles.rounds) < MIN_SPANNED_ROUNDS or self.has_given_weights:
             return 1
-        typical_step = rate * (self.longest / 2.5) ** -self.power
+        typical_step = rate * (self.longest / TYPICAL_PAIR) ** -self.power
         patterns = MAX_DRIFT / typical_step / self._tiles.groups
         return min(MAX_SPAN, 2 ** max(0, int(math.log2(patterns))))
 
@@ -160,11 +162,11 @@ class DenseTerms(Terms):
         powers = (0, 2) if is_standard else (self.power, 0, 2)
         state = to_state(self._tiles, coordinates, dtype=np.float64)
         weighting = kernels.Weighting(powers)
-        found = sweep(
-            self._tiles, kernels.stress_sums, state, coordinates.shape[1], weighting, 3 * len(powers)
-        )
+        dim = coordinates.shape[1]
+        found = sweep(self._tiles, kernels.stress_sums, state, dim, weighting, 3 * len(powers))
         sums = [StressSums(*row) for row in found.reshape(-1, 3)]
-        own, uniform, relative = sums[powers.index(self.power)], sums[-2], sums[-1]
+        own = sums[powers.index(self.power)]
+        uniform, relative = sums[-2:]
         if self.is_flat:  # All that was summed of the targets is what stands for zero.
             return SummarySums(StressSums(stress=own.stress), StressSums(stress=uniform.stress), relative)
         return SummarySums(own, uniform, relative)

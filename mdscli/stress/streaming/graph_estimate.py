@@ -15,7 +15,7 @@ from mdscli.observer import Observer
 from mdscli.stress.streaming.near_pairs import sum_near_pairs
 from mdscli.stress.streaming.sampling import (
     CERTAIN,
-    Estimate,
+    SampledSums,
     as_shares,
     drawn_from,
     find_outliers,
@@ -26,7 +26,7 @@ from mdscli.stress.streaming.sampling import (
 )
 
 MAX_BALL_SIZE = 64  # Below this, a ball holds as many vertices as there are sources, and costs about as much.
-MIN_MARGIN = 0.01  # as a share of a figure; see `Estimate`
+MIN_MARGIN = 0.01  # as a share of a figure; see `SampledSums`
 MIN_DRAWS = 32  # With fewer, skewed stress makes the intervals miss too often.
 OUTLYING = 0.25  # A vertex that may hold more than this part of one draw's share is always a source.
 
@@ -79,7 +79,7 @@ def estimate_graph(
     rng: "np.random.Generator",
     threads: int,
     observer: Observer,
-) -> Estimate:
+) -> SampledSums:
     """Estimate the sums of a connected graph from about `count` sources."""
     edges = graph.edges()
     assert edges is not None
@@ -104,4 +104,4 @@ def estimate_graph(
     sums = sum_rows(graph, layouts, sources, near.radii, odds, threads, observer)
     known = near.sums + sums[:, sources.searchsorted(certain)].sum(axis=1)
     draws = sums[:, sources.searchsorted(drawn)] / shares[drawn, None]
-    return Estimate(known, draws, len(sources), MIN_MARGIN)
+    return SampledSums(known, draws, len(sources), MIN_MARGIN)

@@ -15,7 +15,7 @@ from mdscli.stress.streaming.exact import batch_sums, source_sums
 from mdscli.stress.streaming.graph_estimate import estimate_graph
 from mdscli.stress.streaming.intervals import interval_margin
 from mdscli.stress.streaming.kernels import COINCIDENT, FIELDS, KNOWN
-from mdscli.stress.streaming.sampling import Estimate, drawn_from
+from mdscli.stress.streaming.sampling import SampledSums, drawn_from
 from mdscli.stress.streaming.table_estimate import estimate_table
 from mdscli.stress.sums import StressSums, SummarySums, figures
 
@@ -111,7 +111,7 @@ def _estimate(
     seed: tuple[int, int],
     threads: int,
     observer: Observer,
-) -> Estimate:
+) -> SampledSums:
     """Estimate the sums of one component from about `count` sources."""
     distances = group.distances
     rng = np.random.default_rng(seed)
@@ -148,7 +148,7 @@ def measure_stress(
     ]
     unbundled = sum(len(group.members) for group in groups if not group.is_bundle)
     exact_groups = []
-    estimates: list[Estimate] = []
+    estimates: list[SampledSums] = []
     for group in groups:
         size = len(group.members)
         count = max(MIN_SOURCES, sources * size // unbundled) if sources and not group.is_bundle else size

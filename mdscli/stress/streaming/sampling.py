@@ -16,7 +16,7 @@ from mdscli.stress.streaming.kernels import FIELDS, RowTargets, sum_row
 CERTAIN = 1e30  # the odds of an item that is sure to be a source: it takes its pairs with the others whole
 
 
-class Estimate(NamedTuple):
+class SampledSums(NamedTuple):
     """The sums over the pairs of one component, for several layouts: a known part, and an estimated one."""
 
     known: Array  # (layouts, FIELDS)

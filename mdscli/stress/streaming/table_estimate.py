@@ -20,7 +20,7 @@ from mdscli.stress.streaming.exact import batch_sums
 from mdscli.stress.streaming.kernels import FIELDS
 from mdscli.stress.streaming.sampling import (
     CERTAIN,
-    Estimate,
+    SampledSums,
     as_shares,
     find_outliers,
     find_rows,
@@ -119,7 +119,7 @@ def estimate_table(
     rng: "np.random.Generator",
     threads: int,
     observer: Observer,
-) -> Estimate:
+) -> SampledSums:
     """Estimate the sums of one component from groups in which each item meets about `count` others."""
 
     def sum_groups(groups: list[Array], labels: Array | None) -> Array:
@@ -151,4 +151,4 @@ def estimate_table(
     sampled_pairs = sum(len(group) * (len(group) - 1) for group in groups)
     weight = draws * len(others) * (len(others) - 1) / sampled_pairs
     estimates = sum_groups(groups, labels).swapaxes(0, 1) * weight
-    return Estimate(known, estimates, len(outliers) + len(groups[0]), MIN_MARGIN)
+    return SampledSums(known, estimates, len(outliers) + len(groups[0]), MIN_MARGIN)
