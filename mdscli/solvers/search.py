@@ -14,6 +14,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from mdscli.data import Array
 from mdscli.models.objective import Objective
 from mdscli.native.threads import map_threads
 from mdscli.solvers.candidates import (
@@ -46,8 +47,9 @@ PAIRS_PER_THREAD = 10_000  # With fewer in an iteration, a batch is done before 
 AGREEMENT = 3e-5  # Fits whose stress-1 differs by less are equally good.
 CONVINCING_SHARE = 1 / 3  # If this share of the finalists' starts end equally well, nothing is shaken.
 RARELY = 3  # A minimum that no more starts than this have reached is shaken again after one failure.
-SHAKEN_SHARES = np.linspace(0.1, 0.45, WIDTH)  # of the points, in each layout of a round
-SHAKEN_SHARES_OF_FEW = np.linspace(0.1, 0.9, 3 * WIDTH)  # Few pairs leave time for bolder tries as well.
+SHAKEN_SHARES = (0.1, 0.45)  # of the points, in the first and the last layout of a round
+BOLD_SHARES = (0.1, 0.9)  # Few pairs leave time for bolder tries as well,
+MAX_BOLD_BATCHES = 3  # and for more of them.
 MAX_SHAKES = 5  # rounds
 MAX_SPARING_SHAKES = 2
 MAX_RELOCATIONS = 3  # rounds, before the shaking and after each shake that succeeds
@@ -178,7 +180,7 @@ class Search:
     def _after_shaking(self, best: Candidate, failures_allowed: int) -> Candidate:
         """Shake a layout until so many rounds have found nothing better, or the work is spent."""
         rounds = MAX_SHAKES if len(self.pairs) <= MANY_PAIRS else MAX_SPARING_SHAKES
-        shares = SHAKEN_SHARES if len(self.pairs) > FEW_PAIRS else SHAKEN_SHARES_OF_FEW
+        shares = self._shaken_shares()
         best = self._after_relocating(best)
         for _ in range(math.floor(rounds * self.run.spare_share)):
             rivals = self._finished(best.variants(shaken(best.coordinates, shares, self.run.rng)))
@@ -187,6 +189,13 @@ class Search:
             elif self.run.should_stop() or (failures_allowed := failures_allowed - 1) == 0:
                 break
         return best
+
+    def _shaken_shares(self) -> Array:
+        """Return a share for each layout of a round. Fewer points have fewer minima, and need fewer tries."""
+        if len(self.pairs) > FEW_PAIRS:
+            return np.linspace(*SHAKEN_SHARES, WIDTH)
+        batches = min(max(self._size // WIDTH, 1), MAX_BOLD_BATCHES)
+        return np.linspace(*BOLD_SHARES, batches * WIDTH)
 
     def _after_relocating(self, best: Candidate) -> Candidate:
         """Move single points to other hollows of the stress, for as long as that lowers it."""
