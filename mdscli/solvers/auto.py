@@ -53,13 +53,17 @@ class AutoSgd(Solver[PairObjective]):
     def improve(self, objective: PairObjective, start: Fit, run: Run) -> Fit:
         """Refine a layout at rates that are too low to change its overall shape."""
         start, beginning, lacked_axis = readied_for_sgd(objective, start, run)
-        if objective.model.constraint.binds:
+        constraint = objective.model.constraint
+        if constraint.binds:
             fit = auto_constrained.refine(objective, beginning, run, self.refining_passes)
         else:
             fit = _recipe(objective).refine(objective, beginning, run, self.refining_passes)
         if lacked_axis and not run.should_stop():  # Low rates cannot sort out an axis of noise.
-            fit = best_of(objective, [fit, self.fit(objective, "random", run)])
-        return no_worse_than(start, fit, run) if objective.model.constraint.only_holds else fit
+            fits = [fit, self.fit(objective, "random", run)]
+            if not constraint.only_holds:
+                fits.append(auto_constrained.refine_flat(objective, start, run, self.refining_passes))
+            fit = best_of(objective, fits)
+        return no_worse_than(start, fit, run) if constraint.only_holds else fit
 
     def further_fits(self, objective: PairObjective, best: Fit, run: Run) -> Iterator[Fit]:
         """Run SMACOF from the classical start too, on a table that is small or has many gaps."""

@@ -31,9 +31,8 @@ def fit(objective: PairObjective, free: Fit, run: Run) -> Fit:
     fits = [refine(objective, finalist, run) for finalist in _finalists(objective, beginning, run)]
     if constraint.only_holds:  # Under any other constraint, the start may not be permitted yet.
         fits.append(start)
-    elif lacked_axis:  # The flat layout may be right, as a path's is, and low rates cannot undo the noise.
-        flat = refine(objective, start, run)
-        fits.append(settled(objective, flat.moved(constraint.enforce(flat.coordinates))))
+    elif lacked_axis:
+        fits.append(refine_flat(objective, start, run))
     return best_of(objective, fits)
 
 
@@ -73,3 +72,12 @@ def refine(objective: PairObjective, start: Fit, run: Run, passes: int | None = 
     if terms.is_exact and objective.model.constraint.only_holds:
         return auto_dense.finish(objective, fit, run)
     return settled(objective, fit)
+
+
+def refine_flat(objective: PairObjective, start: Fit, run: Run, passes: int | None = None) -> Fit:
+    """Refine a start that lacks an axis, without giving it one. It may be right as it is, as a path's is.
+
+    A flat layout can jam short of the constraint, so it is judged only once that has been enforced.
+    """
+    fit = refine(objective, start, run, passes)
+    return settled(objective, fit.moved(objective.model.constraint.enforce(fit.coordinates)))

@@ -139,3 +139,9 @@ def test_a_sequence_says_that_it_leaves_pins_free(tmp_path, caplog):
     path.write_text('graph { a [pos="0,0!"]; a -- b -- c }')
     mdscli.layout([path, path], sequence=True)
     assert "leaves them free" in caplog.text
+
+
+def test_flat_snapshots_fit_as_well_in_three_dimensions_as_in_two():
+    snapshots = [nx.path_graph(30), nx.cycle_graph(30)]
+    plane, space = (mdscli.layout(snapshots, sequence=True, dim=dim) for dim in (2, 3))
+    assert space.summary["raw_stress"] < 1.1 * plane.summary["raw_stress"]
