@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Each public name, with the module that defines it. After a change, `python -m tools` rewrites
 # __init__.pyi, which editors and type checkers read in place of this file.
