@@ -3,7 +3,7 @@
 import os
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,12 +60,17 @@ class Document(NamedTuple):
     columns: tuple[str, ...]  # the attributes of vertices that it holds, so that a writer adds only others
 
 
+# What a graph's lengths were made from. Similarities count as strengths.
+LengthsFrom = Literal["lengths", "strengths", "communities"]
+
+
 @dataclass(kw_only=True, repr=False, eq=False)
 class Graph(Items):
     """A graph. Distances follow `edges`, which is simple and undirected: each edge once, no loops."""
 
     edges: Array  # (m, 2) int32 positions in `ids`, the smaller first, in ascending order
     lengths: Array | None = None  # finite float64, zero allowed; None where every edge has length 1
+    lengths_from: LengthsFrom = "lengths"
     listed: ListedEdges | None = None  # None where the input says no more than `edges`
     positions: Array | None = None  # (n, 2 or 3) from the file, in units of length; NaN where absent
     pinned: Array | None = None  # (n,) bool: the file holds these vertices at their `positions`

@@ -26,7 +26,17 @@ from mdscli.scores.scored_layout import OwnModel, ScoredLayout
 from mdscli.stress.sums import POWERS, default_weights
 
 # The fields of an input that change none of its distances.
-DESCRIPTIVE_FIELDS = ("name", "reading", "attributes", "nodes", "listed", "positions", "pinned", "document")
+DESCRIPTIVE_FIELDS = (
+    "name",
+    "reading",
+    "attributes",
+    "nodes",
+    "lengths_from",
+    "listed",
+    "positions",
+    "pinned",
+    "document",
+)
 
 
 @dataclass

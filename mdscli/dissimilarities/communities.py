@@ -12,11 +12,9 @@ import numpy as np
 from mdscli.data import Array, Graph
 from mdscli.dissimilarities.diffusion import Gaps, diffusion_gaps
 from mdscli.dissimilarities.graph import groups_joined_by
-from mdscli.files.edge_values import has_strengths
 from mdscli.observer import Observer
 
 log = logging.getLogger("mdscli")
-DERIVED = "lengths from communities"  # in the `reading` of a graph that has them
 MIN_VERTICES = 20  # A smaller component is clear as it is, and chance would decide its gaps.
 
 # A bridge's gap stays wide, both in itself and against the mean gap of its component.
@@ -44,7 +42,7 @@ def with_community_lengths(graph: Graph, threads: int, observer: Observer) -> Gr
     Strengths help to find the communities, and then give way, since their own lengths make knots. True
     lengths are only stretched. The values that were read stay among the attributes of the listed edges.
     """
-    if DERIVED in graph.reading:  # It comes from a saved run.
+    if graph.lengths_from == "communities":  # It comes from a saved run.
         return graph
     given = np.ones(len(graph.edges)) if graph.lengths is None else graph.lengths
     component = groups_joined_by(len(graph), *graph.edges.T)
@@ -52,7 +50,7 @@ def with_community_lengths(graph: Graph, threads: int, observer: Observer) -> Gr
         return _unchanged(graph)
     base: Array | float = given
     strengths = np.ones(len(given))
-    if has_strengths(graph):
+    if graph.lengths_from == "strengths":
         base = float(np.median(given[given > 0]))
         strengths = _strengths(given / base)
     found = diffusion_gaps(graph.edges, strengths, component, threads, observer)
@@ -70,8 +68,8 @@ def with_community_lengths(graph: Graph, threads: int, observer: Observer) -> Gr
     listed = graph.listed_edges()
     if graph.lengths is not None and graph.listed is None:
         listed.attributes = {"length": graph.lengths}
-    reading = ", ".join(filter(None, [graph.reading, f"{DERIVED} ({found.steps} steps)"]))
-    return replace(graph, lengths=lengths, listed=listed, reading=reading)
+    reading = ", ".join(filter(None, [graph.reading, f"lengths from communities ({found.steps} steps)"]))
+    return replace(graph, lengths=lengths, lengths_from="communities", listed=listed, reading=reading)
 
 
 def _unchanged(graph: Graph) -> Graph:

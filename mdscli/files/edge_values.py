@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mdscli.data import Array, Graph
+from mdscli.data import Array
 from mdscli.errors import quoted
 from mdscli.files import names
 from mdscli.files.questions import Choice, UnclearInput, question
@@ -79,11 +79,6 @@ def look_like_counts(values: Array) -> bool:
     """Tell whether the values are whole numbers of which many are 1 and a few are far larger."""
     sample = values[:: len(values) // 10_000 + 1]
     return len(sample) > 20 and (sample == 1).mean() > 0.25 and sample.max() >= 10 and not (sample % 1).any()
-
-
-def has_strengths(graph: Graph) -> bool:
-    """Tell whether a graph's lengths were made from strengths or similarities, even in a saved run."""
-    return " as strengths" in graph.reading or " as similarities" in graph.reading
 
 
 def lengths_from_strengths(strengths: Array, meaning: str) -> Array:

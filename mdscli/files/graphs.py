@@ -210,7 +210,7 @@ def _weighted_graph(edges: Edges, values: Array, options: ReadOptions, name: str
         lengths = np.where(edges.first == edges.second, np.nan, values)
         lengths = from_similarities(lengths, options.similarities)
         _require_usable(edges, values, lengths, "similarity", name)
-        graph = simple_graph(edges.ids, edges.first, edges.second, lengths)
+        graph = simple_graph(edges.ids, edges.first, edges.second, lengths, lengths_from="strengths")
         return graph, f"as similarities ({options.similarities})"
     if options.edge_values in STRENGTHS:
         with np.errstate(all="ignore"):
@@ -220,6 +220,7 @@ def _weighted_graph(edges: Edges, values: Array, options: ReadOptions, name: str
         assert strengths is not None
         lengths = lengths_from_strengths(strengths, options.edge_values)
         graph = Graph(ids=edges.ids, edges=pairs, lengths=None if (lengths == 1).all() else lengths)
+        graph.lengths_from = "strengths"
         method = "" if options.edge_values == "strength" else f" ({options.edge_values})"
         return graph, f"as strengths{method}"
     _require_usable(edges, values, values, "length", name)

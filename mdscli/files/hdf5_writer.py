@@ -166,7 +166,8 @@ def _input(input: Input) -> Entries:
     """mdscli 0.1.0 refuses a dataset in /input that it does not know, so all else goes in groups below it."""
     if isinstance(input, Graph):
         arrays = {"edges": input.edges, "lengths": input.lengths}
-        return _items("input", input, arrays, kind="graph") | _graph_groups(input)
+        entries = _items("input", input, arrays, kind="graph", lengths_from=input.lengths_from)
+        return entries | _graph_groups(input)
     if isinstance(input, DistanceTable):
         entries = _items("input", input, {"distances": input.distances}, kind="distances")
     else:

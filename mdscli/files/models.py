@@ -11,7 +11,7 @@ from mdscli.files.attributes import with_gaps
 from mdscli.files.distances import from_similarities
 from mdscli.files.ids import TEXT, are_numbered, as_ids, match_rows, numbered, require_distinct
 from mdscli.files.matrices import Matrix
-from mdscli.files.read import read_layout, read_matrix, read_sources, read_weights, with_attributes
+from mdscli.files.read import read_matrix, read_sources, read_weights, with_attributes
 from mdscli.options.layout import LayoutOptions
 
 MIN_NEW_SHARE = 1e-9  # of a variable's length, that earlier variables must leave unexplained
@@ -78,16 +78,6 @@ def read_pair_weights(source: Any, items: Items) -> DistanceTable:
     has_ids = is_list or not are_numbered(table.ids) or (same_labels and not isinstance(source, np.ndarray))
     labels = Layout(ids=table.ids, name=table.name, coordinates=np.empty(0), has_ids=has_ids)
     return _reordered(table, items.ids, match_rows(items.ids, labels, subset=is_list))
-
-
-def read_pins(source: Any, items: Items, dim: int) -> Array:
-    """Return a row of coordinates for each item, with NaN for those that are free."""
-    given = read_layout(source)
-    if given.coordinates.shape[1] != dim:
-        found = given.coordinates.shape[1]
-        raise DataError(f"{given.name}: --fix has {found} coordinates a point, not {dim}; give --dim {found}")
-    rows = match_rows(items.ids, given, subset=True)
-    return np.where(rows[:, None] < 0, np.nan, given.coordinates[rows])
 
 
 def _column_names(matrix: Matrix) -> list[str]:

@@ -18,7 +18,7 @@ from mdscli.files.delimited.typed import from_columns
 from mdscli.files.foreign import refuse_foreign
 from mdscli.files.formats import Format, all_formats, hdf5
 from mdscli.files.graphs import stored_layout
-from mdscli.files.ids import as_ids, match_rows
+from mdscli.files.ids import as_ids
 from mdscli.files.matrices import Matrix, interpret, to_points, transposed
 from mdscli.files.questions import Choice, question
 from mdscli.files.source import Source, without_compression
@@ -271,12 +271,6 @@ def read_layout(source: Any, *, allows_gaps: bool = False) -> Layout:
             f"{found.name}: a layout is expected, and this is an input ({found.reading}); lay it out first"
         )
     return found
-
-
-def read_start(source: Any, items: Items) -> Array:
-    """Return a layout's coordinates, in the order of `items`."""
-    given = read_layout(source)
-    return given.coordinates[match_rows(items.ids, given)]
 
 
 def read_weights(source: Any) -> PairWeights:

@@ -49,7 +49,8 @@ def shared_rows(ids: Array, other: Items, *, at_least: int = 1) -> SharedRows:
             f" it has ids like {_examples(other.ids)}, where {_examples(ids)} are expected."
             " Is it the right file?"
         )
-    note = f"{other.name}: using the {len(own):,} ids that it shares, of {len(ids):,}"
+    counted = "one id" if len(own) == 1 else f"{len(own):,} ids"
+    note = f"{other.name}: using the {counted} that it shares, of {len(ids):,}"
     unmatched = np.delete(other.ids, shared.other)
     if len(unmatched):
         note += f"; {len(unmatched):,} of its own match nothing ({_examples(unmatched)})"

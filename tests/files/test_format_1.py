@@ -4,8 +4,10 @@ All come from ROADS: `layout --max-iter 5 --record`, `gridify` of that, and
 `compare --backend sgd,smacof --starts 2 --allowances 5`.
 """
 
+import shutil
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 
@@ -22,6 +24,14 @@ DISTANCES = np.array([95.5, 125, 245, 87, 207, 120])
 def stress(points):
     first, second = np.triu_indices(4, 1)
     return ((np.linalg.norm(points[first] - points[second], axis=1) / DISTANCES - 1) ** 2).sum()
+
+
+def test_strengths_are_known_by_the_words_of_the_reading(tmp_path):
+    assert read_layout(DATA / "format-1.h5").input.lengths_from == "lengths"
+    path = shutil.copy(DATA / "format-1.h5", tmp_path)
+    with h5py.File(path, "r+") as file:
+        file["input"].attrs["reading"] = "edge list, column 3 as strengths"
+    assert read_layout(path).input.lengths_from == "strengths"
 
 
 def test_a_layout():

@@ -162,6 +162,13 @@ def test_strengths_find_the_groups(tied_by_strength, suffix, tmp_path):
     assert purity(fit.coordinates[fit.ids.argsort()], block) > 0.95
 
 
+def test_the_wording_of_a_reading_decides_nothing(tied_by_strength):
+    graph = mdscli.read(tied_by_strength[0], edge_values="strength")
+    expected = derived(graph).lengths
+    graph.reading = "lengths from communities"
+    np.testing.assert_array_equal(derived(graph).lengths, expected)
+
+
 def test_a_weak_tie_apart_from_the_rest_is_no_longer_than_others(tied_by_strength):
     graph, _ = tied_by_strength
     graph.add_edge(200, 201, weight=1e-9)

@@ -6,7 +6,7 @@ import re
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, get_args
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from mdscli.data import (
     Input,
     Items,
     Layout,
+    LengthsFrom,
     ListedEdges,
     ModelInput,
     PointTable,
@@ -143,8 +144,16 @@ def _get_listed_edges(group: Node, count: int) -> ListedEdges:
     return ListedEdges(sources, targets, directed, _get_attributes(group, len(sources)))
 
 
+def _get_lengths_from(group: Node) -> LengthsFrom:
+    if "lengths_from" not in group.attrs:  # mdscli 0.1.0 recorded it only in these words.
+        return "strengths" if group.attrs.get("reading", "").endswith(" as strengths") else "lengths"
+    origin = group.attrs["lengths_from"]
+    _require(origin in get_args(LengthsFrom), group)
+    return origin
+
+
 def _get_graph(group: Node, ids: Array) -> Graph:
-    graph = Graph(ids=ids, edges=_get(group["edges"]))
+    graph = Graph(ids=ids, edges=_get(group["edges"]), lengths_from=_get_lengths_from(group))
     _require(graph.edges.shape[1:] == (2,) and _are_vertices(graph.edges, len(ids)), group)
     if "lengths" in group:
         graph.lengths = lengths = _get(group["lengths"])
