@@ -6,6 +6,7 @@ that best predicts the distances that are known. Where some pair has no such thi
 sparse, and its gaps take the shortest paths through the known distances.
 """
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -14,12 +15,13 @@ from mdscli.data import Array, simple_graph
 from mdscli.dissimilarities.components import ComponentGroup
 from mdscli.dissimilarities.graph import GraphDistances
 from mdscli.dissimilarities.table import TableDistances
+from mdscli.native.jit import kernel
 from mdscli.native.resources import require_memory
 from mdscli.observer import Observer
 
-MAX_TRIANGLES = 1e8  # These take about half a second. Past them, only some items serve as the third.
+MAX_TRIANGLES = 1e8  # These take about a twentieth of a second. Past them, only some items serve as the third.
 MIN_THIRD_ITEMS = 64
-CHUNK_TRIANGLES = 1 << 17  # This many stay in the processor's cache.
+CHUNK_TRIANGLES = 1 << 24  # A stop is heeded after each so many.
 TRAINING_PAIRS = 2000
 MIN_TRAINING_PAIRS = 30  # With fewer, three coefficients could not be trusted.
 
@@ -78,15 +80,30 @@ def _from_triangles(table: Array, first: Array, second: Array, observer: Observe
     return np.clip(estimates, np.minimum(lower, upper), np.maximum(lower, upper))
 
 
+@kernel
+def _tighten(to_thirds: Array, first: Array, second: Array, bounds: Array) -> None:
+    """Fill in each pair's bounds. Comparisons pass over NaN."""
+    for pair in range(len(first)):
+        one = to_thirds[first[pair]]
+        other = to_thirds[second[pair]]
+        lower = 0.0
+        upper = math.inf
+        for third in range(len(one)):
+            difference = abs(one[third] - other[third])
+            total = one[third] + other[third]
+            lower = difference if difference > lower else lower
+            upper = total if total < upper else upper
+        bounds[pair, 0] = lower if upper < math.inf else math.nan
+        bounds[pair, 1] = upper if upper < math.inf else math.nan
+
+
 def _bounds(to_thirds: Array, first: Array, second: Array, observer: Observer) -> Array:
     """Return the tightest lower and upper bound for each pair, or NaN where it has no third item."""
     bounds = np.empty((len(first), 2))
     step = max(1, CHUNK_TRIANGLES // to_thirds.shape[1])
     for start in range(0, len(first), step):
         span = slice(start, start + step)
-        one, other = to_thirds[first[span]], to_thirds[second[span]]
-        bounds[span, 0] = np.fmax.reduce(np.abs(one - other), axis=1)
-        bounds[span, 1] = np.fmin.reduce(one + other, axis=1)
+        _tighten(to_thirds, first[span].copy(), second[span].copy(), bounds[span])
         observer.check("filling gaps", start, len(first))
     return bounds
 

@@ -25,6 +25,7 @@ UNKNOWN = (0x7FF << 52 >> NOISE_BITS) + 1  # the level of an infinite distance; 
 # A key holds a source's number in its batch, an item's level in the far space, and its place in the near one.
 OUTSIDE, TIED_FOR_LAST, INSIDE = range(3)
 PLACE_BITS = 2
+FEW_CANDIDATES = 48  # For so few neighbours, counting the keys below each is quicker than sorting them all.
 
 
 class NeighbourRanks(NamedTuple):
@@ -38,6 +39,7 @@ class Ranking(NamedTuple):
     keys: Array
     used: Array  # a single number: how many of the keys are in use
     tied_shares: Array  # for each source, the chance that an item tied for the last place gets it
+    counted: Array  # a single number: the excess of the sources whose keys need no sorting
 
 
 class Row(NamedTuple):
@@ -73,6 +75,42 @@ def _last_level(levels: Array, lowest: Array) -> int:
 
 
 @inline
+def _excess_up_to(rank: int, k: int) -> float:
+    """Return the sum of max(0, r − k) over the ranks r up to this one."""
+    beyond = max(rank - k, 0)
+    return beyond * (beyond + 1.0) / 2
+
+
+@inline
+def _mean_excess(before: int, tied: int, k: int) -> float:
+    """Return the mean of max(0, rank − k) over tied items, which have so many before them."""
+    return (_excess_up_to(before + tied - 1, k) - _excess_up_to(before - 1, k)) / tied
+
+
+@inline
+def _chance(key: int, tied_share: float) -> float:
+    """Return the chance that a key's item is among the k nearest."""
+    place = key & (1 << PLACE_BITS) - 1
+    return 1.0 if place == INSIDE else tied_share if place == TIED_FOR_LAST else 0.0
+
+
+@inline
+def _counted_excess(keys: Array, tied_share: float, k: int) -> float:
+    """Sum max(0, rank − k) over the neighbours in one source's unsorted keys."""
+    excess = 0.0
+    for key in keys:
+        if key & (1 << PLACE_BITS) - 1 != OUTSIDE:
+            least = key >> PLACE_BITS << PLACE_BITS
+            before = 0
+            through = 0
+            for at in range(len(keys)):
+                before += 1 if keys[at] < least else 0
+                through += 1 if keys[at] < least + (1 << PLACE_BITS) else 0
+            excess += _chance(key, tied_share) * _mean_excess(before, through - before, k)
+    return excess
+
+
+@inline
 def _add_keys(near: Array, far: Array, lowest: Array, has_gaps: bool, lane: int, ranking: Ranking) -> None:
     """Add a key for each item that may be among the k `near`est, or rank before one of those by `far`."""
     last = _last_level(near, lowest)
@@ -92,7 +130,11 @@ def _add_keys(near: Array, far: Array, lowest: Array, has_gaps: bool, lane: int,
             place = INSIDE if near[item] < last else TIED_FOR_LAST if near[item] == last else OUTSIDE
             ranking.keys[np.uint64(count)] = (lane << LEVEL_BITS | far[item]) << PLACE_BITS | place
             count += 1
-    ranking.used[0] = count
+    if inside + tied <= FEW_CANDIDATES:
+        own_keys = ranking.keys[ranking.used[0] : count]
+        ranking.counted[0] += _counted_excess(own_keys, ranking.tied_shares[lane], len(lowest) - 1)
+    else:
+        ranking.used[0] = count
 
 
 @kernel
@@ -117,13 +159,6 @@ def _collect(
         _add_keys(true, drawn, lowest, has_gaps, lane, missing)
 
 
-@inline
-def _excess_up_to(rank: int, k: int) -> float:
-    """Return the sum of max(0, r − k) over the ranks r up to this one."""
-    beyond = max(rank - k, 0)
-    return beyond * (beyond + 1.0) / 2
-
-
 @kernel
 def _expected_excess(keys: Array, tied_shares: Array, k: int) -> float:
     """Sum max(0, rank − k) over the neighbours in sorted keys. Tied items take their ranks in any order."""
@@ -138,11 +173,10 @@ def _expected_excess(keys: Array, tied_shares: Array, k: int) -> float:
         neighbours = 0.0
         end = first
         while end < len(keys) and keys[end] >> PLACE_BITS == tie:
-            place = keys[end] & (1 << PLACE_BITS) - 1
-            neighbours += 1.0 if place == INSIDE else tied_shares[lane] if place == TIED_FOR_LAST else 0.0
+            neighbours += _chance(keys[end], tied_shares[lane])
             end += 1
-        tie_excess = _excess_up_to(end - 1 - source_at, k) - _excess_up_to(first - 1 - source_at, k)
-        excess += neighbours * tie_excess / (end - first)
+        if neighbours:
+            excess += neighbours * _mean_excess(first - source_at, end - first, k)
         first = end
     return excess
 
@@ -158,10 +192,14 @@ def _batch_excess(rows: Array, sources: Array, axes: Array, has_gaps: bool, k: i
     true, drawn = np.empty((2, rows.shape[1]), np.int64)
     row = Row(true, drawn, drawn.view(float), np.empty(k + 1, np.int64))
     rankings = [
-        Ranking(np.empty(rows.size, np.int64), np.zeros(1, np.int64), np.zeros(len(rows))) for _ in range(2)
+        Ranking(np.empty(rows.size, np.int64), np.zeros(1, np.int64), np.zeros(len(rows)), np.zeros(1))
+        for _ in range(2)
     ]
     _collect(rows.view(np.int64), sources, axes, has_gaps, row, *rankings)
-    return [_expected_excess(np.sort(keys[: used[0]]), shares, k) for keys, used, shares in rankings]
+    return [
+        counted[0] + _expected_excess(np.sort(keys[: used[0]]), shares, k)
+        for keys, used, shares, counted in rankings
+    ]
 
 
 def neighbour_ranks(
