@@ -1,7 +1,9 @@
 """Recognise graph files. Their readers and writers are in files/networks/, and are imported when needed."""
 
+import gc
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import BinaryIO
 
@@ -49,6 +51,18 @@ def _is_pajek(source: Source) -> bool:
     return _opens(source, b"*", rb"(?i)(\s*([%#]|\*network|\*description)[^\n]*+)*+\s*\*vertices\s")
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Python would search a growing document for cycles again and again, which doubles the time."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
 def _format(
     module: str, names: tuple[str, ...], has_content: Callable[[Source], bool], suffixes: tuple[str, ...] = ()
 ) -> Format:
@@ -59,9 +73,11 @@ def _format(
         goes_by_suffix = source.suffix in suffixes and source.suffix != ".json"  # JSON holds much else
         return goes_by_suffix or has_content(source)
 
+    @_without_collecting()
     def read(source: Source, options: ReadOptions) -> Input:
         return import_module(path).read(source, options)
 
+    @_without_collecting()
     def write_layout(layout: Layout, file: BinaryIO) -> None:
         import_module(path).write_layout(layout, file)
 

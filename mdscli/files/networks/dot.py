@@ -2,8 +2,8 @@
 
 import html
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, BinaryIO
+from collections.abc import Mapping, Sequence
+from typing import BinaryIO
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from mdscli.files.networks.graphviz import (
     LAYOUT_RESULTS,
     PROSE,
     AGraph,
+    Handle,
+    Handles,
     is_true,
     leading_number,
     unescaped,
@@ -63,20 +65,21 @@ def _shown(label: str, name: str) -> str:
     return re.sub(r"\\(.)", lambda escape: meanings.get(escape[1], escape[1]), text)
 
 
-def _texts(graph: AGraph, defaults: Mapping[str, str], items: Iterable[Any]) -> dict[str, list[str]]:
+def _texts(
+    graph: AGraph, handles: Handles, defaults: Mapping[str, str], items: list[Handle]
+) -> dict[str, list[str]]:
     """Return the values of each attribute that some of these vertices or edges have."""
-    texts: dict[str, list[str]] = {key: [] for key in defaults if key not in (*LAYOUT_RESULTS, "pin")}
     style = dict(defaults) if graph.graph_attr.get("comment") == OUR_STYLE else {}
-    for item in items:
-        for key, values in texts.items():
-            value = item.attr[key]
-            values.append("" if value == style.get(key) else value)
+    texts = {
+        key: ["" if value == style.get(key) else value for value in handles.values(items, key)]
+        for key in defaults
+        if key not in (*LAYOUT_RESULTS, "pin")
+    }
     return {key: values for key, values in texts.items() if any(values)}
 
 
-def _vertex_attributes(graph: AGraph, names: list[str], file_name: str) -> Columns:
-    nodes = graph.nodes()
-    texts = _texts(graph, graph.node_attr, nodes)
+def _vertex_attributes(graph: AGraph, handles: Handles, names: list[str], file_name: str) -> Columns:
+    texts = _texts(graph, handles, graph.node_attr, handles.nodes)
     columns = {unescaped(key): _column(values) for key, values in texts.items()}
     if columns.pop("label", None) is not None:
         labels = [_shown(label or "\\N", name) for label, name in zip(texts["label"], names, strict=True)]
@@ -87,33 +90,23 @@ def _vertex_attributes(graph: AGraph, names: list[str], file_name: str) -> Colum
         str(node): unescaped(cluster.name or "") for cluster in clusters for node in cluster.nodes_iter()
     }
     if innermost:
-        columns.setdefault("cluster", as_column([innermost.get(node, "") for node in nodes]))
+        columns.setdefault("cluster", as_column([innermost.get(name, "") for name in handles.names]))
     return columns
 
 
-def _edges(graph: AGraph) -> tuple[list[tuple[int, int]], Columns]:
-    position = {str(node): at for at, node in enumerate(graph.nodes_iter())}
-    ends = []
-
-    def edges() -> Iterator[Any]:
-        """Note the ends in the same pass, since pygraphviz is slow to make an edge."""
-        for edge in graph.edges_iter():
-            ends.append((position[edge[0]], position[edge[1]]))
-            yield edge
-
-    texts = _texts(graph, graph.edge_attr, edges())
+def _edge_columns(graph: AGraph, handles: Handles) -> Columns:
+    texts = _texts(graph, handles, graph.edge_attr, handles.edges)
     columns = {unescaped(key): _column(values) for key, values in texts.items()}
     for key in columns.keys() & {"len", "weight"}:  # Graphviz takes 1 for an edge that has none
         columns[key] = np.array([leading_number(text, np.nan) if text else 1.0 for text in texts[key]])
-    return ends, columns
+    return columns
 
 
-def _positions(graph: AGraph) -> tuple[Array | None, Array | None]:
+def _positions(graph: AGraph, handles: Handles) -> tuple[Array | None, Array | None]:
     """Return the positions in units of `len`, and which of them are pinned."""
     if "pos" not in graph.node_attr:
         return None, None
-    nodes = graph.nodes()
-    texts = [node.attr["pos"].strip() for node in nodes]
+    texts = [text.strip() for text in handles.values(handles.nodes, "pos")]
     positions = as_positions([text.strip("![]()").split(",") for text in texts])
     if positions is None:
         return None, None
@@ -121,7 +114,8 @@ def _positions(graph: AGraph) -> tuple[Array | None, Array | None]:
     scale = leading_number(graph.graph_attr.get("inputscale"), -1)
     if scale <= 0:
         scale = POINTS_PER_INCH if scale == 0 or graph.graph_attr.get("bb") else 1
-    pinned = np.array([text.endswith("!") for text in texts]) | [is_true(node.attr["pin"]) for node in nodes]
+    pinned = np.array([text.endswith("!") for text in texts])
+    pinned |= list(map(is_true, handles.values(handles.nodes, "pin")))
     pinned &= ~np.isnan(positions[:, 0])
     return positions / scale, pinned if pinned.any() else None
 
@@ -131,15 +125,15 @@ def read(source: Source, options: ReadOptions) -> Input:
     if re.search(_NEXT_GRAPH, text) and re.search(_NEXT_GRAPH, re.sub(PROSE, b" ", text, flags=re.S)):
         raise source.error("it holds several DOT graphs; give each its own file")
     graph = graphviz.parse(text, source.name)
-    names = list(map(graphviz.name_of, graph.nodes_iter()))
-    ends, edge_attributes = _edges(graph)
-    positions, pinned = _positions(graph)
+    handles = Handles(graph)
+    names = list(map(graphviz.name_of, handles.names))
+    positions, pinned = _positions(graph, handles)
     found = AttributedGraph(
         labels=names,
-        ends=ends,
+        ends=handles.ends,
         directed=graph.directed,
-        vertices=_vertex_attributes(graph, names, source.name),
-        edges=edge_attributes,
+        vertices=_vertex_attributes(graph, handles, names, source.name),
+        edges=_edge_columns(graph, handles),
         positions=positions,
         pinned=pinned,
     )

@@ -3,7 +3,7 @@
 import os
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
@@ -16,6 +16,7 @@ from mdscli.files.networks.placed_graphs import POINTS_PER_INCH, PlacedGraph, re
 from mdscli.native.resources import require_memory
 
 AGraph = Any  # pygraphviz's, which is imported late
+Handle = Any  # a pointer to a vertex or an edge in one
 MAX_DEPTH = 100  # of subgraphs in subgraphs
 # pygraphviz loses a name that is empty or starts with %, and obeys a `charset` though the text is UTF-8 by
 # now. Those get this mark while it holds them. Unicode keeps the mark free for a program's own use.
@@ -85,6 +86,40 @@ def parse(text: bytes, name: str) -> AGraph:
     if complaint or graph is None:
         raise DataError(f"{name}: not valid DOT: {complaint[1] if complaint else 'it holds no graph'}")
     return graph
+
+
+def _linked(
+    first: Callable[..., Handle], following: Callable[..., Handle], *owners: Handle
+) -> Iterator[Handle]:
+    """Walk one of Graphviz's lists. pygraphviz ends an empty one with None, and another by raising."""
+    with suppress(StopIteration):
+        handle = first(*owners)
+        while handle is not None:
+            yield handle
+            handle = following(owners[0], handle)
+
+
+class Handles:
+    """A graph's vertices and edges as Graphviz holds them. pygraphviz's own objects are slow to make."""
+
+    def __init__(self, graph: AGraph) -> None:
+        from pygraphviz import graphviz as library
+
+        self._library = library
+        self.nodes = list(_linked(library.agfstnode, library.agnxtnode, graph.handle))
+        self.names: list[str] = [library.agnameof(node).decode() for node in self.nodes]
+        position = {name.encode(): at for at, name in enumerate(self.names)}
+        self.edges: list[Handle] = []
+        self.ends: list[tuple[int, int]] = []
+        for tail, node in enumerate(self.nodes):
+            for edge in _linked(library.agfstout, library.agnxtout, graph.handle, node):
+                self.edges.append(edge)
+                self.ends.append((tail, position[library.agnameof(library.aghead(edge))]))
+
+    def values(self, items: list[Handle], attribute: str) -> list[str]:
+        """Return an attribute of some vertices or edges. It is empty where they have none."""
+        key = attribute.encode()
+        return [(self._library.agget(item, key) or b"").decode() for item in items]
 
 
 def unshielded(text: str) -> str:

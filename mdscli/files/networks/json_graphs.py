@@ -77,23 +77,32 @@ def _finite(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False)
+
+
+def _encoded(value: Any) -> str:
+    try:
+        return _ENCODER.encode(value)
+    except ValueError:  # Few values need mending, and a search of them all takes longer than the writing.
+        return _ENCODER.encode(_finite(value))
+
+
 def _pieces(value: Any) -> Iterator[str]:
     """Yield JSON with a line for each vertex and edge."""
-    encode = json.JSONEncoder(ensure_ascii=False).encode
     if isinstance(value, dict):
         yield "{"
         for at, (name, item) in enumerate(value.items()):
-            yield f"{',' if at else ''}\n{encode(name)}: "
+            yield f"{',' if at else ''}\n{_encoded(name)}: "
             yield from _pieces(item)
         yield "}"
     elif isinstance(value, list) and value:
-        yield "[\n" + ",\n".join(map(encode, value)) + "\n]"
+        yield "[\n" + ",\n".join(map(_encoded, value)) + "\n]"
     else:
-        yield encode(value)
+        yield _encoded(value)
 
 
 def write(document: Object, file: BinaryIO) -> None:
     """Write a graph's JSON as UTF-8."""
-    for piece in _pieces(_finite(document)):
+    for piece in _pieces(document):
         file.write(piece.encode())
     file.write(b"\n")

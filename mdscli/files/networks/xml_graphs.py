@@ -4,7 +4,6 @@ networkx knows the types of the attributes, and the extensions of yEd and Gephi.
 they refuse edges of mixed direction, lose nested vertices and the order of the edges, and are slow to read.
 """
 
-import gc
 import logging
 import re
 from collections import defaultdict
@@ -133,8 +132,6 @@ def reading(source: Source, form: str) -> Iterator[ModuleType]:
         import networkx
     except ImportError:
         raise source.error(needs_extra(f"reading {form}", "networkx", "formats")) from None
-    was_collecting = gc.isenabled()
-    gc.disable()  # it would search the growing tree for cycles again and again, which doubles the time
     try:
         with passing_on_warnings(source.name):
             yield networkx
@@ -144,9 +141,6 @@ def reading(source: Source, form: str) -> Iterator[ModuleType]:
         raise source.error(f"not valid {form}: {str(error)[:100]} is no known type or truth value") from None
     except (ElementTree.ParseError, networkx.NetworkXError, ValueError, TypeError, AttributeError) as error:
         raise source.error(f"not valid {form}: {str(error)[:200]}") from None
-    finally:
-        if was_collecting:
-            gc.enable()
 
 
 def node_elements(graph: Element, rows: dict[str, int]) -> dict[int, Element]:
