@@ -19,7 +19,7 @@ from mdscli.native.jit import kernel
 from mdscli.native.resources import require_memory
 from mdscli.observer import Observer
 
-MAX_TRIANGLES = 1e8  # These take about a twentieth of a second. Past them, only some items serve as the third.
+MAX_TRIANGLES = 1e8  # These take about a tenth of a second. Past them, only some items serve as the third.
 MIN_THIRD_ITEMS = 64
 CHUNK_TRIANGLES = 1 << 24  # A stop is heeded after each so many.
 TRAINING_PAIRS = 2000

@@ -6,6 +6,8 @@ share a level.
 """
 
 import math
+import operator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +30,7 @@ MAX_PAIRS = 2**32 - 1
 MAX_HOPS = 2**16
 BYTES_PER_PAIR = 33
 BYTES_PER_PAIR_OF_HOPS = 25
+KEYS_PER_THREAD = 1 << 18  # Fewer are sorted before a thread has begun.
 HINT = "leave kruskal_stress and shepard_goodness out of --metrics"
 
 
@@ -156,14 +159,23 @@ def _known_pairs(batch: Batch) -> tuple[Array, Array, Array, Array]:
     return batch.members[rows], batch.members[batch.sources], wanted, block[wanted]
 
 
-def _sorted_keys(values: Array, payloads: Array, payload_bits: int) -> tuple[Array, Packing]:
+def _sort(keys: Array, threads: int) -> None:
+    """Sort in place. Each thread takes a part whose keys are no greater than any of the next part's."""
+    parts = [keys]
+    while len(parts) < threads and len(parts[0]) >= 2 * KEYS_PER_THREAD:
+        list(map_threads(lambda part: part.partition(len(part) // 2), parts, threads))
+        parts = [half for part in parts for half in np.split(part, [len(part) // 2])]
+    list(map_threads(np.ndarray.sort, parts, threads))
+
+
+def _sorted_keys(values: Array, payloads: Array, payload_bits: int, threads: int) -> tuple[Array, Packing]:
     """Return the sorted keys of floats, in the memory of `values`."""
     keys = values.view(np.int64)
     kept_bits = min(MAX_KEPT_BITS, 63 - EXPONENT_BITS - payload_bits)
     least_exponent = max((int(keys.max()) >> MANTISSA_BITS) + 2 - 2**EXPONENT_BITS, 0)
     packing = Packing(least_exponent << MANTISSA_BITS, MANTISSA_BITS - kept_bits, payload_bits)
     _pack(keys, packing, payloads)
-    keys.sort()
+    _sort(keys, threads)
     return keys, packing
 
 
@@ -201,7 +213,7 @@ class RankedPairs:
         else:
             self.levels = np.empty(count, np.uint32)
             starts = np.zeros(count + 1, np.uint32)
-            keys, packing = _sorted_keys(distances[:count], self.levels[:0], count.bit_length())
+            keys, packing = _sorted_keys(distances[:count], self.levels[:0], count.bit_length(), threads)
             self.starts = starts[: 1 + _number_levels(keys, packing.payload_bits, self.levels, starts)]
 
     def agreement(self, points: Array, secondary_ties: bool) -> Agreement:
@@ -214,11 +226,14 @@ class RankedPairs:
 
         for done, _ in enumerate(map_threads(draw, self.blocks, self.threads)):
             self.observer.check("ranking", done, len(self.blocks))
-        keys, packing = _sorted_keys(drawn, self.levels, len(self.starts).bit_length())
+        keys, packing = _sorted_keys(drawn, self.levels, len(self.starts).bit_length(), self.threads)
         self.observer.raise_if_stopped()
-        correlation = _correlate(keys, packing.payload_bits, self.starts)
         by_level = np.empty(len(keys))
-        _regroup(keys, packing, self.starts.copy(), by_level.view(np.int64))
+        steps = [
+            partial(_correlate, keys, packing.payload_bits, self.starts),
+            partial(_regroup, keys, packing, self.starts.copy(), by_level.view(np.int64)),
+        ]
+        correlation, _ = map_threads(operator.call, steps, self.threads)
         self.observer.raise_if_stopped()
         stress = self._kruskal_stress(by_level, secondary_ties, room=drawn)
         return Agreement(float(np.clip(correlation, -1, 1)), stress)

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy import optimize, spatial, stats
 from scipy.spatial.distance import pdist, squareform
@@ -88,6 +88,19 @@ def test_shepard_and_kruskal_agree_with_scipy(seed, kind, size, tied):
         assert {name: found[name] for name in expected} == pytest.approx(expected, abs=1e-7)
 
 
+@pytest.mark.parametrize("threads", [2, 3])
+def test_pairs_that_threads_sort_in_parts_agree_with_scipy(threads):
+    data = np.random.default_rng(0).normal(size=(1500, 3))
+    d, e = pdist(data), pdist(data[:, :2])
+    e = e[np.argsort(d)]
+    expected = {
+        "kruskal_stress": np.linalg.norm(e - optimize.isotonic_regression(e).x) / np.linalg.norm(e),
+        "shepard_goodness": stats.spearmanr(np.arange(len(e)), e).statistic,
+    }
+    found = scores(d, data[:, :2], list(expected), threads=threads)
+    assert {name: found[name] for name in expected} == pytest.approx(expected, abs=1e-7)
+
+
 @pytest.mark.parametrize("k", [1, 5, 74])
 def test_trustworthiness_agrees_with_scikit_learn(k):
     data = np.random.default_rng(k).normal(size=(150, 5))
@@ -112,9 +125,10 @@ def expected_excess(near, far, k):
 
 @settings(max_examples=20)
 @given(SEEDS, KINDS, st.integers(1, 12), st.booleans())
+@example(0, "table", 49, True)  # so many neighbours are ranked by sorting, and fewer by counting
 def test_trustworthiness_is_its_mean_over_tie_orders(seed, kind, k, tied):
     rng = np.random.default_rng(seed)
-    size = 30
+    size = max(30, 3 * k)
     source, points = random_input(rng, kind, size), drawing(rng, size, tied)
     excess = np.zeros(2)
     worst = 0
