@@ -60,7 +60,9 @@ def _terms(objective: PairObjective) -> MultiscaleTerms:
 
 def fit(objective: PairObjective, run: Run) -> Fit:
     terms = _terms(objective)
-    start = _ranked(terms, Fit(pivot_mds(terms.pivot_rows(), objective.model.dim), stages=("pivot",)))
+    with terms.pivot_rows() as rows:
+        coordinates = pivot_mds(rows, objective.model.dim)
+    start = _ranked(terms, Fit(coordinates, stages=("pivot",)))
     run.observer.expect_result()
     best = start if run.should_stop() else _best_trial(objective, start, run)
     if run.should_stop():

@@ -14,6 +14,7 @@ import numpy as np
 
 from mdscli.data import Array
 from mdscli.dissimilarities.components import ComponentGroup
+from mdscli.dissimilarities.pivots import transpose_squares
 from mdscli.dissimilarities.search import BATCH
 from mdscli.dissimilarities.sweeps import TOLERANCE
 from mdscli.errors import Unfinished
@@ -113,11 +114,15 @@ class MultiscaleTerms(Terms):
             power,
         )
 
-    def pivot_rows(self) -> Array:
-        """Return the distances from one batch of sources, a row for each."""
-        far = self._draw.far
-        size = self.group.size
-        return far.targets[0].transpose(1, 0, 2).reshape(BATCH, -1)[:, :size]
+    @contextmanager
+    def pivot_rows(self) -> Iterator[Array]:
+        """Lend the distances from one batch of sources, a row for each. A copy would be a fit's peak."""
+        squares = self._draw.far.targets[0]
+        transpose_squares(squares)
+        try:
+            yield squares.reshape(-1, BATCH)[: self.group.size].T
+        finally:
+            transpose_squares(squares)
 
     def sharpen(self, tolerance: float) -> None:
         """Find later draws' distances to within about this share of the shortest."""
