@@ -38,35 +38,35 @@ class Batch:
         return self.metric.from_sources(self.sources)
 
 
-def _batches_of(part: ComponentGroup) -> Iterator[Batch]:
-    for run in part.runs(2 * BATCH):
-        piece = part.distances.take(run) if part.is_bundle else part.distances
-        piece.dtype = part.distances.dtype  # All pieces share one kernel.
+def _batches_of(group: ComponentGroup) -> Iterator[Batch]:
+    for run in group.runs(2 * BATCH):
+        piece = group.distances.take(run) if group.is_bundle else group.distances
+        piece.dtype = group.distances.dtype  # All pieces share one kernel.
         order = piece.source_order
         for start in range(0, piece.size, BATCH):
-            yield Batch(piece, part.members[run], order, start)
+            yield Batch(piece, group.members[run], order, start)
 
 
 def map_batches(
     function: Callable[[Batch], Value],
-    parts: list[ComponentGroup],
+    groups: list[ComponentGroup],
     threads: int,
     observer: Observer,
     stage: str,
 ) -> Iterator[Value]:
-    """Call `function`, on threads, with every item of `parts` as a source once. Results come in order."""
+    """Call `function`, on threads, with every item of `groups` as a source once. Results come in order."""
 
     def counted(batch: Batch) -> tuple[int, Value]:
         return len(batch.sources), function(batch)
 
     done = 0
-    total = sum(len(part.members) for part in parts)
-    for part in parts:
-        distances = part.distances
-        workers = 1 if part.is_bundle else threads  # Tiny batches would only fight for the interpreter.
+    total = sum(len(group.members) for group in groups)
+    for group in groups:
+        distances = group.distances
+        workers = 1 if group.is_bundle else threads  # Tiny batches would only fight for the interpreter.
         job = f"searching {distances.size:,} items on {workers} threads"
         require_memory(workers * distances.size * BATCH * distances.dtype.itemsize, job, "lower --threads")
-        for count, value in map_threads(counted, _batches_of(part), workers):
+        for count, value in map_threads(counted, _batches_of(group), workers):
             done += count
             observer.check(stage, done, total)
             yield value
