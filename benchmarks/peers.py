@@ -34,19 +34,6 @@ def graphviz(graph, *command, timeout=None):
     return nodes[nodes[:, 0].argsort(), 1:]
 
 
-def maxent_stress(graph):
-    import networkit
-
-    networkit.setNumberOfThreads(1)
-    edges = sparse.triu(graph).tocoo()
-    network = networkit.Graph(graph.shape[0])
-    network.addEdges((edges.row.astype(np.uint64), edges.col.astype(np.uint64)))
-    quickest = networkit.viz.LinearSolverType.CONJUGATE_GRADIENT_DIAGONAL_PRECONDITIONER
-    solver = networkit.viz.MaxentStress(network, 2, 1, linearSolverType=quickest, fastComputation=True)
-    solver.run()
-    return np.array(solver.getCoordinates())
-
-
 def stresses(graph, *layouts):
     """Exact inverse-squared stress over all pairs, each layout at its best scale."""
     pairs = graph.shape[0] * (graph.shape[0] - 1) / 2
