@@ -19,12 +19,12 @@ from mdscli.observer import Observer
 
 __version__: str
 __all__ = [
+    "MDS",
     "Comparison",
     "DataError",
     "DistanceTable",
     "Graph",
     "Layout",
-    "MDS",
     "MdsError",
     "Observer",
     "PointTable",
@@ -936,10 +936,10 @@ def layout(
     init : path or data, optional
         The start: random, classical, pivot, or a layout file to refine. Default: classical for SMACOF.
     starts : int, default 1
-        Fit this many times, from further random starts, and keep the best.
+        Try at least this many starts, and keep the best.
     pivots : int, optional
-        Fit sparse stress with this many pivots; 0 fits all pairs. Default: 200 above 20,000 items, else
-        0.
+        Fit sparse stress with this many pivots; 0 fits all pairs. Default: 200 above 12,000 vertices or
+        20,000 rows, else 0.
     via_dim : int, optional
         Fit in this many dimensions first, then project by PCA.
     refine : bool, default True
@@ -1518,7 +1518,7 @@ def stability(
     weights : {'uniform', 'inverse', 'inverse-squared'}, optional
         How much each pair counts. Default: inverse-squared for graphs, else uniform.
     starts : int, optional
-        Fit this many times, from further random starts, and keep the best. Default: 1.
+        Try at least this many starts, and keep the best. Default: 1.
     transform : {'ratio', 'interval', 'ordinal', 'spline'}, optional
         What to keep of the dissimilarities: ratios, differences, order or a smooth order. Default:
         ratio.
