@@ -1,4 +1,4 @@
-"""Reading and writing, beside pandas. Each job runs in its own process, and its CPU time leaves out imports."""
+"""Reading and writing, beside pandas. Each job has its own process, and its CPU time leaves out imports."""
 
 import subprocess
 import sys

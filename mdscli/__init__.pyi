@@ -8,7 +8,6 @@ from typing import Literal
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from mdscli.api.compare import Comparison
 from mdscli.api.estimator import MDS
 from mdscli.api.public import FilePath, InputLike
 from mdscli.data import Array, DistanceTable, Graph, Layout, PointTable, Summary

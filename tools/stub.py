@@ -38,7 +38,9 @@ def stub() -> str:
             imports.append(f"from {public.__module__} import {name}")
     names = ["__version__: str", f"__all__ = {sorted(mdscli.__all__)}"]
     text = "\n".join([HEADER, *dict.fromkeys(imports), *names, *functions])
-    return _ruff(_ruff(text, "check", "--fix-only", "--unsafe-fixes", "--select=I,F401,RUF022,UP037"), "format")
+    return _ruff(
+        _ruff(text, "check", "--fix-only", "--unsafe-fixes", "--select=I,F401,RUF022,UP037"), "format"
+    )
 
 
 def _definition(function: Callable[..., Any], module: ast.Module) -> ast.FunctionDef:

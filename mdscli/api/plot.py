@@ -4,10 +4,10 @@ import logging
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from mdscli.api.compare import Comparison
 from mdscli.api.plot_plan import Room, describe
 from mdscli.api.public import FilePath, InputLike, takes_options
 from mdscli.errors import UsageError
+from mdscli.experiments.comparison import Comparison
 from mdscli.files.targets import check_targets, replacing
 from mdscli.native.resources import require_memory
 from mdscli.observer import Observer

@@ -3,12 +3,12 @@
 from dataclasses import fields, replace
 from typing import NamedTuple
 
-from mdscli.api.compare import Comparison
 from mdscli.api.plot_scenes import SceneBuilder, read_column_files
 from mdscli.api.plot_sequences import is_sequence, sequence_scene
 from mdscli.api.plot_sources import borrowed_input, read_layouts, with_input
 from mdscli.data import Array, Layout
 from mdscli.errors import UsageError
+from mdscli.experiments.comparison import Comparison
 from mdscli.experiments.records import as_rows, holds_fits, read_records
 from mdscli.files.read import open_source, read_layout
 from mdscli.files.source import Source

@@ -19,7 +19,7 @@ from mdscli.native.threads import map_threads
 from mdscli.observer import Observer
 from mdscli.options.score import EXACT_GRID_NEIGHBOURHOODS, EXACT_GRID_PAIRS
 from mdscli.scores.cells import bounds
-from mdscli.scores.nearest import Nearest, expected_in_both, nearest_shares, squared_distances, unit_box
+from mdscli.scores.nearest import nearest_shares, squared_distances, unit_box
 from mdscli.stress.streaming.intervals import Estimated, interval_margin
 
 DRAWS = 16  # the parts into which a sample is split, to find its variance
@@ -111,7 +111,7 @@ def kept_neighbours(
     parts = _sample(len(points), EXACT_GRID_NEIGHBOURHOODS, seed)
     asked = np.concatenate(parts)
 
-    def nearest(side: int) -> Nearest:
+    def nearest(side: int) -> tuple[Array, Array]:
         return nearest_shares((points, cells)[side], asked, k, (seed, side))
 
     sides = []
@@ -119,7 +119,12 @@ def kept_neighbours(
         sides.append(side)
         if observer.should_stop():
             return UNDEFINED
-    kept = expected_in_both(sides[0], sides[1], len(points))
+    neighbours, shares = (np.hstack(halves) for halves in zip(*sides, strict=True))
+    # In a sorted row, a neighbour on both sides stands twice in a row. Each key also carries its column.
+    keys = np.sort(neighbours << 32 | np.arange(neighbours.shape[1]))
+    shares = np.take_along_axis(shares, keys & 0xFFFFFFFF, axis=1)
+    is_repeated = keys[:, 1:] >> 32 == keys[:, :-1] >> 32
+    kept = np.sum(shares[:, 1:] * shares[:, :-1], axis=1, where=is_repeated)
     draws = [(part.sum(), k * len(part)) for part in np.array_split(kept, len(parts))]
     return Sums(np.array(draws), lambda sums: float(sums[0] / sums[1]))
 

@@ -1,26 +1,15 @@
 """The k nearest points in the plane, where those tied for the last places share them."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.native.jit import kernel
 from mdscli.scores.cells import bounds
-from mdscli.scores.strips import nearest_in, strips_of
 
-MAX_DENSE_POINTS = 400  # up to here, a table of all distances is quick, and has room for every tie
+MAX_DENSE_POINTS = 400  # up to here, all distances take far less time than importing scipy
 # Candidates beyond the k nearest. On a grid, the near rings of equally distant cells have up to eight.
 TIE_ROOM = 7
 TIED = 1e-8  # distances this close, relatively, are equal
-JITTER = 1e-15  # of the box; it makes a random choice among points that coincide
-
-
-class Nearest(NamedTuple):
-    """A row for each point that was asked about."""
-
-    candidates: Array
-    shares: Array  # the chance that each is among the k nearest
+JITTER = 1e-15  # of the box; a k-d tree takes quadratic time among points that coincide
 
 
 def unit_box(points: Array) -> Array:
@@ -36,7 +25,7 @@ def squared_distances(first: Array, second: Array) -> Array:
     )
 
 
-def nearest_shares(points: Array, asked: Array, k: int, seed: tuple[int, int]) -> Nearest:
+def nearest_shares(points: Array, asked: Array, k: int, seed: tuple[int, int]) -> tuple[Array, Array]:
     """Return candidates for the k nearest of each asked point, and the chance that each is among them.
 
     Where more points are tied than there is room for, a random choice of them stands for all.
@@ -46,29 +35,11 @@ def nearest_shares(points: Array, asked: Array, k: int, seed: tuple[int, int]) -
         candidates, distances = _by_table(places, asked, k)
     else:
         jitter = np.random.default_rng(seed).random(places.shape) * JITTER
-        candidates, distances = _by_search(places + jitter, asked, k)
+        candidates, distances = _by_tree(places + jitter, asked, k)
     inside, within = _against_last_place(distances, k)
     inside_count = inside.sum(axis=1, keepdims=True)
     tied_share = (k - inside_count) / (within.sum(axis=1, keepdims=True) - inside_count)
-    return Nearest(np.ascontiguousarray(candidates), np.where(inside, 1, within * tied_share))
-
-
-def expected_in_both(first: Nearest, second: Nearest, point_count: int) -> Array:
-    """Return, for each row, how many points are among the nearest on both sides, on average over ties."""
-    expected = np.zeros(len(first.shares))
-    _add_products(first, second, np.zeros(point_count), expected)
-    return expected
-
-
-@kernel
-def _add_products(first: Nearest, second: Nearest, share_of: Array, sums: Array) -> None:
-    for row in range(len(sums)):
-        for at in range(first.shares.shape[1]):
-            share_of[first.candidates[row, at]] = first.shares[row, at]
-        for at in range(second.shares.shape[1]):
-            sums[row] += share_of[second.candidates[row, at]] * second.shares[row, at]
-        for at in range(first.shares.shape[1]):
-            share_of[first.candidates[row, at]] = 0
+    return candidates, np.where(inside, 1, np.where(within, tied_share, 0))
 
 
 def _against_last_place(distances: Array, k: int) -> tuple[Array, Array]:
@@ -88,11 +59,13 @@ def _by_table(places: Array, asked: Array, k: int) -> tuple[Array, Array]:
     return candidates, np.take_along_axis(distances, candidates, axis=1)
 
 
-def _by_search(places: Array, asked: Array, k: int) -> tuple[Array, Array]:
-    strips = strips_of(places)
+def _by_tree(places: Array, asked: Array, k: int) -> tuple[Array, Array]:
+    from scipy.spatial import KDTree
+
+    tree = KDTree(places, leafsize=16, balanced_tree=False, compact_nodes=False)
 
     def query(rows: Array, count: int) -> tuple[Array, Array]:
-        candidates, distances = nearest_in(strips, places.take(rows, axis=0), min(count + 1, len(places)))
+        distances, candidates = tree.query(places[rows], min(count + 1, len(places)))
         # A point is its own nearest, unless rounding leaves another on the very same spot.
         candidates = np.where(candidates == rows[:, None], candidates[:, :1], candidates)
         return candidates[:, 1:], distances[:, 1:]
