@@ -60,7 +60,9 @@ def test_files_that_networkx_writes(tmp_path, format, kind):
 @pytest.mark.parametrize("format", ["graphml", "gml", "pajek"])
 def test_files_that_igraph_writes(tmp_path, format):
     names = ["x?a=1&region=eu", "b&notes", "r"]
-    igraph.Graph([(1, 0), (1, 2)], True, vertex_attrs={"name": names}).write(str(tmp_path / "graph"), format)
+    # Before version 1, igraph took Pajek's names from `id`.
+    columns = {"name": names, "id": names} if format == "pajek" else {"name": names}
+    igraph.Graph([(1, 0), (1, 2)], True, vertex_attrs=columns).write(str(tmp_path / "graph"), format)
     graph = read_input(tmp_path / "graph")
     assert listed(graph) == [(names[1], names[0]), (names[1], names[2])]
     assert graph.listed.directed
