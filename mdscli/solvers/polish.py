@@ -7,6 +7,7 @@ from mdscli.solvers.accelerators import Lbfgs
 from mdscli.solvers.fit import Fit, Run, Step
 
 MEMORY = 8  # L-BFGS learns the curvature from this many of its last steps.
+ROUNDING = 1e-13  # A step this short, as a share of the layout's size, is lost in rounding.
 
 
 def polish(objective: PairObjective, start: Fit, run: Run, evaluations: int, tolerance: float) -> Fit:
@@ -22,11 +23,14 @@ def polish(objective: PairObjective, start: Fit, run: Run, evaluations: int, tol
     total = terms.stress_sums(points).targets if run.watch.trace else math.nan
     stress, gradient = terms.stress_and_gradient(points)
     steps: list[Step] = []
+    least_move = ROUNDING * abs(points).max()
     idle_steps = 0
     while len(steps) < evaluations and idle_steps < 2 and stress > 0 and not run.should_stop():
         trial = lbfgs.propose(points, gradient)
         trial_stress, trial_gradient = terms.stress_and_gradient(trial)
-        idle_steps = idle_steps + 1 if abs(stress - trial_stress) < tolerance * stress else 0
+        # The stress of a perfect fit is all rounding, and so never settles.
+        is_idle = abs(stress - trial_stress) < tolerance * stress or abs(trial - points).max() < least_move
+        idle_steps = idle_steps + 1 if is_idle else 0
         if trial_stress < stress:
             lbfgs.accept(trial - points, trial_gradient - gradient)
             points, stress, gradient = trial, trial_stress, trial_gradient

@@ -65,3 +65,10 @@ def test_a_transform_too_large_is_refused_before_any_distance(monkeypatch):
     points = np.random.default_rng(0).random((200_000, 3))
     with pytest.raises(mdscli.DataError, match=r"19,999,900,000 dissimilarities needs 1,2\d\d\.\d\d GB"):
         mdscli.layout(points, input_format="points", transform="ordinal")
+
+
+@pytest.mark.parametrize("size", [20, 100])
+def test_a_perfect_fit_ends_by_its_tolerance(size):
+    summary = mdscli.layout(pdist(np.random.default_rng(0).normal(size=(size, 2)))).summary
+    assert summary["stress_1"] < 1e-10
+    assert summary["termination"] == "stress_tolerance"
