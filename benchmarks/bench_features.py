@@ -1,7 +1,7 @@
 """Every feature, through its function and its command, on a tiny and a large input. Both start from files.
 
-`--full` adds ten times the work, first runs, and, where MDSCLI_BASELINE names the folder of another
-version, that version's times.
+The cases `growth`, `first_run` and `baseline` run only when they are named, or with `--full`. The last
+needs MDSCLI_BASELINE, the folder of another version's source.
 """
 
 import json
@@ -16,7 +16,6 @@ from pathlib import Path
 from benchmarks.common import COMMAND, ROOT, measure_process, row, table
 from benchmarks.feature_inputs import SIZES, write_inputs
 
-FULL = "--full" in sys.argv
 FOLDER = tempfile.TemporaryDirectory()
 QUICK_FIT = {"backend": "pivot", "pivots": 4}  # so that reading or writing takes most of the time
 BRAY = {"metric": "braycurtis"}
@@ -90,6 +89,10 @@ FEATURES = [
 ]
 
 
+def is_asked_for(case):
+    return "--full" in sys.argv or f"features.{case}" in sys.argv
+
+
 @cache
 def folder_of(size):
     folder = Path(FOLDER.name, size)
@@ -155,7 +158,7 @@ def bench_warm():
 
 def bench_growth():
     """The function's CPU seconds at ten times the work, which should take about ten times as long."""
-    if not FULL:
+    if not is_asked_for("growth"):
         return
     caller = Caller()
     table("`mdscli …`", "large", "tenfold", "growth")
@@ -166,7 +169,7 @@ def bench_growth():
 
 def bench_baseline():
     """The function's CPU seconds beside another version's."""
-    if not (FULL and "MDSCLI_BASELINE" in os.environ):
+    if not (is_asked_for("baseline") and "MDSCLI_BASELINE" in os.environ):
         return
     callers = Caller(), Caller(os.environ["MDSCLI_BASELINE"])
     table("`mdscli …`", "tiny", "baseline", "large", "baseline")
@@ -178,7 +181,7 @@ def bench_baseline():
 
 def bench_first_run():
     """Wall seconds of commands on a large input, with an empty kernel cache."""
-    if not FULL:
+    if not is_asked_for("first_run"):
         return
     table("`mdscli …`", "first run, seconds")
     for feature in [
