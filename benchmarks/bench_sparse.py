@@ -118,17 +118,16 @@ def bench_threads():
 
 def bench_hub():
     """The fit of all pairs, on one thread."""
-    size = 8000
-    lengths = np.append(1.5, np.ones(size - 2))
-    path = sparse.diags_array([lengths, lengths], offsets=[1, -1]).tocsr()
-    table("graph", "seconds", "with a hub", "ratio")
+    layout = partial(mdscli.layout, pivots=0, threads=1, edge_values="length")
+    table("graph", "vertices", "seconds", "with a hub", "ratio")
     ratios = []
-    for name, graph in {"path": path, "mesh": graphs.mesh(size, lengths=True)}.items():
-        plain, with_hub = (
-            timed(partial(mdscli.layout, each, threads=1), 2)[0] for each in (graph, graphs.with_hub(graph))
-        )
-        ratios.append(with_hub / plain)
-        row(name, plain, with_hub, ratios[-1])
+    for size in (4000, 8000, 16_000) if IS_FULL else (4000, 8000):
+        lengths = np.append(1.5, np.ones(size - 2))
+        path = sparse.diags_array([lengths, lengths], offsets=[1, -1]).tocsr()
+        for name, graph in {"path": path, "mesh": graphs.mesh(size, lengths=True)}.items():
+            plain, with_hub = (timed(partial(layout, each), 2)[0] for each in (graph, graphs.with_hub(graph)))
+            ratios.append(with_hub / plain)
+            row(name, size, plain, with_hub, ratios[-1])
     target("worst ratio", max(ratios), most=2)
 
 

@@ -75,7 +75,7 @@ def with_hub(graph):
     """Shuffle the vertices, and join one more to them all by edges too long to be short cuts."""
     size = graph.shape[0]
     order = np.random.default_rng(0).permutation(size)
-    spokes = np.full((size, 1), graph.sum())
+    spokes = np.full((size, 1), csgraph.dijkstra(graph, indices=0).max())
     return sparse.block_array([[graph[order][:, order], spokes], [spokes.T, None]]).tocsr()
 
 

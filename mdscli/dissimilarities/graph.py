@@ -22,7 +22,16 @@ HOP_TYPES = {2**8 - 1: np.uint8, 2**16 - 1: np.uint16, 2**24: np.float32, np.inf
 class Clusters(NamedTuple):
     order: Array  # of the vertices, cluster after cluster
     sizes: Array
-    depths: Array  # the length of some path to each vertex from the first of its cluster
+    depths: Array  # each vertex's hops from the first of its cluster
+
+
+def _dijkstra(graph: Adjacency, sources: Array, distances: Array) -> Array:
+    """Lower `distances` as `search.dijkstra` does, and list the vertices that came nearer."""
+    room = len(graph.neighbours) + 3
+    heap = Heap(np.empty(room, distances.dtype), np.empty(room, np.uint32))
+    order = np.empty(len(distances), np.uint32)
+    reached = search.dijkstra(graph, sources, distances, heap, order)
+    return order[:reached]
 
 
 @dataclass
@@ -72,8 +81,12 @@ class GraphDistances(Distances):
 
     @cached_property
     def reach(self) -> float:
-        """No distance is longer than twice this."""
-        return float(self._clusters(self.size + 1).depths.max(initial=0))
+        """The longest distance from the first vertex of any component. None is over twice as long."""
+        if self.lengths is None:
+            return float(self._clusters(self.size + 1).depths.max(initial=0))
+        distances = np.full(self.size, np.inf)
+        _dijkstra(self.adjacency_in(distances.dtype), np.arange(self.size, dtype=np.uint32), distances)
+        return float(distances.max(initial=0))
 
     def adjacency_in(self, dtype: np.dtype) -> Adjacency:
         """Return the graph for searches that find distances of this type."""
@@ -100,16 +113,9 @@ class GraphDistances(Distances):
         Where edges have lengths, hops would not do: a hub with long edges is one hop from everywhere.
         """
         if self.lengths is not None:
-            return self._dijkstra(sources, self._unknowns(self.size))
+            return _dijkstra(self.adjacency, sources, self._unknowns(self.size))
         order = np.empty(self.size + BATCH, np.uint32)
         reached = search.breadth_first(self.adjacency, sources, np.zeros(self.size, np.uint8), order)
-        return order[:reached]
-
-    def _dijkstra(self, sources: Array, distances: Array) -> Array:
-        room = len(self.neighbours) + 3
-        heap = Heap(np.empty(room, self.dtype), np.empty(room, np.uint32))
-        order = np.empty(self.size, np.uint32)
-        reached = search.dijkstra(self.adjacency, sources, distances, heap, order)
         return order[:reached]
 
     def from_source(self, source: int, ceiling: Array | None = None) -> Array:
@@ -117,14 +123,14 @@ class GraphDistances(Distances):
         if self.lengths is None:
             search.count_hops(self.adjacency, int(source), distances, np.empty(self.size, np.uint32))
         else:
-            self._dijkstra(np.array([source], np.uint32), distances)
+            _dijkstra(self.adjacency, np.array([source], np.uint32), distances)
         return distances
 
     def _clusters(self, size: int) -> Clusters:
         order = np.empty(self.size, np.uint32)
-        depths = np.full(self.size, -1.0)
+        depths = np.full(self.size, -1, np.int32)
         is_first = np.zeros(self.size, bool)
-        search.cluster(self.adjacency_in(depths.dtype), size, order, depths, is_first)
+        search.cluster(self.starts, self.neighbours, size, order, depths, is_first)
         return Clusters(order, np.diff(np.flatnonzero(is_first), append=self.size), depths)
 
     @cached_property

@@ -39,13 +39,14 @@ def fill_adjacency(edges: Array, starts: Array, neighbours: Array, edge_of: Arra
 
 
 @kernel
-def cluster(graph: Adjacency, size: int, order: Array, depths: Array, is_first: Array) -> None:
+def cluster(
+    starts: Array, neighbours: Array, size: int, order: Array, depths: Array, is_first: Array
+) -> None:
     """Order the vertices by searches from each one not yet seen, none running past a multiple of `size`.
 
     `is_first` marks where each search began. With no limit on the size, those are the components. `depths`
-    comes negative, and gets the lengths of the paths that the searches took.
+    comes negative, and gets each vertex's hops from where its search began.
     """
-    starts, neighbours, lengths = graph
     tail = 0
     for seed in range(len(order)):
         if depths[seed] >= 0:
@@ -63,7 +64,7 @@ def cluster(graph: Adjacency, size: int, order: Array, depths: Array, is_first: 
                 neighbour = neighbours[edge]
                 if depths[neighbour] < 0 and tail < limit:
                     order[tail] = neighbour
-                    depths[neighbour] = depths[vertex] + (lengths[edge] if len(lengths) else 1)
+                    depths[neighbour] = depths[vertex] + 1
                     tail += 1
 
 

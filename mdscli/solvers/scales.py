@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mdscli.data import Array
+from mdscli.dissimilarities.base import Edges
 from mdscli.stress.dense.terms import DenseTerms
 
 UNEVEN = 10  # Lengths are uneven if the mean edge is this many times a typical vertex's shortest.
@@ -31,16 +32,25 @@ class Scales(NamedTuple):
 
 def find_scales(terms: DenseTerms) -> Scales:
     distances = terms.group.distances
-    nearest, step = distances.spacing
-    is_graph = distances.edges() is not None
-    is_uneven = is_graph and terms.power > 0 and step > UNEVEN * nearest
-    coarse = max(nearest, step) if is_graph else nearest
+    nearest = distances.spacing.nearest
+    edges = distances.edges()
+    coarse = nearest if edges is None else max(nearest, _mean_edge(edges))
+    is_uneven = terms.power > 0 and coarse > UNEVEN * nearest
     if terms.group.is_bundle or terms.power == 2:  # Under 1/d², every pair has the same w d².
         return Scales(coarse, is_uneven, has_outliers=False)
     # Seen from an outlier all others are alike, so one source is not enough.
     sources = np.linspace(0, terms.group.size - 1, SOURCES).astype(int).tolist()
     share = min(_carrying_share(distances.row(source), terms.power) for source in sources)
     return Scales(coarse, is_uneven, has_outliers=share < MIN_CARRYING_SHARE)
+
+
+def _mean_edge(edges: Edges) -> float:
+    """Return the mean length. A hub's edges together count as one, since they place only one vertex."""
+    if edges.lengths is None or not edges.lengths.any():
+        return 1.0
+    degrees = np.diff(edges.starts)
+    shares = 1 / np.maximum(degrees[edges.tails()], degrees[edges.neighbours])
+    return float(np.average(edges.lengths, weights=shares))
 
 
 def _carrying_share(row: Array, power: int) -> float:
