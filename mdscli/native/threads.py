@@ -38,6 +38,10 @@ def _pool(process: int, threads: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads, "mdscli")
 
 
+def helper_pool(threads: int) -> ThreadPoolExecutor:
+    return _pool(os.getpid(), threads)
+
+
 def map_threads(function: Callable[[Item], Value], items: Iterable[Item], threads: int) -> Iterator[Value]:
     """Like `map`, in order. It works only a little ahead of the caller, who may stop early. Do not nest."""
     if threads == 1:
@@ -46,7 +50,7 @@ def map_threads(function: Callable[[Item], Value], items: Iterable[Item], thread
     pending: deque[Future[Value]] = deque()
     try:
         for item in items:
-            pending.append(_pool(os.getpid(), threads).submit(function, item))
+            pending.append(helper_pool(threads).submit(function, item))
             if len(pending) > 2 * threads:
                 yield pending.popleft().result()
         while pending:
@@ -81,7 +85,7 @@ def run_together(function: Callable[..., None], threads: int, *arguments: object
             _abandon(arguments)
             raise
 
-    pool = _pool(os.getpid(), threads)
+    pool = helper_pool(threads)
     helpers = []
     try:
         for _ in range(threads - 1):

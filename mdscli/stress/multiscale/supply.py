@@ -1,7 +1,6 @@
 """Make one draw of terms after another, in buffers that are used again and again."""
 
 import math
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -11,9 +10,9 @@ from mdscli.dissimilarities.nearest import Nearest, sample_shares
 from mdscli.dissimilarities.pivots import transpose_squares
 from mdscli.dissimilarities.scattered import scattered_search
 from mdscli.dissimilarities.search import BATCH
+from mdscli.native.backlog import Backlog
 from mdscli.native.resources import require_memory
 from mdscli.native.simd import LANES, aligned_zeros
-from mdscli.native.threads import map_threads
 from mdscli.observer import Observer
 from mdscli.stress.multiscale.kernels import (
     BATCHES,
@@ -31,8 +30,6 @@ OTHER_BYTES = 200  # for each item: copies of its coordinates, and the orders of
 SPARE_BYTES = 256e6  # Draws that are made before their turn, to keep threads busy, may take this much.
 MAX_FAR_SHARE = 0.02  # However small the input, near terms reach at least the inverse of this many items.
 
-Job = Callable[[], None]
-
 
 class Supply:
     """A sequence of draws. Each depends only on the seed and its own number, so threads can work ahead."""
@@ -45,18 +42,18 @@ class Supply:
         self.power = power
         self.near_life = near_life
         self.seed = seed
-        self.threads = threads
         self.observer = observer
         size = distances.size
         self._search = scattered_search(distances, observer)
         draw_bytes = size * (SOURCES * self._search.narrowest_type.itemsize + (NEAR_BYTES if power else 0))
-        ahead = int(np.clip(SPARE_BYTES / draw_bytes, 1, threads))
+        ahead = int(np.clip(SPARE_BYTES / draw_bytes, 1, 2 * threads - 1))
         job = f"fitting sparse stress to {size:,} items"
         require_memory(ahead * draw_bytes + size * OTHER_BYTES, job, "use a machine with more memory")
         self.squares = math.ceil(size / BATCH)
         self._sources = Sources(distances, power, seed)
         self._buffers = [self._new_buffer() for _ in range(ahead)]
-        self._made = 0
+        self._backlog = Backlog(helpers=threads - 1)
+        self._ordered = 0  # the count of draws whose jobs have gone to the backlog
         self._is_learning = True
 
     def _new_buffer(self) -> Draw:
@@ -76,28 +73,39 @@ class Supply:
         )
         return Draw(near, far, self.power)
 
+    @property
+    def works_ahead(self) -> bool:
+        """Whether threads make the next draws while the present one is in use."""
+        return len(self._buffers) > 1
+
     def draw(self, number: int) -> Draw:
-        """Return a draw, which may spoil all earlier ones. It raises `Unfinished` if the run must stop."""
-        if number >= self._made:
-            # A draw that settles the effort of later searches comes alone, on any count of threads.
-            numbers = range(number, number + (1 if self._is_learning else len(self._buffers)))
-            near_numbers = [later // self.near_life for later in numbers if later % self.near_life == 0]
-            jobs: list[Job] = [partial(self._draw_near, later) for later in near_numbers if self.power]
-            jobs += [partial(self._draw_far, later, batch) for later in numbers for batch in range(BATCHES)]
-            for _ in map_threads(lambda job: job(), jobs, self.threads):
-                pass
-            self.observer.raise_if_stopped()
+        """Return the next draw, which spoils earlier ones. It raises `Unfinished` if the run must stop."""
+        # A draw that settles the effort of later searches comes alone, on any count of threads.
+        self._order_up_to(number + (1 if self._is_learning else len(self._buffers)))
+        self._backlog.finish(number)
+        self.observer.raise_if_stopped()
+        if self._is_learning:
             self._search.keep_effort()
-            if near_numbers:  # Until then, the near searches have not found their effort.
-                self._is_learning = False
-            self._made = numbers.stop
+            self._is_learning = not self._has_new_near(number)
         return self._buffer(number)._replace(near=self._buffer(number // self.near_life).near)
 
     def sharpen(self, tolerance: float, after: int) -> None:
         """Make the draws that follow number `after` with distances within `tolerance` of the shortest."""
+        self._backlog.clear()
         self._search.aim_at(tolerance)
         self._is_learning = True
-        self._made = after + 1
+        self._ordered = after + 1
+
+    def _has_new_near(self, number: int) -> bool:
+        return number % self.near_life == 0
+
+    def _order_up_to(self, stop: int) -> None:
+        for number in range(self._ordered, stop):
+            if self.power and self._has_new_near(number):
+                self._backlog.add(number, partial(self._draw_near, number // self.near_life))
+            for batch in range(BATCHES):
+                self._backlog.add(number, partial(self._draw_far, number, batch))
+        self._ordered = max(self._ordered, stop)
 
     def _buffer(self, number: int) -> Draw:
         return self._buffers[number % len(self._buffers)]

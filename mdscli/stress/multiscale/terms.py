@@ -213,8 +213,10 @@ class MultiscaleTerms(Terms):
 
     def _visit(self, state: State, rate: float, visits: int) -> None:
         states = state.values
-        chunks = int(np.clip(states.shape[1] // MIN_CHUNK, 1, CHUNKS_PER_THREAD * self.threads))
-        threads = min(self.threads, chunks)
+        is_searching = self._is_renewed and self._supply.works_ahead
+        free_threads = self.threads // 2 if is_searching else self.threads
+        chunks = int(np.clip(states.shape[1] // MIN_CHUNK, 1, CHUNKS_PER_THREAD * free_threads))
+        threads = min(free_threads, chunks)
         tasks = Tasks(self._next_visit, visits, chunks, threads, new_counters(CLAIMS + visits * chunks))
         is_held = states[0, :0] if state.held is None else state.held
         emphasis = float(np.clip(rate / self.rate_for(CALM_STEP), 1, MAX_EMPHASIS))
