@@ -46,7 +46,7 @@ def test_files_that_networkx_writes(tmp_path, format, kind):
         [("Köln", {"club": "a&b", "age": 3}), ("007", {"age": 4}), ("AT&T y", {"age": 5})]
     )
     original.add_edge("Köln", "007", length=2.5, weight=4, kind="rail")
-    original.add_edge("007", "AT&T y", length=1, weight=2, kind="road")
+    original.add_edge("007", "AT&T y", length=1.0, weight=2, kind="road")
     WRITERS[format](original, tmp_path / "graph")
     graph = read_input(tmp_path / "graph")
     assert lengths_of(graph) == {"007-Köln": 2.5, "007-AT&T y": 1}
