@@ -47,6 +47,9 @@ MAX_TOTAL_STEP = 150  # The total step is no greater at the rate unit.
 # Far terms stand for so many pairs that their noise would tear a tree's twigs apart. So near terms weigh more
 # while the total step is above this, in proportion, up to the given factor.
 CALM_STEP, MAX_EMPHASIS = 5, 4
+# Past this size, where far terms outweigh a short edge by more than this, twigs would have no time to settle.
+# So the emphasis is greater and lasts longer, in proportion, up to the given factor.
+BALANCED_SIZE, BALANCED_WEIGHT, MAX_IMBALANCE = 80_000, 200, 5
 NOISE_SHARE = 0.25  # SGD's steps add about this share of a term's stress times its step size.
 LOOSE_REUSE = 2  # Loose items take many more passes, so each draw serves this many times as long.
 TABLE_REUSE = 4  # In a table, near terms cost far more to find than far ones, so they serve so much longer.
@@ -152,6 +155,12 @@ class MultiscaleTerms(Terms):
         totals = self._sample[1].sum(axis=1) * len(self._draw.far.sources)
         return float(np.median(totals[totals > 0])) if totals.any() else 1.0
 
+    @cached_property
+    def _imbalance(self) -> float:
+        in_short_edges = self._far_weight * self.group.distances.spacing.nearest**self.power
+        imbalance = min(self.group.size / BALANCED_SIZE, in_short_edges / BALANCED_WEIGHT)
+        return float(np.clip(imbalance, 1, MAX_IMBALANCE))
+
     def rate_for(self, total_step: float) -> float:
         """Return the rate at which the step sizes of a typical item's far terms have this sum in a pass."""
         return total_step / self._far_weight
@@ -219,7 +228,7 @@ class MultiscaleTerms(Terms):
         threads = min(free_threads, chunks)
         tasks = Tasks(self._next_visit, visits, chunks, threads, new_counters(CLAIMS + visits * chunks))
         is_held = states[0, :0] if state.held is None else state.held
-        emphasis = float(np.clip(rate / self.rate_for(CALM_STEP), 1, MAX_EMPHASIS))
+        emphasis = max(1.0, self._imbalance * float(min(rate / self.rate_for(CALM_STEP), MAX_EMPHASIS)))
         draw = self._draw._replace(near_emphasis=emphasis)
         rate = float(rate / self._draws_per_pass)
         run_together(move_items, threads, states, is_held, draw, tasks, sized(state.dim), rate)
