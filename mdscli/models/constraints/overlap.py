@@ -21,6 +21,9 @@ MAX_EDGE_SHARE = 0.9  # A typical shape may be this share of a typical edge acro
 ROUNDS = 2  # between two steps of a solver
 FINAL_PUSH = 1.5  # Overshooting loosens a jam much sooner.
 MAX_FINAL_SWEEPS = 300  # Any shape that still overlaps then is slid to the nearest clear place.
+# A wide jam loosens only from its rim. So once this many shapes have been swept, a layout that nothing holds
+# also swells by this factor in each sweep.
+PATIENT_SWEEPING, SWELLING = 1e6, 1.004
 SAMPLED_ROWS = 4  # A layout's size is judged by the distances from this many items.
 
 
@@ -139,7 +142,10 @@ class _Separation(Constraint):
         mobility = shapes.mobility.copy()
         mobility[:, held_axes] = 0
         collider = Collider(shapes._replace(mobility=mobility))
-        for _ in range(MAX_FINAL_SWEEPS):
+        may_swell = mobility.all()
+        for sweep in range(MAX_FINAL_SWEEPS):
+            if may_swell and sweep * len(points) > PATIENT_SWEEPING:
+                points *= SWELLING
             is_close = collider.part(points, FINAL_PUSH, ROUNDS).max() < CLEARANCE - 1
             if is_close and self.is_met(points):
                 return points
