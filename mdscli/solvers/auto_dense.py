@@ -41,13 +41,15 @@ MIN_TRIALS, MAX_TRIALS = 4, 16
 TRIAL_TOLERANCE = 1e-4
 
 MAX_FINALISTS = 4
+FURTHER_ROUNDS = 2
+ROUNDS_COST = 500  # in spare passes, which an input of up to about 500 items has
+SAME_DEPTH = 0.01  # Minima whose stress differs by less than this share are as good as each other.
 FINALIST_COST = 40  # in spare passes
 ITEMS_PER_FINALIST = 24  # A layout of few items has few minima to choose among.
 
 MIN_PASSES, MAX_PASSES = 8, 36
-PASSES_PER_STRESS = (
-    220  # Between those limits, the passes are this many times the best trial's squared error.
-)
+# Between those limits, the passes are this many times the best trial's squared error.
+PASSES_PER_STRESS = 220
 AMPLE_PASSES = 150  # With more spare passes than this, the main ones grow in proportion,
 MAX_SLOWING = 3  # up to this factor.
 REFINING_PASSES = 15
@@ -78,6 +80,7 @@ class Budget(NamedTuple):
     spare_passes: float
     trials: int
     finalists: int
+    further_rounds: int  # of trials and finalists, while those disagree
     trial_share: float  # of the pairs, in each pass of a trial
 
 
@@ -86,9 +89,26 @@ def fit(objective: PairObjective, run: Run) -> Fit:
     terms = objective.dense_terms
     scales = find_scales(terms)
     budget = _budget(terms, scales, run)
+    fits = _finalists(objective, scales, budget, run)
+    for _ in range(budget.further_rounds):
+        if run.should_stop() or _agree(fits):
+            break
+        fits += _finalists(objective, scales, budget, run)
+    return best_of(objective, fits)
+
+
+def _agree(fits: list[Fit]) -> bool:
+    """Tell whether the minima that have been found are all about as deep as each other."""
+    stresses = [fit.stress for fit in fits]
+    return max(stresses) <= (1 + SAME_DEPTH) * min(stresses)
+
+
+def _finalists(objective: PairObjective, scales: Scales, budget: Budget, run: Run) -> list[Fit]:
+    """Make trials, and anneal and polish the most promising."""
+    terms = objective.dense_terms
     trials = _trials(objective, scales, budget, run)
     if run.should_stop():
-        return settled(objective, trials[0])
+        return [settled(objective, trials[0])]
     error = trials[0].stress
     passes = _main_passes(error, budget)
     rates = _main_rates(terms, scales, passes)
@@ -100,7 +120,7 @@ def fit(objective: PairObjective, run: Run) -> Fit:
     fits = []
     if (error < NEAR_PERFECT or scales.has_outliers) and (landmarks := _landmark_layout(objective)):
         if landmarks.stress < PERFECT:
-            return finish(objective, landmarks, run)
+            return [finish(objective, landmarks, run)]
         fits.append(complete(landmarks.moved(separated(landmarks.coordinates, run.rng)), cold_rates))
     if error < NEAR_PERFECT:
         rates = np.concatenate([falling(melting_rate(objective), rates[0], PASSES_PER_DECADE)[:-1], rates])
@@ -108,7 +128,7 @@ def fit(objective: PairObjective, run: Run) -> Fit:
     fits += [complete(trial, rates) for trial in finalists]
     if scales.has_outliers:  # Reheating could lose the places that the best trial found for them.
         fits.append(complete(finalists[0], cold_rates))
-    return best_of(objective, fits)
+    return fits
 
 
 def refine(objective: PairObjective, start: Fit, run: Run, passes: int | None) -> Fit:
@@ -150,7 +170,9 @@ def _budget(terms: DenseTerms, scales: Scales, run: Run) -> Budget:
     finalists = int(np.clip(min(spare / FINALIST_COST, size / ITEMS_PER_FINALIST), 1, MAX_FINALISTS))
     share = 1 if scales.has_outliers else min(1, TRIAL_UPDATES / size / TRIAL_PASSES)
     effort = RUGGED_EFFORT if scales.is_rugged else 1
-    return Budget(spare, effort * trials, min(effort * finalists, MAX_FINALISTS), share)
+    is_worth_rounds = scales.is_rugged and spare >= ROUNDS_COST and not terms.group.is_bundle
+    rounds = FURTHER_ROUNDS if is_worth_rounds else 0
+    return Budget(spare, effort * trials, min(effort * finalists, MAX_FINALISTS), rounds, share)
 
 
 def _trials(objective: PairObjective, scales: Scales, budget: Budget, run: Run) -> list[Fit]:
