@@ -24,7 +24,7 @@ class Targets(Protocol):
     def rms_target(self) -> float: ...
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Rates:
     """The learning rate of each pass. They are found one at a time, since there may be millions."""
 
@@ -40,7 +40,7 @@ class Rates:
         return map(self.rate_after, range(self.passes))
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Schedule(ABC):
     max_iter: int | None = None
 
@@ -53,7 +53,7 @@ class Schedule(ABC):
         """Return the rates for some pairs."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Zheng(Schedule):
     """Zheng, Pawar and Goodman: exponential decay, from full steps for all to steps of at most epsilon."""
 
@@ -67,7 +67,7 @@ class Zheng(Schedule):
         return Rates(passes, lambda done: first * (last / first) ** (done / max(1, passes - 1)))
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Hybrid(Schedule):
     """Hangan, Kobourov and Miller: exponential decay to a tenth, then harmonic decay."""
 
@@ -91,7 +91,7 @@ class Hybrid(Schedule):
         return Rates(passes, rate_after, keeps_best=targets.is_exact)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Convergent(Schedule):
     """Zheng's decay until no step is capped, then 1/t, under which SGD converges."""
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from mdscli.data import Layout
 
 
-@dataclass
+@dataclass(eq=False)
 class Targets:
     """The files that a command's options name. An `output` of None is stdout."""
 

@@ -34,7 +34,7 @@ def _dijkstra(graph: Adjacency, sources: Array, distances: Array) -> Array:
     return order[:reached]
 
 
-@dataclass
+@dataclass(eq=False)
 class GraphDistances(Distances):
     """The shortest paths of a graph, whose edges are stored as in `Edges`."""
 

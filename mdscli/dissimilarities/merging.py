@@ -8,7 +8,7 @@ import numpy as np
 from mdscli.data import Array
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Merging:
     """Under inverse weights, items at distance zero are fitted as one point.
 

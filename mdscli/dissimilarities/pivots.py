@@ -30,7 +30,7 @@ class Neighbourhood(NamedTuple):
     distances: Array
 
 
-@dataclass
+@dataclass(eq=False)
 class Pivots:
     sources: Array  # the pivots, then the held-out sources
     count: int  # of pivots

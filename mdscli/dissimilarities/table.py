@@ -24,7 +24,7 @@ def _gather(rows: Array, sources: Array, members: Array, factor: float, out: Arr
                 out[np.uint64(item), lane] = value * factor if value == value else np.inf
 
 
-@dataclass
+@dataclass(eq=False)
 class TableDistances(DirectDistances):
     """The distances among some `members` of a square table, which is never copied."""
 

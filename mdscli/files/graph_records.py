@@ -30,7 +30,7 @@ MAX_WARNINGS = 5
 Record = Mapping[Any, Any]
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, eq=False)
 class AttributedGraph:
     """What a reader found. Where it leaves out `positions`, they are sought among the attributes."""
 

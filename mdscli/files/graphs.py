@@ -43,7 +43,7 @@ AXES = ("x", "y", "z")  # the attributes that hold a vertex's position
 _IF_STRENGTHS = "if larger values mean closer ties, give --edge-values strength, log-strength or rank"
 
 
-@dataclass
+@dataclass(eq=False)
 class Edges:
     """Edges as a reader found them, before their values have a meaning."""
 

@@ -20,7 +20,7 @@ JUDGED_ROWS = 64  # of a square, to tell distances from adjacency
 _TOTALS = ("total", "totals", "sum", "grand total")
 
 
-@dataclass
+@dataclass(eq=False)
 class Matrix:
     """Numbers whose meaning is still open."""
 

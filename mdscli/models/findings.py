@@ -11,7 +11,7 @@ from mdscli.stress.sums import StressSums
 LENGTHS = ("dissimilarity", "disparity", "distance")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Findings:
     """Entries for a layout's summary, attributes and diagnostics. Lengths are in the input's units."""
 

@@ -7,7 +7,7 @@ from mdscli.models.constraints.base import Constraint, Unconstrained
 from mdscli.models.transforms.base import Transform
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Model:
     """Points in `dim` dimensions, whose distances match disparities in the weighted least-squares sense."""
 

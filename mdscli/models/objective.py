@@ -41,7 +41,7 @@ class Estimate(NamedTuple):
     scale: float = 1.0  # from the coordinates that the solver saw to these
 
 
-@dataclass
+@dataclass(eq=False)
 class Objective(ABC):
     """A model of some components. Each kind of input has a subclass, and SMACOF can fit them all."""
 

@@ -21,7 +21,7 @@ from mdscli.stress.sums import StressSums, SummarySums
 from mdscli.stress.terms import Terms
 
 
-@dataclass
+@dataclass(eq=False)
 class PairObjective(Objective):
     """Stress over `terms`. SGD and the closed forms can fit this too, unless its disparities are fitted."""
 

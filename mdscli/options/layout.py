@@ -38,7 +38,7 @@ def further_rule(run: "Layout", *others: str) -> str | None:
     return None if run.weights is None else "a table of --weights"
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class LayoutOptions(RunOptions, ReadOptions, ScheduleOptions, SequenceOptions, ModelOptions):
     backend: BackendName | None = option(
         None,

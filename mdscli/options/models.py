@@ -10,7 +10,7 @@ from mdscli.options.constraints import DRAWING_CONSTRAINTS, ConstraintOptions
 THREE_WAY = ("identity", "indscal", "idioscal")
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class ModelOptions(ConstraintOptions):
     transform: Literal["ratio", "interval", "ordinal", "spline"] = option(
         "ratio", "What to keep of the dissimilarities: ratios, differences, order or a smooth order.", "Model"

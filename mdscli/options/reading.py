@@ -30,7 +30,7 @@ USUAL_METRICS = (
 )  # fmt: skip
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class ReadOptions(Options):
     holds_weights = False  # no option: true while a table of pair weights is being read
     allows_gaps = False  # no option: true while a layout that may leave axes free is being read

@@ -16,7 +16,7 @@ else:
     ScheduleName = Literal[*SCHEDULES]
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class ScheduleOptions(Options):
     schedule: ScheduleName | None = option(
         None, "Run plain SGD with these learning rates.", "Tuning", shown="zheng, once any tuning is named"

@@ -40,7 +40,7 @@ WEIGHTED_FIGURES = ("raw_stress", "normalized_error", "stress_1")
 UNMEASURED = {**dict.fromkeys(figures(StressSums(), StressSums(), StressSums())), "estimated": False}
 
 
-@dataclass
+@dataclass(eq=False)
 class PairProblem(Problem):
     """A problem with one distance for each pair. Those of a group are found only when it is fitted."""
 

@@ -17,7 +17,7 @@ class Starts(NamedTuple):
     given: Array | None = None  # a layout in the input's order and units, which is then the first
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Plan:
     model: Model
     solver: Solver[Any]

@@ -31,7 +31,7 @@ def is_brief(cost: float) -> bool:
     return cost <= BRIEF_PAIRS
 
 
-@dataclass
+@dataclass(eq=False)
 class Problem(ABC):
     """The points to fit, in groups that share no distance. No fit changes a problem."""
 

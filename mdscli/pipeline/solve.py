@@ -34,7 +34,7 @@ class GroupSolution(NamedTuple):
     findings: Findings = Findings()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Solution:
     groups: list[GroupSolution]
     coordinates: Array  # of every point, before the shifts

@@ -29,7 +29,7 @@ def _recipe(objective: PairObjective) -> ModuleType:
     return auto_sparse
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class AutoSgd(Solver[PairObjective]):
     """SGD in stages, with rates and budgets that follow from the input."""
 

@@ -29,7 +29,7 @@ class Step(NamedTuple):
     frame: Array | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Fit:
     """Coordinates, with the history that led to them. After SMACOF they are a state of its projection."""
 
@@ -81,7 +81,7 @@ class Watch(NamedTuple):
     record_every: int | None = None  # and also after about this many pairs
 
 
-@dataclass
+@dataclass(eq=False)
 class Run:
     """What the fits of one group of components share."""
 

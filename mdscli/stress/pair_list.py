@@ -111,7 +111,7 @@ def _rising_order(values: Array, observer: Observer) -> Array:
     return _taken(order, finer, observer)
 
 
-@dataclass
+@dataclass(eq=False)
 class PairList:
     """Pairs with their dissimilarities, in one or more partitions that each have a transform of their own."""
 

@@ -17,7 +17,7 @@ LineOf = Callable[[int], int | None]  # from the index of a cell to its line
 _LEADING_ZERO = re.compile(r"0\d")
 
 
-@dataclass
+@dataclass(eq=False)
 class NumberReader:
     source: Source
     delimiter: str

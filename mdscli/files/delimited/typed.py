@@ -46,7 +46,7 @@ def _as_integers(column: Array) -> Array | None:
     return None
 
 
-@dataclass
+@dataclass(eq=False)
 class TypedTable:
     name: str
     names: list[str]  # of the columns, or none at all. An index comes first, with an empty name

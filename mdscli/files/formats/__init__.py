@@ -16,7 +16,7 @@ from mdscli.files.source import Source
 from mdscli.options.reading import ReadOptions
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Format:
     """How to recognise, read and perhaps write one kind of file."""
 

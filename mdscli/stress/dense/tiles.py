@@ -36,7 +36,7 @@ PAIRS_PER_TASK = 1 << 21
 PADDING = 16
 
 
-@dataclass
+@dataclass(eq=False)
 class Tiles:
     """The targets of all pairs within a group's components."""
 

@@ -102,7 +102,7 @@ def _square(sample: Sample, options: ReadOptions, purpose: Purpose) -> Square | 
     return square
 
 
-@dataclass
+@dataclass(eq=False)
 class _Evidence:
     """A table that is not square. The options speak first, then the names of its columns, then its cells."""
 

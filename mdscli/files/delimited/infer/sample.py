@@ -20,7 +20,7 @@ _PLAIN_NUMBERS = re.compile(r"(?:-?\d++(?:\.\d++)?\0)++", re.A)
 _NUMBER_RANGE = re.compile(r"(\d{0,9})-(\d{0,9})", re.A)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sample:
     name: str
     rows: list[Row]  # from the header on, if there is one
