@@ -1,6 +1,7 @@
 """Layouts under constraints, beside neato's and beside our own free fit. Stress is at the best scale."""
 
 import subprocess
+import sys
 from functools import partial
 
 import numpy as np
@@ -10,7 +11,7 @@ import mdscli
 from benchmarks import graphs, peers
 from benchmarks.common import row, table, target, timed
 
-SIZES = (100, 1000)
+SIZES = (100, 1000, 3000) if "--full" in sys.argv else (100, 1000)
 FAMILIES = (graphs.tree, graphs.mesh, graphs.scale_free)
 RADIUS = 0.25  # of a vertex, in edge lengths
 PEER_SECONDS = 120

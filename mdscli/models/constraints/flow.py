@@ -21,9 +21,9 @@ from mdscli.native.jit import kernel
 DIRECTIONS = {"right": (0, 1), "left": (0, -1), "up": (1, 1), "down": (1, -1)}  # an axis and a sign
 SLOPE = 0.25  # An edge advances by at least this share of its length,
 MAX_DEPTH = 0.5  # unless the longest chain of edges would then take over this share of the graph's diameter.
-# A projection corrects about this many edges, in whole sweeps. It takes about as long as the step before it.
+# A projection corrects about this many edges, in whole sweeps. More sweeps would not lower the stress.
 CORRECTIONS = 60_000
-MIN_SWEEPS, MAX_SWEEPS = 3, 30
+MIN_SWEEPS, MAX_SWEEPS = 3, 7
 MEMORY = 0.95  # Each projection begins with this share of the forces of the one before.
 FINAL_EFFORT = 20  # The last one sweeps this many times as often.
 
