@@ -21,6 +21,8 @@ COOLING_PASSES = 12
 TRIALS = 3
 TRIAL_PASSES = 10
 TRIAL_UPDATES, SPARSE_TRIAL_UPDATES = 4000, 800  # for each item
+# A pass over so few pairs is only a few steps between projections, so reshaping is slowed by this factor.
+FEW_PAIRS, SLOWING = 2000, 3
 
 
 def fit(objective: PairObjective, free: Fit, run: Run) -> Fit:
@@ -52,11 +54,17 @@ def _finalists(objective: PairObjective, start: Fit, run: Run) -> list[Fit]:
         return [best_trial([COOLING_RATES[0] * terms.rate_unit(), melting_rate(objective)])]
 
 
+def _slowing(objective: PairObjective) -> int:
+    constraint = objective.model.constraint
+    is_reshaped = constraint.can_reshape and not constraint.only_holds
+    return SLOWING if is_reshaped and objective.pair_count <= FEW_PAIRS else 1
+
+
 def _reshaped(objective: PairObjective, start: Fit, first_rate: float, run: Run) -> Fit:
     """Heat a layout and let it freeze again under the constraint, on a share of the pairs."""
     terms = objective.terms
     last_rate = LAST_TRIAL_RATE * terms.rate_unit()
-    rates = np.geomspace(max(first_rate, last_rate), last_rate, TRIAL_PASSES)
+    rates = np.geomspace(max(first_rate, last_rate), last_rate, TRIAL_PASSES * _slowing(objective))
     updates = TRIAL_UPDATES if terms.is_exact else SPARSE_TRIAL_UPDATES
     share = updates / TRIAL_PASSES * objective.components.size / terms.pair_count
     return anneal(objective, start, rates, run, "reshape", min(1, share))
@@ -65,7 +73,7 @@ def _reshaped(objective: PairObjective, start: Fit, first_rate: float, run: Run)
 def refine(objective: PairObjective, start: Fit, run: Run, passes: int | None = None) -> Fit:
     """Anneal a placed layout at rates that are too low to change its overall shape."""
     terms = objective.terms
-    rates = terms.rate_unit() * np.geomspace(*COOLING_RATES, passes or COOLING_PASSES)
+    rates = terms.rate_unit() * np.geomspace(*COOLING_RATES, passes or COOLING_PASSES * _slowing(objective))
     if terms.is_exact and passes is None:
         rates = auto_dense.tightened(objective.dense_terms, rates)
     fit = anneal(objective, start, rates, run, "sgd")

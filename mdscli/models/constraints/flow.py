@@ -21,9 +21,10 @@ from mdscli.native.jit import kernel
 DIRECTIONS = {"right": (0, 1), "left": (0, -1), "up": (1, 1), "down": (1, -1)}  # an axis and a sign
 SLOPE = 0.25  # An edge advances by at least this share of its length,
 MAX_DEPTH = 0.5  # unless the longest chain of edges would then take over this share of the graph's diameter.
-# A projection corrects about this many edges, in whole sweeps. More sweeps would not lower the stress.
-CORRECTIONS = 60_000
-MIN_SWEEPS, MAX_SWEEPS = 3, 7
+# A projection sweeps this many times over the root of the edges' count. In a larger graph each step of the
+# solver moves the levels less, and so leaves less to correct.
+SWEEP_SCALE = 450
+MIN_SWEEPS, MAX_SWEEPS = 3, 30
 MEMORY = 0.95  # Each projection begins with this share of the forces of the one before.
 FINAL_EFFORT = 20  # The last one sweeps this many times as often.
 
@@ -140,7 +141,7 @@ class _Levels(Constraint):
         self._mobility = np.ones(len(items))
         self._lowest = np.full(len(items), -np.inf)
         self._highest = np.full(len(items), np.inf)
-        self._sweeps = int(np.clip(CORRECTIONS / (1 + len(arcs.gaps)), MIN_SWEEPS, MAX_SWEEPS))
+        self._sweeps = int(np.clip(SWEEP_SCALE / np.sqrt(1 + len(arcs.gaps)), MIN_SWEEPS, MAX_SWEEPS))
         self._forces = np.zeros(len(arcs.gaps))
         self._set_arcs(arcs)
 
