@@ -39,6 +39,7 @@ RUGGED_EFFORT = 2  # Where minima differ much in depth, there are this many time
 TRIAL_UPDATES = 3000  # for each item
 MIN_TRIALS, MAX_TRIALS = 4, 16
 TRIAL_TOLERANCE = 1e-4
+NOISY_SHARE = 0.5  # A trial on less of the pairs than this is too noisy to show that a perfect fit exists.
 
 MAX_FINALISTS = 4
 FURTHER_ROUNDS = 2
@@ -68,6 +69,7 @@ MELTING_STEP = 0.3  # If a pair of mean weight took longer steps than this, a sm
 COOLING = 200  # The rate falls by this factor over the main passes.
 PASSES_PER_DECADE = 2  # Above and below those, it falls at this pace.
 UNEVEN_PASSES_PER_DECADE = 4
+THIN_PASSES_PER_DECADE = 6  # The more slowly a long strip freezes, the fewer twists it keeps.
 POLISHED_RANGE = 10  # The polish can tighten pairs that are this much nearer than any that SGD has.
 
 PERFECT = 1e-5  # SGD could only add noise to a layout with a lower normalized error than this.
@@ -117,13 +119,24 @@ def _finalists(objective: PairObjective, scales: Scales, budget: Budget, run: Ru
     def complete(start: Fit, rates: Array) -> Fit:
         return finish(objective, anneal(objective, start, rates, run, "sgd"), run, passes)
 
+    def from_melting(passes_per_decade: int) -> Array:
+        return np.concatenate([falling(melting_rate(objective), rates[0], passes_per_decade)[:-1], rates])
+
     fits = []
-    if (error < NEAR_PERFECT or scales.has_outliers) and (landmarks := _landmark_layout(objective)):
-        if landmarks.stress < PERFECT:
-            return [finish(objective, landmarks, run)]
-        fits.append(complete(landmarks.moved(separated(landmarks.coordinates, run.rng)), cold_rates))
-    if error < NEAR_PERFECT:
-        rates = np.concatenate([falling(melting_rate(objective), rates[0], PASSES_PER_DECADE)[:-1], rates])
+    is_near_perfect = error < NEAR_PERFECT
+    tries_landmarks = is_near_perfect or scales.has_outliers or budget.trial_share < NOISY_SHARE
+    if tries_landmarks and (landmarks := _landmark_layout(objective)):
+        is_near_perfect |= (
+            terms.shape_error(landmarks.coordinates, scales.coarse, is_sampled=True) < NEAR_PERFECT
+        )
+        if is_near_perfect or scales.has_outliers:
+            if terms.stress_sums(landmarks.coordinates).normalized < PERFECT:
+                return [finish(objective, landmarks, run)]
+            fits.append(complete(landmarks.moved(separated(landmarks.coordinates, run.rng)), cold_rates))
+    if scales.is_thin:
+        fits.append(complete(trials[0], from_melting(THIN_PASSES_PER_DECADE)))
+    elif is_near_perfect:
+        rates = from_melting(PASSES_PER_DECADE)
     finalists = [best_of(objective, trials), *trials[1 : budget.finalists]]
     fits += [complete(trial, rates) for trial in finalists]
     if scales.has_outliers:  # Reheating could lose the places that the best trial found for them.
@@ -209,12 +222,11 @@ def _trials(objective: PairObjective, scales: Scales, budget: Budget, run: Run) 
 
 
 def _landmark_layout(objective: PairObjective) -> Fit | None:
-    """Return landmark MDS, if it applies. Its `stress` is its normalized error."""
-    terms = objective.dense_terms
-    if terms.group.is_bundle or objective.has_gaps:
+    """Return landmark MDS, if it applies."""
+    group = objective.terms.group
+    if group.is_bundle or objective.has_gaps:
         return None
-    coordinates = landmark_mds(terms.group.distances, objective.model.dim)
-    return Fit(coordinates, terms.stress_sums(coordinates).normalized, stages=("landmarks",))
+    return Fit(landmark_mds(group.distances, objective.model.dim), stages=("landmarks",))
 
 
 def _main_passes(error: float, budget: Budget) -> int:

@@ -15,6 +15,7 @@ from mdscli.dissimilarities.base import Edges
 from mdscli.stress.dense.terms import DenseTerms
 
 UNEVEN = 10  # Lengths are uneven if the mean edge is this many times a typical vertex's shortest.
+MIN_THIN_LENGTH, MAX_THIN_WIDTH = 150, 20  # in edges; the width is the count of vertices over the length
 SOURCES = 3  # Outliers are looked for in the distances from this many items.
 MIN_CARRYING_SHARE = 0.2  # If fewer of the items than this carry Σw d², they are outliers.
 
@@ -22,6 +23,7 @@ MIN_CARRYING_SHARE = 0.2  # If fewer of the items than this carry Σw d², they 
 class Scales(NamedTuple):
     coarse: float  # the spacing at which the overall shape is made
     is_uneven: bool  # whether the edges have lengths of many scales
+    is_thin: bool  # whether it is a graph that is far longer than wide
     has_outliers: bool  # whether a few far items carry most of the stress, so that no sample of pairs will do
 
     @property
@@ -36,12 +38,14 @@ def find_scales(terms: DenseTerms) -> Scales:
     edges = distances.edges()
     coarse = nearest if edges is None else max(nearest, _mean_edge(edges))
     is_uneven = terms.power > 0 and coarse > UNEVEN * nearest
+    length = terms.longest / coarse
+    is_thin = edges is not None and length > max(MIN_THIN_LENGTH, terms.group.sizes[0] / MAX_THIN_WIDTH)
     if terms.group.is_bundle or terms.power == 2:  # Under 1/d², every pair has the same w d².
-        return Scales(coarse, is_uneven, has_outliers=False)
+        return Scales(coarse, is_uneven, is_thin, has_outliers=False)
     # Seen from an outlier all others are alike, so one source is not enough.
     sources = np.linspace(0, terms.group.size - 1, SOURCES).astype(int).tolist()
     share = min(_carrying_share(distances.row(source), terms.power) for source in sources)
-    return Scales(coarse, is_uneven, has_outliers=share < MIN_CARRYING_SHARE)
+    return Scales(coarse, is_uneven, is_thin, has_outliers=share < MIN_CARRYING_SHARE)
 
 
 def _mean_edge(edges: Edges) -> float:

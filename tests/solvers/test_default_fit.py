@@ -1,5 +1,6 @@
 """The default fit of all pairs, on inputs that are unlike graphs of unit lengths."""
 
+import networkx
 import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
@@ -72,3 +73,14 @@ def test_a_perfect_fit_ends_by_its_tolerance(size):
     summary = mdscli.layout(pdist(np.random.default_rng(0).normal(size=(size, 2)))).summary
     assert summary["stress_1"] < 1e-10
     assert summary["termination"] == "stress_tolerance"
+
+
+def test_a_path_too_long_for_whole_trials_is_still_drawn_straight():
+    points = mdscli.layout(networkx.path_graph(6000)).coordinates
+    assert np.linalg.norm(points - points[0], axis=1) == pytest.approx(np.arange(6000), abs=0.01)
+
+
+def test_a_long_strip_keeps_no_more_twists_than_under_plain_sgd():
+    strip = mdscli.read(networkx.grid_2d_graph(4, 1000))
+    ours, plain = (mdscli.layout(strip, schedule=name).summary["raw_stress"] for name in (None, "zheng"))
+    assert ours < plain
