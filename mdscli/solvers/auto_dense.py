@@ -39,7 +39,6 @@ RUGGED_EFFORT = 2  # Where minima differ much in depth, there are this many time
 TRIAL_UPDATES = 3000  # for each item
 MIN_TRIALS, MAX_TRIALS = 4, 16
 TRIAL_TOLERANCE = 1e-4
-NOISY_SHARE = 0.5  # A trial on less of the pairs than this is too noisy to show that a perfect fit exists.
 
 MAX_FINALISTS = 4
 FURTHER_ROUNDS = 2
@@ -74,6 +73,7 @@ POLISHED_RANGE = 10  # The polish can tighten pairs that are this much nearer th
 
 PERFECT = 1e-5  # SGD could only add noise to a layout with a lower normalized error than this.
 NEAR_PERFECT = 0.02  # Below this one, the noise that a trial leaves at every scale is much of the stress.
+NOISY_PERFECT = 0.1  # A trial on a small share of the pairs may have this error where a perfect fit exists.
 
 
 class Budget(NamedTuple):
@@ -124,11 +124,9 @@ def _finalists(objective: PairObjective, scales: Scales, budget: Budget, run: Ru
 
     fits = []
     is_near_perfect = error < NEAR_PERFECT
-    tries_landmarks = is_near_perfect or scales.has_outliers or budget.trial_share < NOISY_SHARE
-    if tries_landmarks and (landmarks := _landmark_layout(objective)):
-        is_near_perfect |= (
-            terms.shape_error(landmarks.coordinates, scales.coarse, is_sampled=True) < NEAR_PERFECT
-        )
+    if (error < NOISY_PERFECT or scales.has_outliers) and (landmarks := _landmark_layout(objective)):
+        landmarks_error = terms.shape_error(landmarks.coordinates, scales.coarse, is_sampled=True)
+        is_near_perfect |= landmarks_error < NEAR_PERFECT
         if is_near_perfect or scales.has_outliers:
             if terms.stress_sums(landmarks.coordinates).normalized < PERFECT:
                 return [finish(objective, landmarks, run)]
