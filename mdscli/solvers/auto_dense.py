@@ -73,7 +73,7 @@ POLISHED_RANGE = 10  # The polish can tighten pairs that are this much nearer th
 
 PERFECT = 1e-5  # SGD could only add noise to a layout with a lower normalized error than this.
 NEAR_PERFECT = 0.02  # Below this one, the noise that a trial leaves at every scale is much of the stress.
-NOISY_PERFECT = 0.1  # A trial on a small share of the pairs may have this error where a perfect fit exists.
+NOISY_PERFECT = 0.15  # A trial on a small share of the pairs may have this error where a perfect fit exists.
 
 
 class Budget(NamedTuple):
