@@ -63,8 +63,10 @@ def test_only_the_default_fit_takes_pivots_below_20_000_vertices(options, pivots
 
 
 def test_a_tree_with_long_branches_finds_a_good_shape():
+    """Its minima differ in depth, so our typical fit is compared with that of plain SGD on all pairs."""
     graph = graphs.branching_tree(6000)
-    full = mdscli.layout(graph).summary["raw_stress"]
+    plain = [mdscli.layout(graph, schedule="zheng", seed=seed) for seed in range(3)]
+    full = np.median([fit.summary["raw_stress"] for fit in plain])
     fits = [mdscli.layout(graph, pivots=200, seed=seed) for seed in range(3)]
     assert np.median([score["raw_stress"] for score in mdscli.score(graph, *fits, **EXACT)]) < 1.015 * full
 
