@@ -1,29 +1,15 @@
 """New rows on a fit, the estimator beside scikit-learn's, and the coverage of `stability`."""
 
-import time
-
 import numpy as np
 import sklearn.manifold
 from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits, make_blobs
 from sklearn.metrics import pairwise_distances
-from threadpoolctl import threadpool_limits
 
 import mdscli
-from benchmarks.common import row, table, target
+from benchmarks.common import cpu_timed, row, table, target
 from mdscli.dissimilarities.new_rows import NewRows
 from tests.support.coverage import coverage
-
-
-def cpu_seconds(function, repeats=3):
-    """The least CPU time of some calls on one thread, and the last call's value."""
-    times = []
-    with threadpool_limits(1):
-        for _ in range(repeats):
-            start = time.process_time()
-            value = function()
-            times.append(time.process_time() - start)
-    return min(times), value
 
 
 def _time_transform(blobs, features, metric, metric_mds):
@@ -32,11 +18,11 @@ def _time_transform(blobs, features, metric, metric_mds):
     fitted = mdscli.MDS(metric=metric, metric_mds=metric_mds, n_jobs=1, random_state=0).fit(old)
     measured = NewRows(*(mdscli.read(part, metric=metric) for part in (old, new)))
     spans = [slice(start, start + 200) for start in range(0, len(new), 200)]
-    ours, _ = cpu_seconds(lambda: [measured.distances(span).shape for span in spans])
-    by_sklearn, _ = cpu_seconds(lambda: pairwise_distances(new, old, metric=metric).shape, repeats=1)
-    by_scipy, _ = cpu_seconds(lambda: cdist(new, old, metric).shape, repeats=1)
-    whole, _ = cpu_seconds(lambda: fitted.transform(new))
-    alone, _ = cpu_seconds(lambda: fitted.transform(new[:1]))
+    ours, _ = cpu_timed(lambda: [measured.distances(span).shape for span in spans], repeats=3)
+    by_sklearn, _ = cpu_timed(lambda: pairwise_distances(new, old, metric=metric).shape, repeats=1)
+    by_scipy, _ = cpu_timed(lambda: cdist(new, old, metric).shape, repeats=1)
+    whole, _ = cpu_timed(lambda: fitted.transform(new), repeats=3)
+    alone, _ = cpu_timed(lambda: fitted.transform(new[:1]), repeats=3)
     kind = "metric" if metric_mds else "nonmetric"
     row(blobs, features, metric, kind, whole, ours, by_sklearn, by_scipy, 1000 * alone)
     return whole / by_sklearn
@@ -62,8 +48,8 @@ def bench_estimator():
     table("Fit", "mdscli, s", "stress_", "scikit-learn, s", "stress_", "Times quicker")
     for metric_mds in True, False:
         shared = {"metric_mds": metric_mds, "init": "classical_mds", "n_jobs": 1, "random_state": 0}
-        ours, fitted = cpu_seconds(lambda shared=shared: mdscli.MDS(**shared).fit(rows))
-        theirs, peer = cpu_seconds(lambda shared=shared: sklearn.manifold.MDS(**shared).fit(rows), repeats=1)
+        ours, fitted = cpu_timed(lambda shared=shared: mdscli.MDS(**shared).fit(rows), repeats=3)
+        theirs, peer = cpu_timed(lambda shared=shared: sklearn.manifold.MDS(**shared).fit(rows), repeats=1)
         stresses = [f"{each.stress_:.6g}" for each in (fitted, peer)]
         row("metric" if metric_mds else "nonmetric", ours, stresses[0], theirs, stresses[1], theirs / ours)
 

@@ -3,27 +3,18 @@
 Every time is CPU time on one thread, for the whole function, from the array in memory to the result.
 """
 
-import time
 import warnings
 
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
-from threadpoolctl import threadpool_limits
 
 import mdscli
-from benchmarks.common import row, table, target
+from benchmarks.common import cpu_timed, row, table, target
 
 
 def cpu_time(function, repeats=3):
-    """The least CPU time of some calls, and the last call's value. A brief call is repeated more often."""
-    times = []
-    with threadpool_limits(1):
-        while len(times) < repeats or sum(times) < 0.3:
-            value = None  # Two results need not be in memory at once.
-            start = time.process_time()
-            value = function()
-            times.append(time.process_time() - start)
-    return min(times), value
+    """Some of these calls take under a millisecond, and so need more repeats."""
+    return cpu_timed(function, repeats, least_total=0.3)
 
 
 def embeddings(size, width):

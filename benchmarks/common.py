@@ -24,11 +24,15 @@ def timed(function, repeats=1):
     return min(times), value
 
 
-def cpu_timed(function, repeats=5):
-    """The least CPU time of `repeats` calls, and the last call's value."""
+def cpu_timed(function, repeats=5, least_total=0.0):
+    """The least CPU time of `repeats` calls on one thread, and the last call's value.
+
+    A brief call is repeated further, until the calls have taken `least_total` seconds together.
+    """
     times = []
     with threadpool_limits(1):
-        for _ in range(repeats):
+        while len(times) < repeats or sum(times) < least_total:
+            value = None  # Two results need not be in memory at once.
             start = time.process_time()
             value = function()
             times.append(time.process_time() - start)

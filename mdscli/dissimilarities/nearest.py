@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from mdscli.data import Array
-from mdscli.dissimilarities.search import Adjacency
+from mdscli.dissimilarities.search import Adjacency, step_of_sweep
 from mdscli.native import simd
 from mdscli.native.jit import kernel
 from mdscli.native.simd import LANES
 
 DENSEST = 0.15  # The first sample holds about this share of the items,
 SPARSEST_SIZE = 16  # and the last about this many.
-EDGES_AHEAD, ROWS_AHEAD = 8, 256  # A sweep prefetches for the vertices that are so many steps away.
+ROWS_AHEAD = 256  # A sweep prefetches the rows of the vertex that is this many steps away.
 
 
 class Nearest(NamedTuple):
@@ -67,10 +67,7 @@ def sweep_nearest(graph: Adjacency, nearest: Nearest, order: Array) -> None:
     distances, members = nearest
     last = len(order) - 1
     for step in range(-last, last + 1):
-        vertex = order[np.uint64(abs(step))]
-        coming = order[np.uint64(min(abs(step + EDGES_AHEAD), last))]
-        simd.prefetch(neighbours, starts[coming])
-        later = order[np.uint64(min(abs(step + ROWS_AHEAD), last))]
+        vertex, later = step_of_sweep(graph, order, step, ROWS_AHEAD)
         simd.prefetch(distances, later * LANES)
         simd.prefetch(members, later * LANES)
         best = simd.load(distances, vertex * LANES)

@@ -9,6 +9,7 @@ from mdscli.native import simd
 from mdscli.native.jit import inline, kernel
 
 BATCH = 64  # sources searched at once, one to a vector lane
+EDGES_AHEAD = 8  # A sweep prefetches the edges of the vertex that is this many steps away.
 
 
 class Adjacency(NamedTuple):
@@ -214,3 +215,17 @@ def relax_batch(graph: Adjacency, sources: Array, order: Array, distances: Array
                 simd.store(distances, neighbour * BATCH, simd.minimum(offered, known))
         step = -step
         position += step
+
+
+@inline
+def step_of_sweep(graph: Adjacency, order: Array, step: int, rows_ahead: int) -> tuple[int, int]:
+    """Return this step's vertex and the one `rows_ahead` steps later, and prefetch some coming edges.
+
+    Negative steps run backward through `order`, and the others forward.
+    """
+    starts, neighbours, _ = graph
+    last = len(order) - 1
+    coming = order[np.uint64(min(abs(step + EDGES_AHEAD), last))]
+    simd.prefetch(neighbours, starts[coming])
+    later = order[np.uint64(min(abs(step + rows_ahead), last))]
+    return order[np.uint64(abs(step))], later

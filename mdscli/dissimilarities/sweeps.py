@@ -15,7 +15,7 @@ from mdscli.data import Array
 from mdscli.dissimilarities.base import FLOAT32_RANGE, unknown
 from mdscli.dissimilarities.graph import GraphDistances
 from mdscli.dissimilarities.nearest import Nearest, draw_samples, seed_nearest, sweep_nearest, zero_own
-from mdscli.dissimilarities.search import BATCH, Adjacency
+from mdscli.dissimilarities.search import BATCH, Adjacency, step_of_sweep
 from mdscli.native import simd
 from mdscli.native.jit import kernel
 from mdscli.observer import Observer
@@ -27,7 +27,7 @@ MIN_TOLERANCE = 1e-5  # Rounding would hide a smaller gain.
 NEAR_SLACK = 4  # Near terms bear little of the stress, so their tolerance is this many times as wide.
 # Equal distances are put in a random order by lengthening them, by up to this share of the shortest edge.
 TIE_BREAK = 2.0**-10
-EDGES_AHEAD, ROWS_AHEAD = 8, 1024  # A sweep prefetches for the vertices that are so many steps away.
+ROWS_AHEAD = 1024  # A sweep prefetches the rows of the vertex that is this many steps away.
 
 
 @kernel
@@ -36,10 +36,7 @@ def sweep_batch(graph: Adjacency, distances: Array, order: Array) -> None:
     starts, neighbours, lengths = graph
     last = len(order) - 1
     for step in range(-last, last + 1):
-        vertex = order[np.uint64(abs(step))]
-        coming = order[np.uint64(min(abs(step + EDGES_AHEAD), last))]
-        simd.prefetch(neighbours, starts[coming])
-        later = order[np.uint64(min(abs(step + ROWS_AHEAD), last))]
+        vertex, later = step_of_sweep(graph, order, step, ROWS_AHEAD)
         for offset in range(0, BATCH, simd.LANES):
             simd.prefetch(distances, later * BATCH + offset)
         best = simd.load(distances, vertex * BATCH, BATCH)

@@ -6,10 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from mdscli.data import Array, Columns, Graph, Input, take_rows
-from mdscli.errors import DataError, UsageError
+from mdscli.errors import DataError, UsageError, quoted
 from mdscli.files.edge_values import value_candidates
 from mdscli.files.graphs import Edges, from_edges
-from mdscli.files.ids import quoted
 from mdscli.files.names import is_length, is_weight, words
 from mdscli.options.reading import ReadOptions
 

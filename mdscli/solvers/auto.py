@@ -14,7 +14,7 @@ from mdscli.solvers.sparsity import every_scale, sgd_pivot_count
 from mdscli.solvers.starting import readied_for_sgd
 from mdscli.stress.sparsity import Sparsity
 
-REMADE_SHARE = 0.05  # A free fit that a constraint will reshape is worth only this share of the spare work.
+RESHAPED_SHARE = 0.05  # A free fit that a constraint will reshape is worth this share of the spare work.
 FEW_PAIRS = 5000  # SMACOF takes a moment on so few.
 SAME_MINIMUM = 1e-4  # Fits whose stress differs by less than this share have found the same minimum.
 MIN_GAP_SHARE = 0.25  # With more of its pairs missing than this, a table folds from a random start.
@@ -49,8 +49,7 @@ class AutoSgd(Solver[PairObjective]):
         constraint = objective.model.constraint
         if not constraint.binds:
             return recipe.fit(objective, run)
-        is_remade = constraint.can_reshape and not constraint.only_holds
-        spare_share = run.spare_share * (REMADE_SHARE if is_remade else 1)
+        spare_share = run.spare_share * (RESHAPED_SHARE if constraint.moves_far else 1)
         free = recipe.fit(objective.unconstrained(), replace(run, spare_share=spare_share))
         return auto_constrained.fit(objective, replace(free, steps=()), run)
 

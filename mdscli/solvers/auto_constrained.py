@@ -55,9 +55,8 @@ def _finalists(objective: PairObjective, start: Fit, run: Run) -> list[Fit]:
 
 
 def _slowing(objective: PairObjective) -> int:
-    constraint = objective.model.constraint
-    is_reshaped = constraint.can_reshape and not constraint.only_holds
-    return SLOWING if is_reshaped and objective.pair_count <= FEW_PAIRS else 1
+    """Return the factor by which this fit's passes are multiplied."""
+    return SLOWING if objective.model.constraint.moves_far and objective.pair_count <= FEW_PAIRS else 1
 
 
 def _reshaped(objective: PairObjective, start: Fit, first_rate: float, run: Run) -> Fit:

@@ -9,6 +9,10 @@
 Landmark MDS competes with the trials where they fit almost perfectly, since it is exact wherever that is
 possible, and where there are outliers, which it takes for its landmarks.
 
+A graph that is far longer than wide is also annealed slowly from the melt, since it would otherwise keep its
+twists. A small input with outliers or uneven lengths goes through all three steps again while its results
+disagree.
+
 Every rate and budget follows from the input, never from the clock.
 """
 
@@ -38,7 +42,7 @@ RUGGED_EFFORT = 2  # Where minima differ much in depth, there are this many time
 
 TRIAL_UPDATES = 3000  # for each item
 MIN_TRIALS, MAX_TRIALS = 4, 16
-TRIAL_TOLERANCE = 1e-4
+TRIAL_TOLERANCE = 1e-4  # A trial that is polished need only be good enough to be ranked.
 
 MAX_FINALISTS = 4
 FURTHER_ROUNDS = 2

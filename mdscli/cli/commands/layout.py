@@ -54,7 +54,7 @@ def layout(
         targets.require_use_of_frames(checked.record)
         if checked.sequence:
             workers.refuse(*vars(workers), because="with --sequence, whose inputs make one fit")
-            _lay_out_sequence(sources, options, targets, console)
+            _lay_out_sequence(sources, options, checked, targets, console)
             return
         if checked.model:
             workers.refuse(*vars(workers), because="with --model, whose inputs make one fit")
@@ -75,14 +75,13 @@ def _save(result: "Layout", targets: Targets) -> None:
 
 
 def _lay_out_sequence(
-    sources: list[str], options: dict[str, Any], targets: Targets, console: Console
+    sources: list[str], options: dict[str, Any], checked: LayoutOptions, targets: Targets, console: Console
 ) -> None:
     """Write one file for the whole sequence, or one for each snapshot if the output has `{name}` in it."""
     from mdscli.api.sequence import SequenceLayout
     from mdscli.files.targets import check_targets
     from mdscli.files.write import refuse_other_formats, together
 
-    checked = LayoutOptions.parse(options)
     inputs = [*sources, *checked.files().values()]
     is_split = "{name}" in str(targets.output)
     refuse_other_formats(targets.output, of_layouts=is_split)

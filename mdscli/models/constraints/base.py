@@ -33,6 +33,11 @@ class Constraint:
     margins: Array | None = None  # the room that each point needs around it along each axis, when packed
 
     @property
+    def moves_far(self) -> bool:
+        """Whether it pushes the items into another overall shape, so that little of the free fit is kept."""
+        return self.can_reshape and not self.only_holds
+
+    @property
     def movable(self) -> Array | None:
         """If it holds some points still along all axes, this is true for the others."""
         if self.is_free is None or (movable := self.is_free.max(axis=1)).all():
